@@ -1,0 +1,108 @@
+VERSION = 0.1.0
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+SBINDIR ?= $(PREFIX)/sbin
+LIBEXECDIR ?= $(PREFIX)/libexec/cgquota
+DATADIR ?= $(PREFIX)/share/cgquota
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+SYSUSERSDIR ?= $(PREFIX)/lib/sysusers.d
+# The bus reads no folder under /usr/local.
+DBUSDIR ?= $(if $(filter /usr,$(PREFIX)),/usr/share,/etc)/dbus-1/system.d
+# Where HTCondor's bin/ and sbin/ are.
+CONDOR_PREFIX ?= /usr
+
+BUILD ?= build
+CLANG ?= clang
+BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+LDFLAGS ?= -Wl,-z,relro,-z,now
+
+# Callbacks have the parameters that their library gives them, used or not.
+WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla \
+	-Wcast-qual -Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+SETTINGS = VERSION BINDIR SBINDIR LIBEXECDIR CONDOR_PREFIX
+OUR_FLAGS = -std=gnu11 -D_GNU_SOURCE -iquote . -isystem $(BUILD)/bpf $(WARNINGS) \
+	$(foreach name,$(SETTINGS),-D$(name)='"$($(name))"')
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -iquote . -idirafter /usr/include/$(shell $(CC) -dumpmachine) \
+	-Wall $(if $(WERROR),-Werror)
+# Each program keeps only the libraries that it calls.
+LDLIBS = -Wl,--as-needed -lsystemd -ljansson -linih -lsqlite3 -lmicrohttpd -lcgroup -lbpf -lm
+
+# In the order of linking: a folder may use only those after it.
+FOLDERS = cli central agent condor bpf cgroup policy common
+MAINS = cli/main.c central/main.c agent/main.c agent/keeper.c condor/starter.c condor/feed.c
+BPF_SOURCE = bpf/jobs.bpf.c
+SOURCES = $(filter-out $(BPF_SOURCE),$(wildcard $(FOLDERS:=/*.c)))
+ARCHIVES = $(FOLDERS:%=$(BUILD)/lib%.a)
+SKELETON = $(BUILD)/bpf/jobs.skel.h
+
+DAEMONS = $(addprefix $(BUILD)/,cgquotad cgquota-central)
+HELPERS = $(addprefix $(BUILD)/,cgquota-keeper cgquota-starter cgquota-startd-feed)
+PROGRAMS = $(BUILD)/cgquota $(DAEMONS) $(HELPERS)
+TEMPLATED = $(patsubst %.in,$(BUILD)/%,$(wildcard units/*.in))
+
+all: $(PROGRAMS) $(TEMPLATED)
+
+$(BUILD)/cgquota: $(BUILD)/cli/main.o
+$(BUILD)/cgquota-central: $(BUILD)/central/main.o
+$(BUILD)/cgquotad: $(BUILD)/agent/main.o
+$(BUILD)/cgquota-keeper: $(BUILD)/agent/keeper.o
+$(BUILD)/cgquota-starter: $(BUILD)/condor/starter.o
+$(BUILD)/cgquota-startd-feed: $(BUILD)/condor/feed.o
+
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(ARCHIVES) $(LDLIBS)
+
+$(PROGRAMS): $(ARCHIVES)
+	$(LINK)
+
+objects_of = $(patsubst %.c,$(BUILD)/%.o,$(filter $(1)/%,$(filter-out $(MAINS),$(SOURCES))))
+
+.SECONDEXPANSION:
+$(ARCHIVES): $(BUILD)/lib%.a: $$(call objects_of,$$*)
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CC) $(OUR_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/bpf/kernel.o: $(SKELETON)
+
+$(SKELETON): $(BPF_SOURCE) bpf/shared.h $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -c -o $(@D)/debug.bpf.o $<
+	$(BPFTOOL) gen object $(@D)/jobs.bpf.o $(@D)/debug.bpf.o
+	$(BPFTOOL) gen skeleton $(@D)/jobs.bpf.o name jobs_bpf >$@
+
+$(BUILD)/units/%: units/%.in $(BUILD)/flags
+	@mkdir -p $(@D)
+	sed $(foreach name,$(SETTINGS),-e 's|@$(name)@|$($(name))|g') $< >$@
+
+# Paths are compiled in, so `make install PREFIX=...` after a plain `make` must build again.
+$(BUILD)/flags: export FLAGS = $(CC) $(OUR_FLAGS) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+$(BUILD)/flags: FORCE
+	@mkdir -p $(@D)
+	@echo "$$FLAGS" | cmp -s - $@ || echo "$$FLAGS" >$@
+
+install: all
+	install -D -t $(DESTDIR)$(BINDIR) $(BUILD)/cgquota
+	install -D -t $(DESTDIR)$(SBINDIR) $(DAEMONS)
+	install -D -t $(DESTDIR)$(LIBEXECDIR) $(HELPERS)
+	install condor/await-hold $(DESTDIR)$(LIBEXECDIR)/cgquota-await-hold
+	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(filter %.service,$(TEMPLATED))
+	install -D -m 644 -t $(DESTDIR)$(DATADIR) $(BUILD)/units/99-cgquota.conf
+	install -D -m 644 -t $(DESTDIR)$(DBUSDIR) units/org.cgquota.Agent1.conf
+	install -D -m 644 units/sysusers.conf $(DESTDIR)$(SYSUSERSDIR)/cgquota.conf
+	install -d $(DESTDIR)/etc/cgquota/policy.conf.d
+	test -e $(DESTDIR)/etc/cgquota/policy.conf || install -m 644 units/policy.conf $(DESTDIR)/etc/cgquota
+
+include tests/targets.mk
+
+clean:
+	rm -rf $(BUILD)
+
+.PHONY: all install clean FORCE
+.DELETE_ON_ERROR:
+
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/tests/*/*.d)

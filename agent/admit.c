@@ -1,0 +1,252 @@
+#include "agent/admit.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "agent/caller.h"
+#include "agent/job.h"
+#include "cgroup/scope.h"
+#include "common/account.h"
+#include "common/process.h"
+#include "common/text.h"
+#include "policy/admission.h"
+
+/* Beyond this many, callers other than root are turned away at once. */
+#define ADMISSIONS_WAITING_MAX 256
+
+/* A request on its way through the directory thread. The texts and the pidfd belong to `call`. */
+typedef struct Admission {
+	Agent *agent;
+	Policy *policy;
+	sd_bus_message *call;
+	Caller caller;
+	int pidfd;
+
+	const char *user; /* of a command; empty for the caller */
+	Request request;
+	Record record;
+	Memo memo;
+
+	Placement placement;
+	int result;
+	bool non_member;
+	Error error;
+} Admission;
+
+static Admission *admission_new(Agent *agent, sd_bus_message *call)
+{
+	Admission *admission = NEW(Admission, 1);
+
+	admission->agent = agent;
+	admission->policy = policy_ref(agent->policy);
+	admission->call = sd_bus_message_ref(call);
+	return admission;
+}
+
+static void admission_free(Admission *admission)
+{
+	policy_unref(admission->policy);
+	sd_bus_message_unref(admission->call);
+	free(admission);
+}
+
+DEFINE_AUTO(Admission, admission_free);
+
+static bool is_for_slot(const Admission *admission)
+{
+	return admission->record.slot[0] != '\0';
+}
+
+static int identify_command_owner(Admission *admission, Error *error)
+{
+	bool by_root = admission->caller.uid == 0;
+	Owner *owner = &admission->request.owner;
+	Account account;
+
+	int r = by_root && admission->user[0]
+			? account_by_name(admission->user, &account, error)
+			: account_by_uid(admission->caller.uid, &account, error);
+	if (r < 0)
+		return r;
+	if (!by_root && admission->user[0] && !text_equal(admission->user, account.name))
+		return fail(error, -EPERM, "Only root may run a job as another user.");
+
+	*owner = (Owner){ .local = true };
+	TEXT_COPY(owner->name, account.name);
+	return by_root ? 0
+		       : admission_check_run_user(admission->policy, owner, account_in_group,
+						  error);
+}
+
+/* On the directory thread. */
+static void decide(void *context)
+{
+	Admission *admission = context;
+
+	if (!is_for_slot(admission))
+		admission->result = identify_command_owner(admission, &admission->error);
+	if (admission->result < 0)
+		return;
+
+	admission->result =
+		admission_decide(admission->policy, &admission->request, account_in_group,
+				 &admission->placement, &admission->error);
+	admission->non_member = admission->result == -EACCES;
+}
+
+static int check_process(const Admission *admission, Error *error)
+{
+	const Caller *caller = &admission->caller;
+	pid_t pid;
+
+	int r = process_pid_of(admission->pidfd, &pid);
+	if (r < 0)
+		return fail(error, -EINVAL, "The descriptor is not the pidfd of a living process.");
+	if (caller->uid != 0 && !process_belongs_to(pid, caller->uid))
+		return fail(error, -EPERM, "Process %d is not yours.", pid);
+	if (scope_contains(pid) || scope_contains(caller->pid))
+		return fail(error, -EPERM,
+			    "This is already inside a job, and a job cannot start another.");
+	return 0;
+}
+
+/* A hold needs a live starter, so a refused slot gets a job too: one that is stopping from the
+ * start, in no group and free of charge. */
+static void turn_into_refusal(Admission *admission)
+{
+	admission->record.state = JOB_STOPPING;
+	admission->record.end_reason = END_REFUSED;
+	admission->placement.group = policy_root(admission->policy);
+	admission->placement.charge_factor = 0;
+	TEXT_COPY(admission->record.reason, admission->error.text);
+}
+
+static int start_job(Admission *admission, Job **job, Error *error)
+{
+	const Placement *placement = &admission->placement;
+	Record *record = &admission->record;
+
+	if (admission->non_member && (placement->limits.observe || admission->agent->paused))
+		record->observed = END_REFUSED;
+	else if (admission->non_member && is_for_slot(admission))
+		turn_into_refusal(admission);
+	else if (admission->result < 0)
+		return fail(error, admission->result, "%s", admission->error.text);
+
+	int r = check_process(admission, error);
+	if (r < 0)
+		return r;
+
+	owner_format(&admission->request.owner, record->user);
+	record->nice = placement->nice;
+	record->charge_factor = placement->charge_factor;
+	admission->memo.limits = placement->limits;
+	admission->memo.wish_usec = admission->request.wish_usec;
+	return job_admit(admission->agent, placement->group, record, &admission->memo,
+			 admission->pidfd, job, error);
+}
+
+static void conclude(void *context)
+{
+	AUTO(admission_free) Admission *admission = context;
+	Error error;
+	Job *job;
+
+	int r = start_job(admission, &job, &error);
+	if (r < 0) {
+		log_write(LOG_NOTICE, NULL, 0, "Not admitting a job for uid %u: %s",
+			  admission->caller.uid, error.text);
+		reply_failure(admission->call, r, &error);
+		return;
+	}
+
+	if (admission->non_member)
+		log_job(job, LOG_NOTICE, 0, "%s: %s",
+			job->record.observed ? "Observing only. Would have been refused"
+					     : "Refused",
+			admission->error.text);
+	sd_bus_reply_method_return(admission->call, "tb", job->record.id,
+				   job->record.end_reason == END_REFUSED);
+}
+
+static int check_request(Admission *admission, Error *error)
+{
+	uint64_t wish_usec = admission->request.wish_usec;
+
+	if (admission->record.cpus < 1 || admission->record.cpus > JOB_CPUS_MAX)
+		return fail(error, -EINVAL, "A job has from 1 to %d cpus, not %" PRIu64 ".",
+			    JOB_CPUS_MAX, admission->record.cpus);
+	if (wish_usec == 0 || (wish_usec > DURATION_MAX_USEC && wish_usec != USEC_INFINITY))
+		return fail(error, -EINVAL,
+			    "A runtime limit is above zero and up to 100 years, or infinity.");
+
+	int r = caller_identify(admission->call, &admission->caller, error);
+	if (r < 0 || admission->caller.uid == 0)
+		return r;
+	if (is_for_slot(admission))
+		return fail(error, -EPERM, "Only root may state a job's owner and slot.");
+	if (worker_backlog(admission->agent->directory) >= ADMISSIONS_WAITING_MAX)
+		return fail(error, -EBUSY, "Too many jobs wait for admission. Try again.");
+	return 0;
+}
+
+static int submit(Admission *taken)
+{
+	AUTO(admission_free) Admission *admission = taken;
+	Worker *directory = admission->agent->directory;
+	Error error;
+
+	int r = check_request(admission, &error);
+	if (r < 0)
+		return reply_failure(admission->call, r, &error);
+
+	worker_submit(directory, decide, conclude, TAKE(admission));
+	return 1;
+}
+
+int admit_command(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	AUTO(admission_free) Admission *admission = admission_new(agent, call);
+	Request *request = &admission->request;
+	const char *group;
+	int nice;
+
+	int r = sd_bus_message_read(call, "hssttb", &admission->pidfd, &admission->user, &group,
+				    &admission->record.cpus, &request->wish_usec, &nice);
+	if (r < 0)
+		return r;
+
+	request->group = group[0] ? group : NULL;
+	request->nice = nice;
+	TEXT_COPY(admission->record.requested_group, group);
+	return submit(TAKE(admission));
+}
+
+int admit_slot(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	AUTO(admission_free) Admission *admission = admission_new(agent, call);
+	Request *request = &admission->request;
+	const char *slot, *scheduler_job, *owner, *local_domain;
+	Error error;
+	int nice;
+
+	int r = sd_bus_message_read(call, "hsstsssttb", &admission->pidfd, &slot, &scheduler_job,
+				    &admission->memo.activation, &owner, &local_domain,
+				    &request->accounting_group, &admission->record.cpus,
+				    &request->wish_usec, &nice);
+	if (r < 0)
+		return r;
+
+	r = owner_parse(owner, local_domain, &request->owner, &error);
+	if (r >= 0 && (slot[0] == '\0' || admission->memo.activation > UINT32_MAX * UINT64_C(1000)))
+		r = fail(&error, -EINVAL,
+			 "The slot needs a name, and its activation is a time in seconds.");
+	if (r < 0)
+		return reply_failure(call, r, &error);
+
+	request->nice = nice;
+	TEXT_COPY(admission->record.slot, slot);
+	TEXT_COPY(admission->record.scheduler_job, scheduler_job);
+	TEXT_COPY(admission->record.requested_group, request->accounting_group);
+	return submit(TAKE(admission));
+}

@@ -1,0 +1,217 @@
+#include "agent/agent.h"
+
+#include <errno.h>
+#include <sys/utsname.h>
+#include <systemd/sd-id128.h>
+
+#include "agent/api.h"
+#include "agent/ledger.h"
+#include "agent/review.h"
+#include "agent/tree.h"
+#include "cgroup/groups.h"
+#include "cgroup/scope.h"
+#include "common/log.h"
+#include "common/service.h"
+#include "common/text.h"
+
+#define KEEPER_PROGRAM LIBEXECDIR "/cgquota-keeper"
+#define REPORT_INTERVAL_USEC (30 * USEC_PER_SEC)
+
+void agent_review_jobs(Agent *agent)
+{
+	Job *job;
+
+	TAILQ_FOREACH(job, &agent->jobs, link)
+	job_review(job);
+}
+
+int agent_reload(Agent *agent, Error *error)
+{
+	Policy *policy;
+	Job *job;
+
+	int r = policy_load(agent->policy_path, &policy, error);
+	if (r < 0) {
+		log_error("Keeping the last good policy. %s", error->text);
+		agent->policy_error = *error;
+		return r;
+	}
+
+	policy_unref(agent->policy);
+	agent->policy = policy;
+	agent->policy_error = (Error){ "" };
+	log_info("Loaded a policy of %zu groups", policy->group_count - 1);
+
+	TAILQ_FOREACH(job, &agent->jobs, link)
+	job_follow_policy(job);
+	tree_rebalance(agent);
+	return 0;
+}
+
+int agent_set_paused(Agent *agent, bool paused, Error *error)
+{
+	int r = scope_set_paused(paused);
+	if (r < 0)
+		return fail_errno(error, r, "Cannot note the pause on " SCOPE_UNIT);
+
+	agent->paused = paused;
+	log_warning("The admin %s enforcement", paused ? "paused" : "resumed");
+	agent_review_jobs(agent);
+	tree_rebalance(agent);
+	api_announce_change(agent);
+	return 0;
+}
+
+bool agent_is_ready(const Agent *agent)
+{
+	return !agent->share_error.text[0] && !ledger_health(agent->ledger)->spool_error.text[0];
+}
+
+static int on_reload_signal(sd_event_source *source, const struct signalfd_siginfo *signal,
+			    void *context)
+{
+	agent_reload(context, &(Error){ "" });
+	return 0;
+}
+
+static double count_cores(void)
+{
+	return (double)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+/* Events drive all else. This reports, and catches what raises no event. */
+static int on_interval(sd_event_source *timer, uint64_t now, void *context)
+{
+	Agent *agent = context;
+
+	agent->cores = count_cores();
+	agent_review_jobs(agent);
+	tree_prune(agent);
+	tree_verify(agent);
+	ledger_report(agent->ledger, NULL, NULL);
+
+	sd_event_source_set_time_relative(timer, REPORT_INTERVAL_USEC);
+	return sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
+}
+
+static void on_overrun(void *context, uint64_t cgroup_id)
+{
+	Agent *agent = context;
+	Job *job;
+
+	TAILQ_FOREACH(job, &agent->jobs, link)
+	if (job->record.attempt == cgroup_id)
+		job_review(job);
+}
+
+static int on_kernel_event(sd_event_source *source, int fd, uint32_t events, void *kernel)
+{
+	kernel_dispatch(kernel);
+	return 0;
+}
+
+/* Starting afresh mends either case: the keeper alone is gone, or the scope with it. */
+static int on_keeper_exit(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+	log_error("The keeper of " SCOPE_UNIT " is gone. Restarting.");
+	return sd_event_exit(sd_event_source_get_event(source), EXIT_FAILURE);
+}
+
+static int identify_node(Agent *agent, Error *error)
+{
+	struct utsname system;
+	sd_id128_t boot;
+
+	int r = sd_id128_get_boot(&boot);
+	if (r < 0)
+		return fail_errno(error, r, "Cannot read the boot id");
+
+	uname(&system);
+	sd_id128_to_string(boot, agent->boot);
+	TEXT_COPY(agent->node, system.nodename[0] ? system.nodename : "localhost");
+	agent->cores = count_cores();
+	return 0;
+}
+
+static int take_over_node(Agent *agent, Error *error)
+{
+	int keeper = scope_open(agent->bus, KEEPER_PROGRAM, error);
+	if (keeper < 0)
+		return keeper;
+
+	int r = group_cgroups_init(error);
+	if (r >= 0)
+		r = kernel_open(on_overrun, agent, &agent->kernel, error);
+	if (r < 0)
+		return r;
+
+	r = sd_event_add_io(agent->loop, NULL, keeper, EPOLLIN, on_keeper_exit, NULL);
+	if (r >= 0)
+		r = sd_event_add_io(agent->loop, NULL, kernel_event_fd(agent->kernel), EPOLLIN,
+				    on_kernel_event, agent->kernel);
+	if (r >= 0)
+		r = sd_event_add_time_relative(agent->loop, &agent->interval, CLOCK_MONOTONIC, 0,
+					       USEC_PER_SEC, on_interval, agent);
+	if (r < 0)
+		return fail_errno(error, r, "Cannot set up the event loop");
+
+	agent->paused = scope_is_paused();
+	return tree_adopt(agent, error);
+}
+
+static void forget_if_unknown(void *context, uint64_t cgroup_id, const KernelUsage *usage)
+{
+	Agent *agent = context;
+	Job *job;
+
+	TAILQ_FOREACH(job, &agent->jobs, link)
+	if (job->record.attempt == cgroup_id)
+		return;
+	kernel_forget_job(agent->kernel, cgroup_id);
+}
+
+static int connect_bus(Agent *agent, Error *error)
+{
+	int r = sd_bus_open_system(&agent->bus);
+	if (r >= 0)
+		r = sd_bus_attach_event(agent->bus, agent->loop, SD_EVENT_PRIORITY_NORMAL);
+	if (r >= 0)
+		r = sd_bus_set_exit_on_disconnect(agent->bus, true);
+	if (r < 0)
+		return fail_errno(error, r, "Cannot connect to the system bus");
+	return 0;
+}
+
+int agent_start(Agent *agent, Error *error)
+{
+	TAILQ_INIT(&agent->jobs);
+
+	int r = policy_load(agent->policy_path, &agent->policy, error);
+	if (r >= 0)
+		r = identify_node(agent, error);
+	if (r >= 0)
+		r = service_loop_new(&agent->loop, on_reload_signal, agent, error);
+	if (r >= 0)
+		r = connect_bus(agent, error);
+	/* Owning the name comes before all that a second agent could damage. */
+	if (r >= 0)
+		r = api_publish(agent, error);
+	if (r >= 0)
+		r = worker_start(agent->loop, "directory", &agent->directory, error);
+	if (r >= 0)
+		r = ledger_open(agent, error);
+	if (r >= 0)
+		r = take_over_node(agent, error);
+	if (r < 0)
+		return r;
+
+	agent_review_jobs(agent);
+	tree_rebalance(agent);
+	kernel_read_all(agent->kernel, forget_if_unknown, agent);
+	return ledger_reconcile(agent->ledger, error);
+}
+
+void agent_stop(Agent *agent)
+{
+	ledger_close(agent->ledger);
+}

@@ -1,0 +1,57 @@
+/* cgquotad: the state that its parts share. Only the event loop's thread touches it. */
+#pragma once
+
+#include <sys/queue.h>
+#include <systemd/sd-bus.h>
+
+#include "agent/worker.h"
+#include "bpf/kernel.h"
+#include "policy/policy.h"
+
+typedef struct Job Job;
+typedef struct Branch Branch;
+typedef struct Ledger Ledger;
+
+typedef struct Agent {
+	const char *policy_path;
+	const char *spool_path;
+	const char *central_socket;
+	char node[NAME_SIZE];
+	char boot[BOOT_ID_SIZE];
+
+	sd_event *loop;
+	sd_event_source *interval;
+	sd_bus *bus;
+	Kernel *kernel;
+	Worker *directory; /* asks NSS */
+	Ledger *ledger;
+
+	Policy *policy;
+	Error policy_error; /* why the last reload failed; empty if it did not */
+	bool paused;
+
+	TAILQ_HEAD(, Job) jobs; /* a finished job stays until its record is on disk */
+	uint64_t last_id;
+
+	Branch **branches; /* the groups that have a cgroup: the root first, parents before children
+			    */
+	size_t branch_count;
+	double cores;
+	Error share_error; /* why the shares are not in force; empty if they are */
+	uint64_t repairs;
+} Agent;
+
+int agent_start(Agent *agent, Error *error);
+
+/* Puts the usage so far on disk. The jobs run on. */
+void agent_stop(Agent *agent);
+
+void agent_review_jobs(Agent *agent);
+
+/* Keeps the last good policy on failure. */
+int agent_reload(Agent *agent, Error *error);
+
+int agent_set_paused(Agent *agent, bool paused, Error *error);
+
+/* False while the node should take no new jobs. */
+bool agent_is_ready(const Agent *agent);

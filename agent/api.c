@@ -1,0 +1,274 @@
+#include "agent/api.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "agent/admit.h"
+#include "agent/caller.h"
+#include "agent/ledger.h"
+#include "agent/review.h"
+#include "agent/tree.h"
+#include "agent/views.h"
+#include "common/bus.h"
+
+static int reply_json(sd_bus_message *call, json_t *taken)
+{
+	AUTO_JSON json_t *view = taken;
+	AUTO_FREE char *text = json_to_text(view);
+
+	return sd_bus_reply_method_return(call, "s", text);
+}
+
+static int reply_outcome(sd_bus_message *call, int result, const Error *error)
+{
+	return result < 0 ? reply_failure(call, result, error)
+			  : sd_bus_reply_method_return(call, "");
+}
+
+static Job *find_job(const Agent *agent, uint64_t id)
+{
+	Job *job;
+
+	TAILQ_FOREACH(job, &agent->jobs, link)
+	if (job->record.id == id)
+		return job;
+	return NULL;
+}
+
+/* A call that is answered once the spool has been read. */
+typedef struct Pending {
+	Agent *agent;
+	sd_bus_message *call;
+	uint64_t id; /* 0 for all jobs */
+} Pending;
+
+static void on_history(void *context, const Record *records, size_t count, const Error *failure)
+{
+	AUTO_FREE Pending *pending = context;
+	AUTO(sd_bus_message_unref) sd_bus_message *call = pending->call;
+
+	if (failure)
+		reply_failure(call, -EIO, failure);
+	else if (pending->id == 0)
+		reply_json(call, view_all_jobs(pending->agent, records, count));
+	else if (count > 0)
+		reply_json(call, record_to_view(records));
+	else
+		reply_failure(call, -ENOENT, &(Error){ "This node has no record of that job." });
+}
+
+static int reply_from_history(sd_bus_message *call, Agent *agent, uint64_t id)
+{
+	Pending *pending = NEW(Pending, 1);
+	Error error;
+
+	*pending = (Pending){ agent, sd_bus_message_ref(call), id };
+	if (ledger_read_history(agent->ledger, id, on_history, pending, &error) < 0) {
+		reply_failure(call, -EBUSY, &error);
+		sd_bus_message_unref(call);
+		free(pending);
+	}
+	return 1;
+}
+
+static int list_jobs(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	int all;
+
+	int r = sd_bus_message_read(call, "b", &all);
+	if (r < 0)
+		return r;
+	return all ? reply_from_history(call, agent, 0)
+		   : reply_json(call, view_running_jobs(agent));
+}
+
+static int get_job(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	uint64_t id;
+
+	int r = sd_bus_message_read(call, "t", &id);
+	if (r < 0 || id == 0)
+		return r < 0 ? r : -EINVAL;
+
+	Job *job = find_job(agent, id);
+	if (!job)
+		return reply_from_history(call, agent, id);
+	job_review(job);
+	job_measure(job);
+	return reply_json(call, record_to_view(&job->record));
+}
+
+static int append_slot(sd_bus_message *reply, const Job *job)
+{
+	const Record *record = &job->record;
+	bool hold = record->state == JOB_STOPPING && record->end_reason != END_EXITED;
+
+	return sd_bus_message_append(reply, "(" AGENT_SLOT_FIELDS ")", record->slot,
+				     record->scheduler_job, job->memo.activation, record->group,
+				     record->started_usec, job->runtime_in_force_usec,
+				     hold ? end_reason_names[record->end_reason] : "",
+				     job->record.reason);
+}
+
+static int list_slots(sd_bus_message *call, void *context, sd_bus_error *unused)
+{
+	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
+	const Agent *agent = context;
+	const Job *job;
+
+	int r = sd_bus_message_new_method_return(call, &reply);
+	if (r >= 0)
+		r = sd_bus_message_append(reply, "b", agent_is_ready(agent));
+	if (r >= 0)
+		r = sd_bus_message_open_container(reply, 'a', "(" AGENT_SLOT_FIELDS ")");
+	TAILQ_FOREACH(job, &agent->jobs, link)
+	if (r >= 0 && job_is_scheduled(job) && job->record.state != JOB_FINISHED)
+		r = append_slot(reply, job);
+	if (r >= 0)
+		r = sd_bus_message_close_container(reply);
+	return r < 0 ? r : sd_bus_send(NULL, reply, NULL);
+}
+
+static int get_status(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	/* "Enforced" must be true of now, not of the last time anyone looked. */
+	tree_verify(agent);
+	return reply_json(call, view_status(agent));
+}
+
+static void on_flushed(void *context, const Error *failure)
+{
+	AUTO(sd_bus_message_unref) sd_bus_message *call = context;
+
+	reply_outcome(call, failure ? -EIO : 0, failure);
+}
+
+static int flush(sd_bus_message *call, void *context, sd_bus_error *unused)
+{
+	Agent *agent = context;
+	Error error;
+
+	int r = caller_require_root(call, "flush the spool", &error);
+	if (r < 0)
+		return reply_failure(call, r, &error);
+
+	agent_review_jobs(agent);
+	ledger_report(agent->ledger, on_flushed, sd_bus_message_ref(call));
+	return 1;
+}
+
+static int reload(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	Error error;
+
+	int r = caller_require_root(call, "reload the policy", &error);
+	if (r >= 0)
+		r = agent_reload(agent, &error);
+	return reply_outcome(call, r, &error);
+}
+
+static int set_paused(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	Error error;
+	int paused;
+
+	int r = sd_bus_message_read(call, "b", &paused);
+	if (r < 0)
+		return r;
+
+	r = caller_require_root(call, "pause or resume enforcement", &error);
+	if (r >= 0)
+		r = agent_set_paused(agent, paused, &error);
+	return reply_outcome(call, r, &error);
+}
+
+/* For a method of root's whose first argument is a job's id. */
+static int read_job(sd_bus_message *call, Agent *agent, const char *action, Job **job, Error *error)
+{
+	uint64_t id = 0;
+
+	int r = caller_require_root(call, action, error);
+	if (r < 0)
+		return r;
+
+	sd_bus_message_read(call, "t", &id);
+	*job = find_job(agent, id);
+	if (*job)
+		return 0;
+	return fail(error, -ENOENT, "No job %" PRIu64 " is running here. See: cgquota jobs", id);
+}
+
+static int extend_job(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	uint64_t usec = 0;
+	Error error;
+	Job *job;
+
+	int r = read_job(call, agent, "extend a job", &job, &error);
+	if (r >= 0 && sd_bus_message_read(call, "t", &usec) > 0)
+		r = job_extend(job, usec, &error);
+	return reply_outcome(call, r, &error);
+}
+
+static int kill_job(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	Error error;
+	Job *job;
+
+	int r = read_job(call, agent, "kill a job", &job, &error);
+	if (r >= 0)
+		r = job_kill(job, &error);
+	return reply_outcome(call, r, &error);
+}
+
+/* Each handler checks its own caller, so that a refusal can say why. */
+#define ANYONE SD_BUS_VTABLE_UNPRIVILEGED
+
+/* clang-format off */
+static const sd_bus_vtable vtable[] = {
+	SD_BUS_VTABLE_START(0),
+	SD_BUS_METHOD_WITH_ARGS("AdmitCommand",
+		SD_BUS_ARGS("h", process, "s", user, "s", group,
+			    "t", cpus, "t", max_runtime_usec, "b", nice),
+		SD_BUS_RESULT("t", id, "b", refused), admit_command, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("AdmitSlot",
+		SD_BUS_ARGS("h", process, "s", slot, "s", scheduler_job, "t", activation,
+			    "s", owner, "s", local_domain, "s", accounting_group,
+			    "t", cpus, "t", max_runtime_usec, "b", nice),
+		SD_BUS_RESULT("t", id, "b", refused), admit_slot, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("ListJobs",
+		SD_BUS_ARGS("b", all), SD_BUS_RESULT("s", json), list_jobs, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("ListSlots",
+		SD_BUS_NO_ARGS, SD_BUS_RESULT("b", ready, "a(" AGENT_SLOT_FIELDS ")", slots),
+		list_slots, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("GetJob",
+		SD_BUS_ARGS("t", id), SD_BUS_RESULT("s", json), get_job, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("GetStatus",
+		SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), get_status, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("Flush", SD_BUS_NO_ARGS, SD_BUS_NO_RESULT, flush, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("Reload", SD_BUS_NO_ARGS, SD_BUS_NO_RESULT, reload, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("SetPaused",
+		SD_BUS_ARGS("b", paused), SD_BUS_NO_RESULT, set_paused, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("Extend",
+		SD_BUS_ARGS("t", id, "t", usec), SD_BUS_NO_RESULT, extend_job, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("Kill", SD_BUS_ARGS("t", id), SD_BUS_NO_RESULT, kill_job, ANYONE),
+	SD_BUS_SIGNAL("SlotsChanged", "", 0),
+	SD_BUS_VTABLE_END,
+};
+/* clang-format on */
+
+int api_publish(Agent *agent, Error *error)
+{
+	int r = sd_bus_add_object_vtable(agent->bus, NULL, AGENT_OBJECT, AGENT_INTERFACE, vtable,
+					 agent);
+	if (r >= 0)
+		r = sd_bus_request_name(agent->bus, AGENT_BUS_NAME, 0);
+	if (r == -EEXIST)
+		return fail(error, r, "Another cgquotad is running");
+	return r < 0 ? fail_errno(error, r, "Cannot take the bus name " AGENT_BUS_NAME) : 0;
+}
+
+void api_announce_change(Agent *agent)
+{
+	sd_bus_emit_signal(agent->bus, AGENT_OBJECT, AGENT_INTERFACE, "SlotsChanged", "");
+}

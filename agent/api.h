@@ -1,0 +1,10 @@
+/* The agent on the system bus. docs/interfaces.md lists the methods. */
+#pragma once
+
+#include "agent/agent.h"
+
+/* Takes the bus name, which only one agent can hold. */
+int api_publish(Agent *agent, Error *error);
+
+/* Tells the startd feed that ListSlots has a new answer. */
+void api_announce_change(Agent *agent);

@@ -1,0 +1,49 @@
+/* A job on this node, and how it comes and goes. review.h has what happens in between. */
+#pragma once
+
+#include "agent/agent.h"
+#include "agent/memo.h"
+#include "cgroup/job.h"
+#include "common/log.h"
+
+struct Job {
+	Agent *agent;
+	TAILQ_ENTRY(Job) link;
+	Branch *branch;
+	JobCgroup *cgroup;
+
+	/* These two are kept on the cgroup, for the next agent. */
+	Record record;
+	Memo memo;
+
+	sd_event_source *timer;
+	sd_event_source *leader; /* NULL once the first process has ended */
+	CpuSetting cpu_in_force;
+	KernelLimits kernel_limits;     /* as last written */
+	uint64_t runtime_in_force_usec; /* as the scheduler is told */
+	uint64_t payload_since_usec; /* when the payload was first seen to run; 0 if it does not */
+	bool adopted;                /* and not reviewed since */
+	bool unsaved;                /* the spool lacks the present record */
+	bool being_saved;
+};
+
+#define log_job(job, priority, code, ...)                                                          \
+	log_write((priority),                                                                      \
+		  &(LogSubject){ (job)->record.id, (job)->record.user, (job)->record.group },      \
+		  (code), __VA_ARGS__)
+
+static inline bool job_is_scheduled(const Job *job)
+{
+	return job->record.slot[0] != '\0';
+}
+
+/* Makes the process behind `pidfd` a job in `group`. The caller gives the record's description of
+ * the job, and the memo's limits and what it knows of the request. */
+int job_admit(Agent *agent, const Group *group, const Record *record, const Memo *memo, int pidfd,
+	      Job **job, Error *error);
+
+/* Takes on a job that an earlier agent admitted. It is not acted on until its first review. */
+void job_adopt(Agent *agent, Branch *branch, const char *cgroup_name);
+
+/* For a job whose final record is on disk: removes its cgroup and frees it. */
+void job_remove(Job *job);

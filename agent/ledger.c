@@ -1,0 +1,282 @@
+#include "agent/ledger.h"
+
+#include <errno.h>
+
+#include "agent/api.h"
+#include "agent/review.h"
+#include "agent/spool.h"
+#include "agent/uplink.h"
+
+/* Anyone may ask for the history. Records must not queue for long behind that. */
+#define FULL_READS_WAITING_MAX 16
+
+struct Ledger {
+	Agent *agent;
+	LedgerHealth health;
+	sd_event_source *save_soon;
+	bool saving;
+
+	/* Two threads, so that a central that hangs delays no write. Each has its own connection.
+	 */
+	Worker *writer;
+	sqlite3 *writer_spool;
+	Worker *sender;
+	sqlite3 *sender_spool;
+};
+
+/* One trip through the writer, and for a report then through the sender. */
+typedef struct Task {
+	Ledger *ledger;
+	uint64_t id; /* of the job to read */
+	Record *records;
+	size_t count;
+	Delivery delivery;
+	int result;
+	Error error;
+
+	ReportHandler reported;
+	HistoryHandler read;
+	void *context;
+} Task;
+
+static Task *task_new(Ledger *ledger, void *context)
+{
+	Task *task = NEW(Task, 1);
+
+	task->ledger = ledger;
+	task->context = context;
+	return task;
+}
+
+static void task_free(Task *task)
+{
+	free(task->records);
+	free(task);
+}
+
+DEFINE_AUTO(Task, task_free);
+
+static const Error *task_failure(const Task *task)
+{
+	return task->result < 0 ? &task->error : NULL;
+}
+
+/* Logs when trouble begins and when it ends, not each time it is met. */
+static void track(Error *standing, const Task *task, const char *what)
+{
+	if (task->result < 0 && !standing->text[0])
+		log_error("Cannot %s, and will keep trying. %s", what, task->error.text);
+	if (task->result >= 0 && standing->text[0])
+		log_info("Can %s again", what);
+	*standing = task->result < 0 ? task->error : (Error){ "" };
+}
+
+static Task *collect_unsaved(Ledger *ledger, void *context)
+{
+	Task *task = task_new(ledger, context);
+	Job *job;
+
+	TAILQ_FOREACH(job, &ledger->agent->jobs, link)
+	if (job->unsaved) {
+		APPEND(task->records, task->count, job->record);
+		job->unsaved = false;
+	}
+	return task;
+}
+
+static void write_records(void *context)
+{
+	Task *task = context;
+
+	task->result =
+		spool_write(task->ledger->writer_spool, task->records, task->count, &task->error);
+}
+
+/* The task's records are in the order of the jobs, so one pass pairs them. */
+static void settle_jobs(const Task *task)
+{
+	Job *job = TAILQ_FIRST(&task->ledger->agent->jobs);
+
+	for (const Record *record = task->records; record < task->records + task->count; record++) {
+		Job *match = job;
+		while (match && match->record.id != record->id)
+			match = TAILQ_NEXT(match, link);
+		if (!match)
+			continue;
+
+		job = TAILQ_NEXT(match, link);
+		if (task->result < 0)
+			match->unsaved = true;
+		else if (record->state == JOB_FINISHED)
+			job_remove(match);
+	}
+}
+
+static void note_written(const Task *task)
+{
+	Ledger *ledger = task->ledger;
+	bool was_ready = agent_is_ready(ledger->agent);
+
+	settle_jobs(task);
+	if (task->count > 0)
+		track(&ledger->health.spool_error, task, "write the spool");
+	if (agent_is_ready(ledger->agent) != was_ready)
+		api_announce_change(ledger->agent);
+}
+
+static void finish_save(void *context)
+{
+	AUTO(task_free) Task *task = context;
+
+	note_written(task);
+	task->ledger->saving = false;
+	/* After a failure the next report tries again. */
+	if (task->result >= 0)
+		sd_event_source_set_enabled(task->ledger->save_soon, SD_EVENT_ONESHOT);
+}
+
+/* One write at a time: all that changes meanwhile shares the next fsync. */
+static int on_save_soon(sd_event_source *source, void *context)
+{
+	Ledger *ledger = context;
+
+	if (ledger->saving)
+		return 0;
+
+	AUTO(task_free) Task *task = collect_unsaved(ledger, NULL);
+	if (task->count > 0) {
+		ledger->saving = true;
+		worker_submit(ledger->writer, write_records, finish_save, TAKE(task));
+	}
+	return 0;
+}
+
+void ledger_save(Ledger *ledger, Job *job)
+{
+	job->unsaved = true;
+	sd_event_source_set_enabled(ledger->save_soon, SD_EVENT_ONESHOT);
+}
+
+static void send_records(void *context)
+{
+	Task *task = context;
+	const Ledger *ledger = task->ledger;
+
+	task->result = uplink_deliver(ledger->sender_spool, ledger->agent->central_socket,
+				      &task->delivery, &task->error);
+}
+
+static void finish_report(void *context)
+{
+	AUTO(task_free) Task *task = context;
+	LedgerHealth *health = &task->ledger->health;
+
+	track(&health->central_error, task, "report to central");
+	health->unsent = task->delivery.unsent;
+	health->set_aside += task->delivery.set_aside;
+	if (task->result >= 0)
+		health->delivered_usec = now_usec(CLOCK_MONOTONIC);
+	if (task->reported)
+		task->reported(task->context, health->spool_error.text[0] ? &health->spool_error
+									  : task_failure(task));
+}
+
+static void continue_report(void *context)
+{
+	AUTO(task_free) Task *task = context;
+	Worker *sender = task->ledger->sender;
+
+	note_written(task);
+	/* Periodic reports must not pile up behind a central that hangs. */
+	if (task->reported || worker_backlog(sender) == 0)
+		worker_submit(sender, send_records, finish_report, TAKE(task));
+}
+
+static Task *collect_all(Ledger *ledger, void *context)
+{
+	Job *job;
+
+	TAILQ_FOREACH(job, &ledger->agent->jobs, link)
+	{
+		job_measure(job);
+		job->unsaved = true;
+	}
+	return collect_unsaved(ledger, context);
+}
+
+void ledger_report(Ledger *ledger, ReportHandler done, void *context)
+{
+	Task *task = collect_all(ledger, context);
+
+	task->reported = done;
+	worker_submit(ledger->writer, write_records, continue_report, task);
+}
+
+static void read_history(void *context)
+{
+	Task *task = context;
+
+	task->result = spool_read_finished(task->ledger->writer_spool, task->id, &task->records,
+					   &task->count, &task->error);
+}
+
+static void finish_history(void *context)
+{
+	AUTO(task_free) Task *task = context;
+
+	task->read(task->context, task->records, task->count, task_failure(task));
+}
+
+int ledger_read_history(Ledger *ledger, uint64_t id, HistoryHandler done, void *context,
+			Error *error)
+{
+	if (worker_backlog(ledger->writer) >= (id > 0 ? KERNEL_JOBS_MAX : FULL_READS_WAITING_MAX))
+		return fail(error, -EBUSY, "Too many requests wait for the spool. Try again.");
+
+	Task *task = task_new(ledger, context);
+	task->id = id;
+	task->read = done;
+	worker_submit(ledger->writer, read_history, finish_history, task);
+	return 0;
+}
+
+const LedgerHealth *ledger_health(const Ledger *ledger)
+{
+	return &ledger->health;
+}
+
+int ledger_open(Agent *agent, Error *error)
+{
+	Ledger *ledger = agent->ledger = NEW(Ledger, 1);
+
+	ledger->agent = agent;
+	int r = sd_event_add_defer(agent->loop, &ledger->save_soon, on_save_soon, ledger);
+	if (r < 0)
+		return fail_errno(error, r, "Cannot set up the event loop");
+
+	r = spool_open(agent->spool_path, &ledger->writer_spool, error);
+	if (r >= 0)
+		r = spool_open(agent->spool_path, &ledger->sender_spool, error);
+	if (r >= 0)
+		r = spool_last_id(ledger->writer_spool, &agent->last_id, error);
+	if (r >= 0)
+		r = worker_start(agent->loop, "spool", &ledger->writer, error);
+	if (r >= 0)
+		r = worker_start(agent->loop, "uplink", &ledger->sender, error);
+	return r;
+}
+
+int ledger_reconcile(Ledger *ledger, Error *error)
+{
+	AUTO(task_free) Task *task = collect_all(ledger, NULL);
+
+	task->result = spool_reconcile(ledger->writer_spool, task->records, task->count, error);
+	settle_jobs(task);
+	return task->result;
+}
+
+void ledger_close(Ledger *ledger)
+{
+	worker_submit(ledger->writer, write_records, finish_save, collect_all(ledger, NULL));
+	worker_drain(ledger->writer);
+}

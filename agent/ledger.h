@@ -1,0 +1,40 @@
+/* Gets the jobs' records to the spool and from there to central, without blocking the loop. */
+#pragma once
+
+#include "agent/agent.h"
+
+typedef struct LedgerHealth {
+	Error spool_error; /* each is empty if the last attempt went well */
+	Error central_error;
+	uint64_t delivered_usec; /* monotonic; 0 if never */
+	uint64_t unsent;
+	uint64_t set_aside;
+} LedgerHealth;
+
+/* Sets Agent.ledger and Agent.last_id. */
+int ledger_open(Agent *agent, Error *error);
+
+/* After adoption: closes the records of the jobs that were not found. Blocks. */
+int ledger_reconcile(Ledger *ledger, Error *error);
+
+/* Puts the usage so far on disk. Blocks. */
+void ledger_close(Ledger *ledger);
+
+const LedgerHealth *ledger_health(const Ledger *ledger);
+
+/* Writes the job's record soon. A finished job is then removed. */
+void ledger_save(Ledger *ledger, Job *job);
+
+/* `failure` is NULL if all went well. */
+typedef void (*ReportHandler)(void *context, const Error *failure);
+
+/* Measures every job, and writes and sends the records. `done` may be NULL. */
+void ledger_report(Ledger *ledger, ReportHandler done, void *context);
+
+typedef void (*HistoryHandler)(void *context, const Record *records, size_t count,
+			       const Error *failure);
+
+/* Reads the finished job `id`, or with 0 all. When `done` runs, each job is among those read or in
+ * Agent.jobs, or both. Fails with -EBUSY if too many such requests wait. */
+int ledger_read_history(Ledger *ledger, uint64_t id, HistoryHandler done, void *context,
+			Error *error);

@@ -1,0 +1,44 @@
+/* cgquotad: places jobs in the cgroup tree, enforces their limits and reports their usage. */
+#include <signal.h>
+
+#include "agent/agent.h"
+#include "agent/spool.h"
+#include "common/log.h"
+#include "common/options.h"
+#include "common/service.h"
+#include "common/wire.h"
+
+int main(int argc, char **argv)
+{
+	/* Static, since the worker threads outlive this function. */
+	static Agent agent = { .policy_path = POLICY_PATH,
+			       .spool_path = SPOOL_PATH,
+			       .central_socket = CENTRAL_SOCKET };
+	const Option options[] = {
+		{ "policy", "FILE", "the policy (" POLICY_PATH ")", .text = &agent.policy_path },
+		{ "spool", "FILE", "where records wait (" SPOOL_PATH ")",
+		  .text = &agent.spool_path },
+		{ "central", "SOCKET", "where they go (" CENTRAL_SOCKET ")",
+		  .text = &agent.central_socket },
+		{ 0 },
+	};
+	Error error;
+
+	options_parse(&(Usage){ "cgquotad",
+				.summary = "Enforce the pool's group policy on this node.",
+				.options = options },
+		      argc, argv);
+	service_choose_log();
+	/* The keeper is the only child, and a pidfd tells of its end. */
+	signal(SIGCHLD, SIG_IGN);
+
+	if (agent_start(&agent, &error) < 0) {
+		log_error("%s", error.text);
+		return EXIT_FAILURE;
+	}
+
+	int status = service_run(agent.loop);
+	agent_stop(&agent);
+	/* A thread may be inside NSS or libcurl, whose exit handlers must not run under it. */
+	_exit(status);
+}

@@ -1,0 +1,403 @@
+#include "agent/review.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "agent/api.h"
+#include "agent/ledger.h"
+#include "agent/tree.h"
+#include "common/text.h"
+#include "policy/reason.h"
+
+/* How long the scheduler has to hold a job before everything in it is killed. */
+#define KILL_AFTER_USEC (2 * USEC_PER_MINUTE)
+
+/* The starter blocks until its child has reached exec. Freezing that child would hang both. */
+#define FREEZE_SAFE_AFTER_USEC USEC_PER_SEC
+
+static bool is_enforced(const Job *job)
+{
+	return !job->memo.limits.observe && !job->agent->paused;
+}
+
+int job_remember(const Job *job)
+{
+	AUTO_FREE char *note = memo_encode(&job->record, &job->memo);
+
+	return job_cgroup_set_note(job->cgroup, note);
+}
+
+/* After any change that the next agent, the spool or the scheduler must know of. */
+static void publish(Job *job)
+{
+	job->record.max_runtime_usec = job->memo.limits.max_runtime_usec;
+
+	int r = job_remember(job);
+	if (r < 0)
+		log_job(job, LOG_ERR, r, "Cannot note its state on its cgroup");
+	ledger_save(job->agent->ledger, job);
+	if (job_is_scheduled(job))
+		api_announce_change(job->agent);
+}
+
+static __u64 to_nsec(uint64_t usec)
+{
+	return usec == USEC_INFINITY ? KERNEL_NO_LIMIT : usec * NSEC_PER_USEC;
+}
+
+static KernelLimits kernel_limits_of(const Job *job)
+{
+	const JobClock *clock = &job->memo.clock;
+	const Limits *limits = &job->memo.limits;
+	uint64_t deadline =
+		usec_add(clock->admitted_usec + clock->suspended_usec, limits->max_runtime_usec);
+	KernelLimits entry = {
+		.job = job->record.attempt,
+		.admitted_ns = to_nsec(clock->admitted_usec),
+		.starter = job_cgroup_starter_id(job->cgroup),
+		.deadline_ns = KERNEL_NO_LIMIT,
+		.cpu_budget_ns = KERNEL_NO_LIMIT,
+	};
+
+	if (job->record.state == JOB_STOPPING) {
+		entry.deadline_ns = to_nsec(job->memo.stopping_since_usec);
+	} else if (is_enforced(job)) {
+		entry.deadline_ns = to_nsec(deadline);
+		entry.cpu_budget_ns = to_nsec(limits->max_cpu_usec);
+		entry.grace_ns = to_nsec(limits->transfer_grace_usec);
+		if (clock->suspended_since_usec > 0 && deadline != USEC_INFINITY) {
+			entry.deadline_ns = 0;
+			entry.left_ns = to_nsec(usec_sub(deadline, clock->suspended_since_usec));
+		}
+	}
+	return entry;
+}
+
+int job_tell_kernel(Job *job)
+{
+	KernelLimits entry = kernel_limits_of(job);
+
+	if (memcmp(&entry, &job->kernel_limits, sizeof(entry)) == 0)
+		return 0;
+
+	int r = kernel_set_job(job->agent->kernel, &entry);
+	if (r >= 0)
+		job->kernel_limits = entry;
+	return r;
+}
+
+static void set_times(Job *job, uint64_t now)
+{
+	job->record.wall_usec = usec_sub(now, job->memo.clock.admitted_usec);
+	job->record.suspended_usec =
+		MIN(job_clock_suspended_usec(&job->memo.clock, now), job->record.wall_usec);
+}
+
+void job_update_times(Job *job)
+{
+	if (job->record.state != JOB_FINISHED)
+		set_times(job, now_usec(CLOCK_MONOTONIC));
+}
+
+static void read_counters(Job *job, const KernelUsage *usage)
+{
+	int r = job_cgroup_measure(job->cgroup, &job->record);
+	if (r < 0)
+		log_job(job, LOG_ERR, r, "Cannot read its cpu.stat");
+	job->record.processes = MAX(job->record.processes, 1 + usage->forks);
+}
+
+void job_measure(Job *job)
+{
+	if (job->record.state == JOB_FINISHED)
+		return;
+
+	KernelUsage usage = kernel_read_job(job->agent->kernel, job->record.attempt);
+	job_update_times(job);
+	read_counters(job, &usage);
+	/* The next agent then knows that the job was still as described at this time. */
+	job_remember(job);
+}
+
+/* All that a review goes by. */
+typedef struct Facts {
+	uint64_t now;
+	/* When the activity became what it is. For a job that no agent was watching, the best guess
+	 * is when the kernel last saw it run. */
+	uint64_t changed_usec;
+	JobActivity activity;
+	KernelUsage usage;
+} Facts;
+
+static Facts gather_facts(Job *job)
+{
+	Facts facts = { .activity = job_cgroup_activity(job->cgroup) };
+
+	facts.usage = kernel_read_job(job->agent->kernel, job->record.attempt);
+	facts.changed_usec = facts.now = now_usec(CLOCK_MONOTONIC);
+	if (job->adopted)
+		facts.changed_usec = MAX(facts.usage.last_seen_ns / NSEC_PER_USEC,
+					 job->memo.clock.admitted_usec + job->record.wall_usec);
+	job->adopted = false;
+
+	if (!facts.activity.payload_running)
+		job->payload_since_usec = 0;
+	else if (job->payload_since_usec == 0)
+		job->payload_since_usec = facts.now;
+	return facts;
+}
+
+static EndReason kernel_verdict(const KernelUsage *usage)
+{
+	if (usage->overrun == OVERRUN_NONE)
+		return END_NONE;
+	return usage->overrun == OVERRUN_CPU ? END_CPU_LIMIT : END_RUNTIME_LIMIT;
+}
+
+static void review_in(Job *job, uint64_t now, uint64_t usec)
+{
+	sd_event_source_set_time(job->timer, usec_add(now, usec));
+	sd_event_source_set_enabled(job->timer, SD_EVENT_ONESHOT);
+}
+
+static void finish(Job *job, const Facts *facts)
+{
+	Record *record = &job->record;
+
+	set_times(job, facts->changed_usec);
+	read_counters(job, &facts->usage);
+	if (record->end_reason == END_NONE)
+		record->end_reason =
+			facts->usage.overrun ? kernel_verdict(&facts->usage) : END_EXITED;
+	record->state = JOB_FINISHED;
+
+	log_job(job, LOG_INFO, 0, "Finished (%s) after %s. cpu.stat: usage_usec %" PRIu64,
+		end_reason_names[record->end_reason], duration_format(record->wall_usec).text,
+		record->cpu_usec);
+	publish(job);
+	tree_rebalance(job->agent);
+}
+
+static void begin_stop(Job *job, EndReason cause, const char *reason, uint64_t now)
+{
+	job->record.state = JOB_STOPPING;
+	job->record.end_reason = cause;
+	job->memo.stopping_since_usec = now;
+	job_clock_set_suspended(&job->memo.clock, false, now);
+	TEXT_COPY(job->record.reason, reason);
+}
+
+/* Freeze, then wait for the hold: HTCondor reports a job that dies first as completed. */
+static void await_hold(Job *job, const Facts *facts)
+{
+	uint64_t left = usec_sub(job->memo.stopping_since_usec + KILL_AFTER_USEC, facts->now);
+
+	if (facts->activity.payload_running) {
+		uint64_t unsafe_for =
+			usec_sub(job->payload_since_usec + FREEZE_SAFE_AFTER_USEC, facts->now);
+		int r = unsafe_for > 0 ? 0 : job_cgroup_freeze_payload(job->cgroup);
+		if (r < 0)
+			log_job(job, LOG_ERR, r, "Cannot freeze it");
+		if (unsafe_for > 0)
+			left = MIN(left, unsafe_for);
+	}
+	review_in(job, facts->now, left);
+}
+
+static void carry_on_stopping(Job *job, const Facts *facts)
+{
+	bool overdue = facts->now >= job->memo.stopping_since_usec + KILL_AFTER_USEC;
+
+	if (job_is_scheduled(job) && job->leader && !overdue) {
+		await_hold(job, facts);
+		return;
+	}
+
+	if (overdue)
+		log_job(job, LOG_WARNING, 0,
+			"Still here %s after it was stopped. Killing all of it.",
+			duration_format(facts->now - job->memo.stopping_since_usec).text);
+	int r = job_cgroup_kill(job->cgroup);
+	if (r < 0)
+		log_job(job, LOG_ERR, r, "Cannot kill it");
+}
+
+static void follow_suspension(Job *job, const Facts *facts)
+{
+	JobState state = facts->activity.suspended ? JOB_SUSPENDED : JOB_RUNNING;
+
+	if (state == job->record.state)
+		return;
+
+	job->record.state = state;
+	job_clock_set_suspended(&job->memo.clock, state == JOB_SUSPENDED,
+				state == JOB_SUSPENDED ? facts->changed_usec : facts->now);
+	log_job(job, LOG_INFO, 0, "%s by the scheduler",
+		state == JOB_SUSPENDED ? "Suspended" : "Resumed");
+	publish(job);
+}
+
+static void act_on_excess(Job *job, const Facts *facts, const Progress *progress, EndReason cause)
+{
+	/* Tasks that the kernel has stopped stay so, even if enforcement was lifted since. */
+	bool stop = is_enforced(job) || facts->usage.overrun;
+
+	if (!stop && job->record.observed != END_NONE)
+		return;
+
+	AUTO_FREE char *reason =
+		stop_reason(job->agent->policy, &(Stop){
+							.cause = cause,
+							.user = job->record.user,
+							.group = job->record.group,
+							.scheduled = job_is_scheduled(job),
+							.wish_usec = job->memo.wish_usec,
+							.limits = &job->memo.limits,
+							.progress = progress,
+						});
+	if (stop) {
+		begin_stop(job, cause, reason, facts->now);
+	} else {
+		job->record.observed = cause;
+		log_job(job, LOG_NOTICE, 0, "Observing only. Would have been: %s", reason);
+		publish(job);
+	}
+}
+
+static void check_limits(Job *job, const Facts *facts)
+{
+	const Limits *limits = &job->memo.limits;
+	Progress progress = {
+		.runtime_usec = job_clock_runtime_usec(&job->memo.clock, facts->now),
+		.cpu_usec = MAX(facts->usage.cpu_ns / NSEC_PER_USEC, job->record.cpu_usec),
+		.transferring = facts->activity.payload_done,
+		.warned = job->memo.warned || !is_enforced(job),
+	};
+	Verdict verdict = limits_judge(limits, &progress);
+	EndReason exceeded =
+		facts->usage.overrun ? kernel_verdict(&facts->usage) : verdict.exceeded;
+
+	if (exceeded != END_NONE) {
+		act_on_excess(job, facts, &progress, exceeded);
+	} else if (verdict.warn) {
+		job_cgroup_warn(job->cgroup, (int)limits->warn_signal);
+		job->memo.warned = true;
+		log_job(job, LOG_INFO, 0, "Warned with SIG%s",
+			sigabbrev_np((int)limits->warn_signal));
+		publish(job);
+	}
+	review_in(job, facts->now,
+		  job->record.state == JOB_RUNNING ? verdict.recheck_usec : USEC_INFINITY);
+
+	uint64_t in_force = is_enforced(job)
+				    ? limits_runtime_in_force(limits, progress.transferring)
+				    : USEC_INFINITY;
+	if (job_is_scheduled(job) && in_force != job->runtime_in_force_usec)
+		api_announce_change(job->agent);
+	job->runtime_in_force_usec = in_force;
+}
+
+/* Comes after the freeze or the kill, which it would otherwise delay. */
+static void announce_stop(Job *job)
+{
+	if (job->record.reason[0])
+		log_job(job, LOG_NOTICE, 0, "%s", job->record.reason);
+	publish(job);
+	tree_rebalance(job->agent);
+}
+
+void job_review(Job *job)
+{
+	if (job->record.state == JOB_FINISHED)
+		return;
+
+	Facts facts = gather_facts(job);
+	if (!facts.activity.populated) {
+		finish(job, &facts);
+		return;
+	}
+
+	bool was_stopping = job->record.state == JOB_STOPPING;
+	if (!was_stopping && !job->leader) {
+		/* What the first process left behind dies with it. */
+		begin_stop(job, facts.usage.overrun ? kernel_verdict(&facts.usage) : END_EXITED, "",
+			   facts.now);
+	} else if (!was_stopping) {
+		follow_suspension(job, &facts);
+		check_limits(job, &facts);
+	}
+
+	if (job->record.state == JOB_STOPPING)
+		carry_on_stopping(job, &facts);
+	int r = job_tell_kernel(job);
+	if (r < 0)
+		log_job(job, LOG_ERR, r, "Cannot give its limits to the kernel");
+	if (job->record.state == JOB_STOPPING && !was_stopping)
+		announce_stop(job);
+}
+
+static bool is_past_saving(const Job *job)
+{
+	return job->record.state == JOB_STOPPING || job->record.state == JOB_FINISHED;
+}
+
+static void change_limits(Job *job, const Limits *limits)
+{
+	if (limits->max_runtime_usec > job->memo.limits.max_runtime_usec)
+		job->memo.warned = false;
+	job->memo.limits = *limits;
+	publish(job);
+	job_review(job);
+}
+
+void job_follow_policy(Job *job)
+{
+	const Group *group = policy_find(job->agent->policy, job->record.group);
+
+	if (!group || is_past_saving(job))
+		return;
+
+	Limits allowed = limits_for(group, job->memo.wish_usec);
+	Limits loosest = limits_loosest(&job->memo.limits, &allowed);
+	change_limits(job, &loosest);
+}
+
+static int refuse_if_past_saving(const Job *job, Error *error)
+{
+	if (is_past_saving(job))
+		return fail(error, -EALREADY, "Job %" PRIu64 " is already %s.", job->record.id,
+			    job_state_names[job->record.state]);
+	return 0;
+}
+
+int job_extend(Job *job, uint64_t usec, Error *error)
+{
+	Limits limits = job->memo.limits;
+
+	job_review(job);
+	int r = refuse_if_past_saving(job, error);
+	if (r < 0)
+		return r;
+
+	limits.max_runtime_usec = usec_add(limits.max_runtime_usec, usec);
+	if (limits.max_runtime_usec > DURATION_MAX_USEC)
+		limits.max_runtime_usec = USEC_INFINITY;
+	log_job(job, LOG_NOTICE, 0, "The admin raised its runtime limit from %s to %s",
+		duration_format(job->memo.limits.max_runtime_usec).text,
+		duration_format(limits.max_runtime_usec).text);
+	change_limits(job, &limits);
+	return 0;
+}
+
+int job_kill(Job *job, Error *error)
+{
+	int r = refuse_if_past_saving(job, error);
+	if (r < 0)
+		return r;
+
+	begin_stop(job, END_KILLED, "Stopped by the admin of the node.", now_usec(CLOCK_MONOTONIC));
+	job_review(job);
+	announce_stop(job);
+	return 0;
+}

@@ -1,0 +1,26 @@
+/* What happens to a job while it is here: its clock, its limits and its end. */
+#pragma once
+
+#include "agent/job.h"
+
+/* Looks at the job and does whatever is due. Safe to call at any time. */
+void job_review(Job *job);
+
+/* Brings the record's times and counters up to now. */
+void job_measure(Job *job);
+
+/* The same for the times alone, which cost no system call. */
+void job_update_times(Job *job);
+
+/* Takes on whatever the present policy allows beyond the job's limits. */
+void job_follow_policy(Job *job);
+
+/* The admin's actions. Both refuse a job that is already stopping. */
+int job_extend(Job *job, uint64_t usec, Error *error);
+int job_kill(Job *job, Error *error);
+
+/* Writes the record and the memo to the job's cgroup. */
+int job_remember(const Job *job);
+
+/* Gives the kernel the job's limits, if they have changed. */
+int job_tell_kernel(Job *job);

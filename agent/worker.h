@@ -1,0 +1,20 @@
+/* A thread beside the event loop, for work that blocks. Tasks run, and then finish, in order. */
+#pragma once
+
+#include <systemd/sd-event.h>
+
+#include "common/error.h"
+
+typedef struct Worker Worker;
+typedef void (*TaskStep)(void *task);
+
+int worker_start(sd_event *loop, const char *name, Worker **worker, Error *error);
+
+/* Calls `run` on the thread and then `finish` on the loop. */
+void worker_submit(Worker *worker, TaskStep run, TaskStep finish, void *task);
+
+/* The tasks that have not finished. */
+size_t worker_backlog(const Worker *worker);
+
+/* Blocks the loop until the backlog is gone, with whatever finishing a task submits. */
+void worker_drain(Worker *worker);

@@ -1,0 +1,138 @@
+#include "cgroup/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <stdio.h>
+#include <sys/xattr.h>
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#define NOTE_ATTRIBUTE "user.cgquota"
+
+int cgroupfs_open(int parent, const char *name)
+{
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd < 0 ? -errno : fd;
+}
+
+int cgroupfs_write(int cgroup, const char *file, const char *text)
+{
+	AUTO_CLOSE int fd = openat(cgroup, file, O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 || write(fd, text, strlen(text)) < 0 ? -errno : 0;
+}
+
+char *cgroupfs_read(int cgroup, const char *file)
+{
+	AUTO_CLOSE int fd = openat(cgroup, file, O_RDONLY | O_CLOEXEC);
+	AUTO_FREE char *text = NULL;
+	size_t length = 0;
+	ssize_t got;
+
+	if (fd < 0)
+		return NULL;
+	do {
+		text = allocated(realloc(text, length + BUFSIZ + 1));
+		got = read(fd, text + length, BUFSIZ);
+		if (got < 0)
+			return NULL;
+		length += (size_t)got;
+	} while (got > 0);
+
+	text[length > 0 && text[length - 1] == '\n' ? length - 1 : length] = '\0';
+	return TAKE(text);
+}
+
+uint64_t cgroupfs_value_of(const char *text, const char *key)
+{
+	for (const char *line = text; line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		const char *value = text_after(line, key);
+		if (value && *value == ' ')
+			return strtoull(value, NULL, 10);
+	}
+	return 0;
+}
+
+uint64_t cgroupfs_read_value(int cgroup, const char *file, const char *key)
+{
+	AUTO_FREE char *text = cgroupfs_read(cgroup, file);
+
+	return cgroupfs_value_of(text, key);
+}
+
+int cgroupfs_attach(int cgroup, const char *file, pid_t pid)
+{
+	AUTO_FREE char *text = string_format("%d", pid);
+
+	return cgroupfs_write(cgroup, file, text);
+}
+
+int cgroupfs_enable_controllers(int cgroup)
+{
+	return cgroupfs_write(cgroup, "cgroup.subtree_control", "+cpu +memory +io +pids");
+}
+
+int cgroupfs_set_note(int cgroup, const char *text)
+{
+	return fsetxattr(cgroup, NOTE_ATTRIBUTE, text, strlen(text), 0) < 0 ? -errno : 0;
+}
+
+char *cgroupfs_note(int cgroup)
+{
+	AUTO_FREE char *text = NEW(char, XATTR_SIZE_MAX + 1);
+
+	return fgetxattr(cgroup, NOTE_ATTRIBUTE, text, XATTR_SIZE_MAX) < 0 ? NULL : TAKE(text);
+}
+
+int cgroupfs_each_child(int cgroup, ChildVisitor visit, void *context)
+{
+	int fd = cgroupfs_open(cgroup, ".");
+	if (fd < 0)
+		return fd;
+
+	DIR *folder = allocated(fdopendir(fd));
+	int r = 0;
+	for (const struct dirent *entry; r == 0 && (entry = readdir(folder));)
+		if (entry->d_type == DT_DIR && !text_equal(entry->d_name, ".") &&
+		    !text_equal(entry->d_name, ".."))
+			r = visit(context, cgroup, entry->d_name);
+	closedir(folder);
+	return r;
+}
+
+int cgroupfs_each_process(int parent, const char *name, ProcessVisitor visit, void *context)
+{
+	AUTO_FREE char *file = string_format("%s/cgroup.procs", name);
+	AUTO_FREE char *pids = cgroupfs_read(parent, file);
+	int r = pids ? 0 : -errno;
+
+	for (char *rest = pids; r == 0 && rest && *rest;) {
+		/* A process of another pid namespace is listed as 0. */
+		pid_t pid = (pid_t)strtol(rest, &rest, 10);
+		if (pid > 0)
+			r = visit(context, pid);
+	}
+	return r;
+}
+
+static int remove_child(void *context, int parent, const char *name)
+{
+	return cgroupfs_remove_tree(parent, name);
+}
+
+int cgroupfs_remove_tree(int parent, const char *name)
+{
+	if (unlinkat(parent, name, AT_REMOVEDIR) == 0 || errno == ENOENT)
+		return 0;
+
+	AUTO_CLOSE int cgroup = cgroupfs_open(parent, name);
+	int r = cgroup < 0 ? cgroup : cgroupfs_each_child(cgroup, remove_child, NULL);
+	if (r < 0)
+		return r;
+	return unlinkat(parent, name, AT_REMOVEDIR) < 0 ? -errno : 0;
+}

@@ -1,0 +1,281 @@
+#include "cgroup/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/pidfd.h>
+#include <sys/stat.h>
+
+#include "cgroup/files.h"
+#include "cgroup/watch.h"
+#include "common/process.h"
+#include "common/text.h"
+
+#define STARTER "starter"
+#define PAYLOAD "htcondor" /* BASE_CGROUP in the HTCondor drop-in */
+
+/* HTCondor lets a job make cgroups of its own. This bounds what the agent must walk and remove. */
+#define NESTED_DEPTH_MAX "64"
+#define NESTED_COUNT_MAX "10000"
+
+struct JobCgroup {
+	char *path; /* in the file system */
+	int fd;
+	uint64_t id;
+	uint64_t starter_id;
+	Watch *watch;
+};
+
+static bool is_scheduled(const JobCgroup *cgroup)
+{
+	return cgroup->starter_id != 0;
+}
+
+/* On cgroup v2 the inode number is the id that BPF sees. */
+static uint64_t id_of(int parent, const char *name)
+{
+	struct stat status;
+
+	return fstatat(parent, name, &status, 0) < 0 ? 0 : status.st_ino;
+}
+
+int job_cgroup_open(const char *group_path, const char *name, JobCgroup **cgroup, Error *error)
+{
+	AUTO(job_cgroup_close) JobCgroup *opened = NEW(JobCgroup, 1);
+
+	opened->path = string_format(CGROUP_MOUNT "%s/%s", group_path, name);
+	opened->fd = cgroupfs_open(AT_FDCWD, opened->path);
+	if (opened->fd < 0)
+		return fail_errno(error, opened->fd, "Cannot open %s", opened->path);
+
+	opened->id = id_of(opened->fd, ".");
+	opened->starter_id = id_of(opened->fd, STARTER);
+	*cgroup = TAKE(opened);
+	return 0;
+}
+
+static int make_scheduler_parts(const char *path)
+{
+	AUTO_CLOSE int job = cgroupfs_open(AT_FDCWD, path);
+
+	int r = job < 0 ? job : cgroupfs_enable_controllers(job);
+	if (r >= 0)
+		r = cgroupfs_write(job, "cgroup.max.depth", NESTED_DEPTH_MAX);
+	if (r >= 0)
+		r = cgroupfs_write(job, "cgroup.max.descendants", NESTED_COUNT_MAX);
+	if (r >= 0 && (mkdirat(job, STARTER, 0755) < 0 || mkdirat(job, PAYLOAD, 0755) < 0))
+		r = -errno;
+	return r;
+}
+
+int job_cgroup_create(const char *group_path, uint64_t id, bool scheduled, JobCgroup **cgroup,
+		      Error *error)
+{
+	AUTO_FREE char *name = string_format(JOB_CGROUP_PREFIX "%" PRIu64, id);
+	AUTO_FREE char *path = string_format(CGROUP_MOUNT "%s/%s", group_path, name);
+
+	if (mkdir(path, 0755) < 0)
+		return fail_errno(error, -errno, "Cannot create %s", path);
+
+	int r = scheduled ? make_scheduler_parts(path) : 0;
+	r = r < 0 ? fail_errno(error, r, "Cannot set up %s", path)
+		  : job_cgroup_open(group_path, name, cgroup, error);
+	if (r < 0)
+		cgroupfs_remove_tree(AT_FDCWD, path);
+	return r;
+}
+
+void job_cgroup_close(JobCgroup *cgroup)
+{
+	if (!cgroup)
+		return;
+	watch_free(cgroup->watch);
+	closep(&cgroup->fd);
+	free(cgroup->path);
+	free(cgroup);
+}
+
+int job_cgroup_remove(const JobCgroup *cgroup)
+{
+	return cgroupfs_remove_tree(AT_FDCWD, cgroup->path);
+}
+
+uint64_t job_cgroup_id(const JobCgroup *cgroup)
+{
+	return cgroup->id;
+}
+
+uint64_t job_cgroup_starter_id(const JobCgroup *cgroup)
+{
+	return cgroup->starter_id;
+}
+
+int job_cgroup_attach(const JobCgroup *cgroup, pid_t pid)
+{
+	return cgroupfs_attach(
+		cgroup->fd, is_scheduled(cgroup) ? STARTER "/cgroup.procs" : "cgroup.procs", pid);
+}
+
+bool job_cgroup_contains(const JobCgroup *cgroup, pid_t pid)
+{
+	AUTO_FREE char *path = process_cgroup(pid);
+	const char *below = path ? text_after(path, cgroup->path + strlen(CGROUP_MOUNT)) : NULL;
+
+	return below && (*below == '\0' || *below == '/');
+}
+
+int job_cgroup_set_note(const JobCgroup *cgroup, const char *text)
+{
+	return cgroupfs_set_note(cgroup->fd, text);
+}
+
+char *job_cgroup_note(const JobCgroup *cgroup)
+{
+	return cgroupfs_note(cgroup->fd);
+}
+
+static int find_unfrozen_child(void *context, int parent, const char *name)
+{
+	AUTO_FREE char *file = string_format("%s/cgroup.events", name);
+	AUTO_FREE char *events = cgroupfs_read(parent, file);
+
+	return cgroupfs_value_of(events, "populated") && !cgroupfs_value_of(events, "frozen");
+}
+
+/* A process that is gone counts too: it may have handed over to a child that the list lacks. */
+static int find_user_process(void *context, pid_t pid)
+{
+	return !process_started_as_root(pid);
+}
+
+/* HTCondor freezes the cgroup it made directly below the payload. The job cannot freeze that one.
+ */
+static bool is_suspended(const JobCgroup *cgroup)
+{
+	AUTO_CLOSE int payload = cgroupfs_open(cgroup->fd, PAYLOAD);
+
+	return cgroupfs_each_child(payload, find_unfrozen_child, NULL) == 0 &&
+	       cgroupfs_read_value(payload, "cgroup.events", "populated") &&
+	       cgroupfs_each_process(cgroup->fd, STARTER, find_user_process, NULL) == 0;
+}
+
+JobActivity job_cgroup_activity(const JobCgroup *cgroup)
+{
+	AUTO_FREE char *events = cgroupfs_read(cgroup->fd, "cgroup.events");
+	/* Only a cgroup that is gone may pass for empty without being read. */
+	bool populated = events ? cgroupfs_value_of(events, "populated")
+				: errno != ENOENT && errno != ENODEV;
+
+	if (!populated || !is_scheduled(cgroup))
+		return (JobActivity){ .populated = populated, .payload_running = populated };
+
+	bool running = cgroupfs_read_value(cgroup->fd, PAYLOAD "/cgroup.events", "populated");
+	return (JobActivity){
+		.populated = true,
+		.payload_running = running,
+		.payload_done = !running && cgroupfs_read_value(cgroup->fd, PAYLOAD "/cpu.stat",
+								"usage_usec") > 0,
+		.suspended = running && is_suspended(cgroup),
+	};
+}
+
+int job_cgroup_watch(JobCgroup *cgroup, sd_event *loop, void (*changed)(void *context),
+		     void *context)
+{
+	return watch_new(loop, cgroup->path, is_scheduled(cgroup) ? PAYLOAD : NULL, changed,
+			 context, &cgroup->watch);
+}
+
+/* io.stat has a line for each device: "8:0 rbytes=1 wbytes=2 ...". */
+static uint64_t sum_over_devices(const char *text, const char *key)
+{
+	uint64_t sum = 0;
+
+	for (const char *found = strstr(text, key); found; found = strstr(found + 1, key))
+		sum += strtoull(found + strlen(key), NULL, 10);
+	return sum;
+}
+
+int job_cgroup_measure(const JobCgroup *cgroup, Record *record)
+{
+	AUTO_FREE char *cpu = cgroupfs_read(cgroup->fd, "cpu.stat");
+	if (!cpu)
+		return -errno;
+
+	record->cpu_usec = cgroupfs_value_of(cpu, "usage_usec");
+	record->user_usec = cgroupfs_value_of(cpu, "user_usec");
+	record->system_usec = cgroupfs_value_of(cpu, "system_usec");
+	record->throttled_usec = cgroupfs_value_of(cpu, "throttled_usec");
+
+	AUTO_FREE char *peak = cgroupfs_read(cgroup->fd, "memory.peak");
+	if (peak)
+		record->peak_memory_bytes = strtoull(peak, NULL, 10);
+
+	AUTO_FREE char *io = cgroupfs_read(cgroup->fd, "io.stat");
+	if (io) {
+		record->read_bytes = sum_over_devices(io, " rbytes=");
+		record->written_bytes = sum_over_devices(io, " wbytes=");
+	}
+	return 0;
+}
+
+int job_cgroup_write_cpu(const JobCgroup *cgroup, const CpuSetting *setting, Error *error)
+{
+	int r = cgroupfs_write(cgroup->fd, "cpu.max", setting->max);
+	if (r >= 0)
+		r = cgroupfs_write(cgroup->fd, "cpu.weight", setting->weight);
+	return r < 0 ? fail_errno(error, r, "Cannot set the CPU share of %s", cgroup->path) : 0;
+}
+
+CpuSetting job_cgroup_read_cpu(const JobCgroup *cgroup)
+{
+	AUTO_FREE char *weight = cgroupfs_read(cgroup->fd, "cpu.weight");
+	AUTO_FREE char *max = cgroupfs_read(cgroup->fd, "cpu.max");
+	CpuSetting setting;
+
+	TEXT_COPY(setting.weight, weight ? weight : "");
+	TEXT_COPY(setting.max, max ? max : "");
+	return setting;
+}
+
+typedef struct Warning {
+	const JobCgroup *cgroup;
+	int signal_number;
+} Warning;
+
+/* The pidfd comes first: if the pid is reused after it, the signal goes nowhere. */
+static int warn_process(void *context, pid_t pid)
+{
+	const Warning *warning = context;
+	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
+
+	if (pidfd >= 0 && job_cgroup_contains(warning->cgroup, pid) &&
+	    process_catches(pid, warning->signal_number))
+		pidfd_send_signal(pidfd, warning->signal_number, NULL, 0);
+	return 0;
+}
+
+static int warn_tree(void *warning, int parent, const char *name)
+{
+	AUTO_CLOSE int cgroup = cgroupfs_open(parent, name);
+
+	cgroupfs_each_process(parent, name, warn_process, warning);
+	cgroupfs_each_child(cgroup, warn_tree, warning);
+	return 0;
+}
+
+void job_cgroup_warn(const JobCgroup *cgroup, int signal_number)
+{
+	warn_tree(&(Warning){ cgroup, signal_number }, cgroup->fd,
+		  is_scheduled(cgroup) ? PAYLOAD : ".");
+}
+
+int job_cgroup_freeze_payload(const JobCgroup *cgroup)
+{
+	return cgroupfs_write(cgroup->fd, PAYLOAD "/cgroup.freeze", "1");
+}
+
+int job_cgroup_kill(const JobCgroup *cgroup)
+{
+	return cgroupfs_write(cgroup->fd, "cgroup.kill", "1");
+}

@@ -1,0 +1,61 @@
+/* The cgroup of one job.
+ *
+ * A command's processes are in j-<id> itself. A scheduled job has two parts: j-<id>/starter for the
+ * scheduler's starter, and the payload, j-<id>/htcondor, below which the starter runs the job's
+ * program. Functions that return int return a negative errno. */
+#pragma once
+
+#include <systemd/sd-event.h>
+
+#include "cgroup/cpu.h"
+#include "common/record.h"
+
+#define JOB_CGROUP_PREFIX "j-"
+
+typedef struct JobCgroup JobCgroup;
+
+int job_cgroup_create(const char *group_path, uint64_t id, bool scheduled, JobCgroup **cgroup,
+		      Error *error);
+int job_cgroup_open(const char *group_path, const char *name, JobCgroup **cgroup, Error *error);
+
+/* Lets go of the cgroup and leaves it in place. */
+void job_cgroup_close(JobCgroup *cgroup);
+DEFINE_AUTO(JobCgroup, job_cgroup_close);
+
+int job_cgroup_remove(const JobCgroup *cgroup);
+
+/* Kernel ids. The starter's is 0 for a command. */
+uint64_t job_cgroup_id(const JobCgroup *cgroup);
+uint64_t job_cgroup_starter_id(const JobCgroup *cgroup);
+
+int job_cgroup_attach(const JobCgroup *cgroup, pid_t pid);
+bool job_cgroup_contains(const JobCgroup *cgroup, pid_t pid);
+
+/* What the next agent needs in order to adopt the job. */
+int job_cgroup_set_note(const JobCgroup *cgroup, const char *text);
+char *job_cgroup_note(const JobCgroup *cgroup);
+
+typedef struct JobActivity {
+	bool populated;
+	bool payload_running;
+	bool payload_done; /* it has run, and does not now */
+	bool suspended; /* the scheduler froze the payload, and no user code is left outside it */
+} JobActivity;
+
+JobActivity job_cgroup_activity(const JobCgroup *cgroup);
+
+/* Calls `changed` whenever the activity may have changed. It must not close the cgroup. */
+int job_cgroup_watch(JobCgroup *cgroup, sd_event *loop, void (*changed)(void *context),
+		     void *context);
+
+/* Updates the record's CPU, memory and disk counters. They stay as they are on failure. */
+int job_cgroup_measure(const JobCgroup *cgroup, Record *record);
+
+int job_cgroup_write_cpu(const JobCgroup *cgroup, const CpuSetting *setting, Error *error);
+CpuSetting job_cgroup_read_cpu(const JobCgroup *cgroup);
+
+/* Signals those of the payload's processes that have a handler for it. */
+void job_cgroup_warn(const JobCgroup *cgroup, int signal_number);
+
+int job_cgroup_freeze_payload(const JobCgroup *cgroup);
+int job_cgroup_kill(const JobCgroup *cgroup);

@@ -1,0 +1,188 @@
+#include "cgroup/scope.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/pidfd.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "cgroup/files.h"
+#include "common/duration.h"
+#include "common/memory.h"
+#include "common/process.h"
+#include "common/text.h"
+
+#define SYSTEMD "org.freedesktop.systemd1"
+#define SYSTEMD_OBJECT "/org/freedesktop/systemd1"
+#define SYSTEMD_MANAGER SYSTEMD ".Manager"
+
+#define SCOPE_PATH CGROUP_MOUNT SCOPE_CGROUP
+#define KEEPER "keeper"
+#define PAUSED_NOTE "paused"
+
+/* A frozen job holds up a shutdown for this long. */
+#define STOP_TIMEOUT_USEC (10 * USEC_PER_SEC)
+
+static int check_kernel(Error *error)
+{
+	static const char *const needed[] = { "cpu", "memory", "io", "pids" };
+	struct statfs mount;
+
+	if (statfs(CGROUP_MOUNT, &mount) < 0 || mount.f_type != CGROUP2_SUPER_MAGIC)
+		return fail(error, -EOPNOTSUPP,
+			    CGROUP_MOUNT
+			    " is not cgroup v2. Boot with systemd.unified_cgroup_hierarchy=1.");
+
+	AUTO_FREE char *controllers = cgroupfs_read(AT_FDCWD, CGROUP_MOUNT "/cgroup.controllers");
+	AUTO_FREE char *padded = string_format(" %s ", controllers ? controllers : "");
+	for (size_t i = 0; i < COUNT_OF(needed); i++) {
+		AUTO_FREE char *word = string_format(" %s ", needed[i]);
+		if (!strstr(padded, word))
+			return fail(
+				error, -EOPNOTSUPP,
+				"The kernel's cgroup v2 lacks the %s controller. Is cgroup_disable= on its command line?",
+				needed[i]);
+	}
+	return 0;
+}
+
+static int spawn_keeper(const char *program, pid_t *pid, Error *error)
+{
+	AUTO_FREE char *name = string_copy(program);
+	posix_spawnattr_t attributes;
+	sigset_t none;
+
+	sigemptyset(&none);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
+	int r = posix_spawn(pid, program, NULL, &attributes, (char *[]){ name, NULL },
+			    (char *[]){ NULL });
+	posix_spawnattr_destroy(&attributes);
+	return r != 0 ? fail_errno(error, -r, "Cannot start %s", program) : 0;
+}
+
+static int on_unit_job_removed(sd_bus_message *signal, void *context, sd_bus_error *unused)
+{
+	char **outcome = context;
+	const char *unit, *result;
+
+	if (sd_bus_message_read(signal, "uoss", NULL, NULL, &unit, &result) > 0 &&
+	    text_equal(unit, SCOPE_UNIT) && !*outcome)
+		*outcome = string_copy(result);
+	return 0;
+}
+
+static int start_unit(sd_bus *bus, pid_t keeper, Error *error)
+{
+	__attribute__((cleanup(sd_bus_error_free))) sd_bus_error failure = SD_BUS_ERROR_NULL;
+	AUTO(sd_bus_slot_unref) sd_bus_slot *match = NULL;
+	AUTO_FREE char *outcome = NULL;
+
+	int r = sd_bus_match_signal(bus, &match, SYSTEMD, SYSTEMD_OBJECT, SYSTEMD_MANAGER,
+				    "JobRemoved", on_unit_job_removed, &outcome);
+	if (r < 0)
+		return fail_errno(error, r, "Cannot listen to systemd");
+
+	/* clang-format off */
+	r = sd_bus_call_method(bus, SYSTEMD, SYSTEMD_OBJECT, SYSTEMD_MANAGER, "StartTransientUnit",
+		&failure, NULL, "ssa(sv)a(sa(sv))", SCOPE_UNIT, "fail", 9,
+		"Description", "s", "Jobs under cgquota",
+		"Slice", "s", SCOPE_SLICE,
+		"PIDs", "au", 1, (uint32_t)keeper,
+		"Delegate", "b", true,
+		"TasksMax", "t", UINT64_MAX,
+		"OOMPolicy", "s", "continue",
+		"CollectMode", "s", "inactive-or-failed",
+		"TimeoutStopUSec", "t", STOP_TIMEOUT_USEC,
+		/* Units stop in reverse order, so these two see their jobs out first. */
+		"Before", "as", 2, "cgquotad.service", "condor.service",
+		0);
+	/* clang-format on */
+	if (r < 0)
+		return fail(error, r, "systemd refused to start " SCOPE_UNIT ": %s",
+			    failure.message);
+
+	while (!outcome) {
+		r = sd_bus_process(bus, NULL);
+		if (r == 0)
+			r = sd_bus_wait(bus, USEC_INFINITY);
+		if (r < 0)
+			return fail_errno(error, r,
+					  "Lost systemd while " SCOPE_UNIT " was starting");
+	}
+	if (!text_equal(outcome, "done"))
+		return fail(error, -EIO, "systemd could not start " SCOPE_UNIT ": %s", outcome);
+	return 0;
+}
+
+/* A cgroup that hands controllers down may hold no process itself, so the keeper gets a leaf. */
+static int settle_keeper(pid_t keeper, Error *error)
+{
+	if (mkdir(SCOPE_PATH "/" KEEPER, 0755) < 0 && errno != EEXIST)
+		return fail_errno(error, -errno, "Cannot create " SCOPE_PATH "/" KEEPER);
+
+	int r = cgroupfs_attach(AT_FDCWD, SCOPE_PATH "/" KEEPER "/cgroup.procs", keeper);
+	if (r < 0)
+		return fail_errno(error, r, "Cannot move the keeper into " SCOPE_UNIT);
+
+	AUTO_CLOSE int scope = cgroupfs_open(AT_FDCWD, SCOPE_PATH);
+	r = scope < 0 ? scope : cgroupfs_enable_controllers(scope);
+	return r < 0 ? fail_errno(error, r, "Cannot enable controllers in " SCOPE_UNIT) : 0;
+}
+
+static int take_first_pid(void *context, pid_t pid)
+{
+	return pid;
+}
+
+int scope_open(sd_bus *bus, const char *keeper_program, Error *error)
+{
+	int r = check_kernel(error);
+	if (r < 0)
+		return r;
+
+	/* The keeper is in the scope itself if the last agent died just after starting it. */
+	pid_t keeper = cgroupfs_each_process(AT_FDCWD, SCOPE_PATH, take_first_pid, NULL);
+	bool scope_exists = keeper >= 0;
+	if (keeper == 0)
+		keeper = cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" KEEPER, take_first_pid,
+					       NULL);
+
+	if (keeper <= 0)
+		r = spawn_keeper(keeper_program, &keeper, error);
+	if (r >= 0 && !scope_exists)
+		r = start_unit(bus, keeper, error);
+	if (r >= 0)
+		r = settle_keeper(keeper, error);
+	if (r < 0)
+		return r;
+
+	int pidfd = pidfd_open(keeper, 0);
+	return pidfd < 0 ? fail_errno(error, -errno, "Cannot watch the keeper") : pidfd;
+}
+
+bool scope_contains(pid_t pid)
+{
+	AUTO_FREE char *cgroup = process_cgroup(pid);
+
+	return cgroup && text_after(cgroup, SCOPE_CGROUP "/");
+}
+
+bool scope_is_paused(void)
+{
+	AUTO_CLOSE int scope = cgroupfs_open(AT_FDCWD, SCOPE_PATH);
+	AUTO_FREE char *note = cgroupfs_note(scope);
+
+	return note && text_equal(note, PAUSED_NOTE);
+}
+
+int scope_set_paused(bool paused)
+{
+	AUTO_CLOSE int scope = cgroupfs_open(AT_FDCWD, SCOPE_PATH);
+
+	return scope < 0 ? scope : cgroupfs_set_note(scope, paused ? PAUSED_NOTE : "");
+}

@@ -1,0 +1,24 @@
+/* The systemd scope that is delegated to cgquota and holds every job. It is a unit of its own, so
+ * the agent can stop and start while jobs run. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+#include <systemd/sd-bus.h>
+
+#include "common/error.h"
+
+#define SCOPE_SLICE "cgquota.slice"
+#define SCOPE_UNIT "cgquota-jobs.scope"
+#define SCOPE_CGROUP "/" SCOPE_SLICE "/" SCOPE_UNIT
+
+/* Starts the scope, or finds it running. systemd removes a scope without processes, and with it
+ * any usage not yet read, so `keeper_program` runs in it. Returns a pidfd of that process. */
+int scope_open(sd_bus *bus, const char *keeper_program, Error *error);
+
+/* True if the process is in some job. */
+bool scope_contains(pid_t pid);
+
+/* Whether enforcement is paused. It is kept on the scope: over an agent restart, not a reboot. */
+bool scope_is_paused(void);
+int scope_set_paused(bool paused);

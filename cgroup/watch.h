@@ -1,0 +1,12 @@
+/* Tells when a job's cgroup, its payload or a cgroup directly below that empties, fills, freezes
+ * or thaws. */
+#pragma once
+
+#include <systemd/sd-event.h>
+
+typedef struct Watch Watch;
+
+/* `payload` is the name of a child of `path`, or NULL. */
+int watch_new(sd_event *loop, const char *path, const char *payload, void (*changed)(void *context),
+	      void *context, Watch **watch);
+void watch_free(Watch *watch);

@@ -1,0 +1,77 @@
+/* Root's actions on this node: each is one call to the agent. */
+#include "cli/commands.h"
+#include "common/bus.h"
+#include "common/text.h"
+
+static int call_plain(const char *method, const Usage *usage, int argc, char **argv)
+{
+	Error error;
+
+	options_parse(usage, argc, argv);
+	return conclude(agent_ask(method, NULL, &error, ""), &error);
+}
+
+int reload_main(Usage *usage, int argc, char **argv)
+{
+	return call_plain("Reload", usage, argc, argv);
+}
+
+int flush_main(Usage *usage, int argc, char **argv)
+{
+	return call_plain("Flush", usage, argc, argv);
+}
+
+static int set_paused(bool paused, const Usage *usage, int argc, char **argv)
+{
+	Error error;
+
+	options_parse(usage, argc, argv);
+	return conclude(agent_ask("SetPaused", NULL, &error, "b", (int)paused), &error);
+}
+
+int pause_main(Usage *usage, int argc, char **argv)
+{
+	return set_paused(true, usage, argc, argv);
+}
+
+int resume_main(Usage *usage, int argc, char **argv)
+{
+	return set_paused(false, usage, argc, argv);
+}
+
+static uint64_t parse_job(const Usage *usage, const char *text)
+{
+	uint64_t id;
+
+	if (!text_to_count(text, 1, UINT64_MAX, &id))
+		usage_fail(usage,
+			   "\"%s\" is not a job's id. It is the first column of: cgquota jobs",
+			   text);
+	return id;
+}
+
+int extend_main(Usage *usage, int argc, char **argv)
+{
+	uint64_t usec;
+	Error error;
+
+	usage->operands = "JOB DURATION";
+	usage->operand_count = 2;
+	usage->example = "cgquota extend 42 30min";
+	char **operands = options_parse(usage, argc, argv);
+
+	uint64_t id = parse_job(usage, operands[0]);
+	if (duration_parse(operands[1], &usec, &error) < 0)
+		usage_fail(usage, "%s", error.text);
+	return conclude(agent_ask("Extend", NULL, &error, "tt", id, usec), &error);
+}
+
+int kill_main(Usage *usage, int argc, char **argv)
+{
+	Error error;
+
+	usage->operands = "JOB";
+	usage->operand_count = 1;
+	uint64_t id = parse_job(usage, options_parse(usage, argc, argv)[0]);
+	return conclude(agent_ask("Kill", NULL, &error, "t", id), &error);
+}

@@ -1,0 +1,31 @@
+/* The subcommands of cgquota. Each returns its exit status. */
+#pragma once
+
+#include "common/error.h"
+#include "common/options.h"
+
+/* `usage` comes with the name and the summary. The command adds the rest. */
+typedef int CommandMain(Usage *usage, int argc, char **argv);
+
+CommandMain check_main, explain_main, extend_main, flush_main, jobs_main, kill_main, pause_main,
+	prio_main, reload_main, resume_main, run_main, status_main, usage_main;
+
+/* Prints the error if `result` is negative, and returns the exit status for it. */
+int conclude(int result, const Error *error);
+
+#define POLICY_OPTION(variable)                                                                    \
+	{                                                                                          \
+		"policy", "FILE", "read this policy (" POLICY_PATH ")", .text = (variable)         \
+	}
+#define CENTRAL_OPTION(variable)                                                                   \
+	{                                                                                          \
+		"central", "SOCKET", "ask this central (" CENTRAL_SOCKET ")", .text = (variable)   \
+	}
+#define JSON_OPTION(variable)                                                                      \
+	{                                                                                          \
+		"json", NULL, "print JSON", .flag = (variable)                                     \
+	}
+#define CSV_OPTION(variable)                                                                       \
+	{                                                                                          \
+		"csv", NULL, "print CSV", .flag = (variable)                                       \
+	}

@@ -1,0 +1,68 @@
+#include "cli/commands.h"
+#include "cli/table.h"
+#include "common/bus.h"
+
+static const Column columns[] = {
+	{ "ID", "id", CELL_COUNT },
+	{ "USER", "user", CELL_TEXT },
+	{ "GROUP", "group", CELL_TEXT },
+	{ "NICE", "nice", CELL_TEXT },
+	{ "HTCONDOR", "scheduler_job", CELL_TEXT },
+	{ "CPUS", "cpus", CELL_COUNT },
+	{ "WALL", "wall_seconds", CELL_SECONDS },
+	{ "LIMIT", "max_runtime_seconds", CELL_SECONDS },
+	{ "CPU", "cpu_seconds", CELL_SECONDS },
+	{ "STATE", "state", CELL_TEXT },
+	{ "END", "end_reason", CELL_TEXT },
+	{ 0 },
+};
+
+static const Column observed_columns[] = {
+	{ "ID", "id", CELL_COUNT },
+	{ "USER", "user", CELL_TEXT },
+	{ "GROUP", "group", CELL_TEXT },
+	{ "HTCONDOR", "scheduler_job", CELL_TEXT },
+	{ "WALL", "wall_seconds", CELL_SECONDS },
+	{ "LIMIT", "max_runtime_seconds", CELL_SECONDS },
+	{ "STATE", "state", CELL_TEXT },
+	{ "WOULD END WITH", "observed", CELL_TEXT },
+	{ 0 },
+};
+
+static void keep_observed(json_t *view)
+{
+	const json_t *jobs = json_object_get(view, "jobs");
+	json_t *kept = allocated(json_array());
+
+	for (size_t i = 0; i < json_array_size(jobs); i++)
+		if (json_text_at(json_array_get(jobs, i), "observed")[0])
+			json_array_append(kept, json_array_get(jobs, i));
+	json_object_set_new(view, "jobs", kept);
+}
+
+int jobs_main(Usage *usage, int argc, char **argv)
+{
+	AUTO_JSON json_t *view = NULL;
+	bool all = false, observed = false;
+	Format format = { 0 };
+	Error error;
+
+	usage->options = (const Option[]){
+		{ "all", NULL, "finished jobs too", .flag = &all },
+		{ "observed", NULL, "all jobs that enforcement would have stopped",
+		  .flag = &observed },
+		JSON_OPTION(&format.json),
+		CSV_OPTION(&format.csv),
+		{ 0 },
+	};
+	options_parse(usage, argc, argv);
+	format_check(&format, usage);
+
+	int r = agent_ask("ListJobs", &view, &error, "b", all || observed);
+	if (r >= 0 && observed)
+		keep_observed(view);
+	if (r >= 0)
+		print_view(&format, view, observed ? observed_columns : columns,
+			   json_object_get(view, "jobs"));
+	return conclude(r, &error);
+}

@@ -1,0 +1,92 @@
+/* cgquota: the command-line tool. */
+#include <errno.h>
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "common/log.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+static const struct {
+	const char *heading; /* starts a new part of the help */
+	const char *name;
+	CommandMain *main;
+	const char *summary;
+} commands[] = {
+	{ "The policy", "check", check_main, "Validate the policy." },
+	{ NULL, "explain", explain_main, "Show what a job would get, and which lines say so." },
+	{ "This node", "run", run_main, "Run a command as a job." },
+	{ NULL, "jobs", jobs_main, "List the jobs." },
+	{ NULL, "status", status_main, "Show the agent's health and the group tree." },
+	{ "This node, for root", "reload", reload_main, "Load the policy again." },
+	{ NULL, "flush", flush_main, "Report to central now, and wait for it." },
+	{ NULL, "extend", extend_main, "Give a job more time." },
+	{ NULL, "kill", kill_main, "Stop a job. HTCondor holds it." },
+	{ NULL, "pause", pause_main, "Lift all enforcement. Usage is still measured." },
+	{ NULL, "resume", resume_main, "Enforce again." },
+	{ "The pool", "usage", usage_main, "Show the totals that central has." },
+	{ NULL, "prio", prio_main, "Show who goes first." },
+};
+
+int conclude(int result, const Error *error)
+{
+	if (result >= 0)
+		return EXIT_SUCCESS;
+	fflush(stdout);
+	log_error("%s", error->text);
+	return EXIT_FAILURE;
+}
+
+static void print_help(FILE *stream)
+{
+	fputs("Usage: cgquota COMMAND [OPTION...]\n", stream);
+	for (size_t i = 0; i < COUNT_OF(commands); i++) {
+		if (commands[i].heading)
+			fprintf(stream, "\n%s:\n", commands[i].heading);
+		fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
+	}
+	fputs("\nEach command takes --help.\n", stream);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	Suggestion suggestion = { .typed = argv[0] };
+
+	if (text_equal(argv[0], "--help") || text_equal(argv[0], "-h") ||
+	    text_equal(argv[0], "help")) {
+		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (text_equal(argv[0], "--version")) {
+		puts("cgquota " VERSION);
+		return EXIT_SUCCESS;
+	}
+
+	for (size_t i = 0; i < COUNT_OF(commands); i++) {
+		if (text_equal(argv[0], commands[i].name)) {
+			AUTO_FREE char *program = string_format("cgquota %s", argv[0]);
+			return commands[i].main(&(Usage){ program, .summary = commands[i].summary },
+						argc, argv);
+		}
+	}
+
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		suggestion_offer(&suggestion, commands[i].name);
+	AUTO_FREE char *hint = suggestion_sentence(&suggestion);
+	usage_fail(&(Usage){ .program = "cgquota" }, "unknown command \"%s\".%s", argv[0], hint);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+
+	int status = dispatch(argc - 1, argv + 1);
+	if (fflush(stdout) != 0 || ferror(stdout)) {
+		log_errno(-errno, "Cannot write the output");
+		return EXIT_FAILURE;
+	}
+	return status;
+}

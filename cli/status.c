@@ -1,0 +1,88 @@
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/table.h"
+#include "common/bus.h"
+
+static const Column columns[] = {
+	{ "GROUP", "name", CELL_TREE },           { "JOBS", "jobs", CELL_COUNT },
+	{ "CORES", "granted_cores", CELL_CORES }, { "WEIGHT", "weight", CELL_COUNT },
+	{ "CAP", "cap_cores", CELL_CORES },       { 0 },
+};
+
+static void print_enforcement(const json_t *view)
+{
+	if (json_is_true(json_object_get(view, "paused")))
+		printf("Shares:  not enforced, and nor are limits: paused. End that with: cgquota resume\n");
+	else if (json_is_true(json_object_get(view, "enforced")))
+		printf("Shares:  enforced, with %.0f repairs\n", json_number_at(view, "repairs"));
+	else
+		printf("Shares:  not enforced. %s\n", json_text_at(view, "error"));
+}
+
+static void print_policy(const json_t *policy)
+{
+	printf("Policy:  %.0f groups", json_number_at(policy, "groups"));
+	if (json_text_at(policy, "error")[0])
+		printf(", from before a reload that failed. %s", json_text_at(policy, "error"));
+	putchar('\n');
+}
+
+static void print_spool(const json_t *spool)
+{
+	if (json_text_at(spool, "error")[0])
+		printf("Spool:   failing. %s\n", json_text_at(spool, "error"));
+	else
+		printf("Spool:   %.0f records left after the last report\n",
+		       json_number_at(spool, "unsent"));
+}
+
+static void print_central(const json_t *central)
+{
+	if (json_text_at(central, "error")[0])
+		printf("Central: away. %s\n", json_text_at(central, "error"));
+	else if (json_is_null(json_object_get(central, "report_age_seconds")))
+		printf("Central: no report yet\n");
+	else
+		printf("Central: last report %.0fs ago, %.0f records set aside\n",
+		       json_number_at(central, "report_age_seconds"),
+		       json_number_at(central, "set_aside"));
+}
+
+static void print_status(const json_t *view, bool healthy)
+{
+	const json_t *groups = json_object_get(view, "groups");
+
+	printf("Node:    %s is %s, with %.0f jobs on %.0f cores\n", json_text_at(view, "node"),
+	       healthy ? "healthy" : "unfit for new jobs", json_number_at(view, "jobs"),
+	       json_number_at(view, "cores"));
+	print_enforcement(view);
+	print_policy(json_object_get(view, "policy"));
+	print_spool(json_object_get(view, "spool"));
+	print_central(json_object_get(view, "central"));
+	if (json_array_size(groups) > 0) {
+		putchar('\n');
+		print_table(columns, groups);
+	}
+}
+
+int status_main(Usage *usage, int argc, char **argv)
+{
+	AUTO_JSON json_t *view = NULL;
+	bool json = false;
+	Error error;
+
+	usage->options = (const Option[]){ JSON_OPTION(&json), { 0 } };
+	options_parse(usage, argc, argv);
+
+	int r = agent_ask("GetStatus", &view, &error, "");
+	if (r < 0)
+		return conclude(r, &error);
+
+	bool healthy = json_is_true(json_object_get(view, "healthy"));
+	if (json)
+		print_json(view);
+	else
+		print_status(view, healthy);
+	return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
+}

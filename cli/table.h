@@ -1,0 +1,39 @@
+/* Prints an array of JSON objects as an aligned table or as CSV. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/json.h"
+#include "common/options.h"
+
+typedef enum CellKind {
+	CELL_TEXT,
+	CELL_TREE, /* a group's name, indented by its depth */
+	CELL_COUNT,
+	CELL_CORES,
+	CELL_PERCENT, /* from a part of 1 */
+	CELL_SECONDS,
+	CELL_HOURS, /* from seconds */
+} CellKind;
+
+/* A list of columns ends with a zeroed one. CSV has the keys as headings, and plain values. */
+typedef struct Column {
+	const char *heading;
+	const char *key;
+	CellKind kind;
+} Column;
+
+typedef struct Format {
+	bool json;
+	bool csv;
+} Format;
+
+/* Exits if the command line asked for both. */
+void format_check(const Format *format, const Usage *usage);
+
+void print_json(const json_t *view);
+void print_table(const Column *columns, const json_t *rows);
+
+/* All of `view` as JSON, or else `rows` as CSV or a table. */
+void print_view(const Format *format, const json_t *view, const Column *columns,
+		const json_t *rows);

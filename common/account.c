@@ -1,0 +1,81 @@
+#include "common/account.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <limits.h>
+#include <pwd.h>
+
+#include "common/text.h"
+
+/* Room for a group of several hundred thousand members. Only the pages written are ever backed. */
+#define GROUP_BUFFER_SIZE ((size_t)16 << 20)
+#define PASSWD_BUFFER_SIZE 16384
+
+static int take_account(int result, const struct passwd *found, const char *asked, Account *account,
+			Error *error)
+{
+	if (result != 0)
+		return fail(error, -EAGAIN, "Cannot look up user %s: %s", asked, strerror(result));
+	if (!found)
+		return fail(error, -ENOENT, "There is no user %s on this machine.", asked);
+
+	TEXT_COPY(account->name, found->pw_name);
+	account->uid = found->pw_uid;
+	account->gid = found->pw_gid;
+	return 0;
+}
+
+int account_by_name(const char *name, Account *account, Error *error)
+{
+	char buffer[PASSWD_BUFFER_SIZE];
+	struct passwd entry, *found;
+
+	int result = getpwnam_r(name, &entry, buffer, sizeof(buffer), &found);
+	return take_account(result, found, name, account, error);
+}
+
+int account_by_uid(uid_t uid, Account *account, Error *error)
+{
+	AUTO_FREE char *asked = string_format("with uid %u", uid);
+	char buffer[PASSWD_BUFFER_SIZE];
+	struct passwd entry, *found;
+
+	int result = getpwuid_r(uid, &entry, buffer, sizeof(buffer), &found);
+	return take_account(result, found, asked, account, error);
+}
+
+/* Directories often leave a group's member list empty and answer only from the user's side. */
+static bool account_has_gid(const Account *account, gid_t gid)
+{
+	AUTO_FREE gid_t *gids = NEW(gid_t, NGROUPS_MAX);
+	int count = NGROUPS_MAX;
+
+	count = getgrouplist(account->name, account->gid, gids, &count);
+	for (int i = 0; i < count; i++)
+		if (gids[i] == gid)
+			return true;
+	return false;
+}
+
+int account_in_group(const char *user, const char *group, Error *error)
+{
+	AUTO_FREE char *buffer = allocated(malloc(GROUP_BUFFER_SIZE));
+	struct group entry, *found;
+	Account account;
+
+	int r = account_by_name(user, &account, error);
+	if (r < 0)
+		return r == -ENOENT ? 0 : r;
+
+	/* getgrouplist hides a failing directory; this call reports it. */
+	r = getgrnam_r(group, &entry, buffer, GROUP_BUFFER_SIZE, &found);
+	if (r != 0)
+		return fail(error, -EAGAIN, "Cannot look up Unix group %s: %s", group, strerror(r));
+	if (!found)
+		return 0;
+
+	for (char **member = found->gr_mem; *member; member++)
+		if (text_equal(*member, user))
+			return 1;
+	return account_has_gid(&account, found->gr_gid);
+}

@@ -1,0 +1,29 @@
+/* The agent's D-Bus names, and the client side of a call. docs/interfaces.md lists the methods. */
+#pragma once
+
+#include <systemd/sd-bus.h>
+
+#include "common/error.h"
+#include "common/json.h"
+
+#define AGENT_BUS_NAME "org.cgquota.Agent1"
+#define AGENT_INTERFACE AGENT_BUS_NAME
+#define AGENT_OBJECT "/org/cgquota/Agent1"
+
+#define AGENT_ERROR_REFUSED AGENT_INTERFACE ".Refused"
+#define AGENT_ERROR_TRY_AGAIN AGENT_INTERFACE ".TryAgain"
+#define AGENT_ERROR_FAILED AGENT_INTERFACE ".Failed"
+
+/* One entry of ListSlots: slot, scheduler's job, activation, group, admission time, runtime limit,
+ * why the job must be held ("" if it need not be), and the reason in words. */
+#define AGENT_SLOT_FIELDS "sststtss"
+
+/* Each calls a method of the agent and waits for the answer. */
+
+/* Opens `*bus` if it is NULL. `reply` may be NULL. */
+int agent_call(sd_bus **bus, const char *method, sd_bus_message **reply, Error *error,
+	       const char *types, ...);
+
+/* On a connection of its own, for a method that answers with JSON, or with nothing if `view` is
+ * NULL. */
+int agent_ask(const char *method, json_t **view, Error *error, const char *types, ...);

@@ -1,0 +1,34 @@
+/* SQLite as the spool and central both use it: durable, versioned, one writer. */
+#pragma once
+
+#include <sqlite3.h>
+#include <stdint.h>
+
+#include "common/cleanup.h"
+#include "common/error.h"
+
+DEFINE_AUTO(sqlite3, sqlite3_close_v2);
+DEFINE_AUTO(sqlite3_stmt, sqlite3_finalize);
+
+typedef struct Schema {
+	const char *what;       /* "spool", for messages */
+	int32_t application_id; /* tells this kind of file from any other SQLite file */
+	/* Step N takes version N to N + 1, so the list only ever grows. NULL ends it. */
+	const char *const *steps;
+} Schema;
+
+/* Opens or creates the file and brings it to the newest version. A file of another kind or from a
+ * newer release is refused untouched. */
+int database_open(const char *path, const Schema *schema, sqlite3 **database, Error *error);
+
+int database_run(sqlite3 *database, const char *sql, Error *error);
+int database_prepare(sqlite3 *database, const char *sql, sqlite3_stmt **statement, Error *error);
+
+/* 1 with a row to read; 0 at the end, with the statement ready for new bindings. */
+int database_step(sqlite3_stmt *statement, Error *error);
+
+/* Ends a transaction: commits if `result` is not negative, else rolls back. Returns the outcome. */
+int database_finish(sqlite3 *database, int result, Error *error);
+
+/* The text in a column, or "" for NULL. */
+const char *database_text(sqlite3_stmt *statement, int column);

@@ -1,0 +1,22 @@
+/* A failure in words, for causes that an errno cannot name. */
+#pragma once
+
+typedef struct Error {
+	char text[1024];
+} Error;
+
+/* Sets the text, which may quote the text it replaces. It comes out as printable UTF-8. */
+void error_format(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Appends the description of a negative errno. */
+void error_append_cause(Error *error, int code);
+
+/* Both yield the negative errno `code`, for `return fail(...)`. */
+#define fail(error, code, ...) (error_format((error), __VA_ARGS__), (code))
+#define fail_errno(error, code, ...)                                                               \
+	({                                                                                         \
+		int failure_code = (code);                                                         \
+		error_format((error), __VA_ARGS__);                                                \
+		error_append_cause((error), failure_code);                                         \
+		failure_code < 0 ? failure_code : -1;                                              \
+	})

@@ -1,0 +1,119 @@
+#include "common/fields.h"
+
+#include <errno.h>
+
+#include "common/text.h"
+
+#define COUNT_MAX (INT64_C(1) << 53)
+
+static json_t *field_to_json(const Field *field, const void *member)
+{
+	switch (field->type) {
+	case FIELD_TEXT:
+	case FIELD_NAME:
+		return json_string(member);
+	case FIELD_COUNT:
+	case FIELD_LIMIT: {
+		uint64_t count = *(const uint64_t *)member;
+		return count == USEC_INFINITY ? json_null() : json_integer((json_int_t)count);
+	}
+	case FIELD_REAL:
+		return json_real(*(const double *)member);
+	case FIELD_FLAG:
+		return json_boolean(*(const bool *)member);
+	case FIELD_CHOICE:
+		return json_pack("s?", field->choices[*(const unsigned *)member]);
+	}
+	abort();
+}
+
+json_t *fields_to_json(const Field *table, const void *source)
+{
+	json_t *object = allocated(json_object());
+
+	for (const Field *field = table; field->key; field++)
+		json_object_set_new_nocheck(
+			object, field->key,
+			allocated(field_to_json(field, (const char *)source + field->offset)));
+	return object;
+}
+
+/* Each reader returns NULL, or what the value should have been. */
+
+static const char *read_text(const Field *field, const json_t *value, char *member)
+{
+	if (!json_is_string(value))
+		return "a string";
+	if (json_string_length(value) >= field->size)
+		return "shorter";
+	if (field->type == FIELD_NAME && json_string_length(value) == 0)
+		return "a name, not empty";
+	text_copy(member, field->size, json_string_value(value));
+	return NULL;
+}
+
+static const char *read_count(const Field *field, const json_t *value, uint64_t *member)
+{
+	json_int_t count = json_integer_value(value);
+
+	if (field->type == FIELD_LIMIT && json_is_null(value))
+		*member = USEC_INFINITY;
+	else if (json_is_integer(value) && count >= 0 && count <= COUNT_MAX)
+		*member = (uint64_t)count;
+	else
+		return "a whole number from 0 to 2^53";
+	return NULL;
+}
+
+static const char *read_choice(const Field *field, const json_t *value, unsigned *member)
+{
+	const char *text = json_string_value(value);
+
+	for (unsigned i = 0; i < field->choice_count; i++) {
+		const char *name = field->choices[i];
+		if (name ? text && text_equal(name, text) : json_is_null(value)) {
+			*member = i;
+			return NULL;
+		}
+	}
+	return "one of its documented values";
+}
+
+static const char *read_field(const Field *field, const json_t *value, void *member)
+{
+	switch (field->type) {
+	case FIELD_TEXT:
+	case FIELD_NAME:
+		return read_text(field, value, member);
+	case FIELD_COUNT:
+	case FIELD_LIMIT:
+		return read_count(field, value, member);
+	case FIELD_REAL:
+		*(double *)member = json_number_value(value);
+		return json_is_number(value) && *(double *)member >= 0 ? NULL
+								       : "a number from 0 up";
+	case FIELD_FLAG:
+		*(bool *)member = json_is_true(value);
+		return json_is_boolean(value) ? NULL : "true or false";
+	case FIELD_CHOICE:
+		return read_choice(field, value, member);
+	}
+	abort();
+}
+
+int fields_from_json(const Field *table, const json_t *object, void *target, Error *error)
+{
+	if (!json_is_object(object))
+		return fail(error, -EBADMSG, "not a JSON object");
+
+	for (const Field *field = table; field->key; field++) {
+		const json_t *value = json_object_get(object, field->key);
+		if (!value)
+			return fail(error, -EBADMSG, "\"%s\" is missing", field->key);
+
+		const char *expected = read_field(field, value, (char *)target + field->offset);
+		if (expected)
+			return fail(error, -EBADMSG, "\"%s\" must be %s", field->key, expected);
+	}
+	return 0;
+}

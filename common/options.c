@@ -1,0 +1,105 @@
+#include "common/options.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "common/error.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+enum {
+	OPTION_HELP = 'h',
+	OPTION_VERSION = 256,
+	OPTION_FIRST,
+};
+
+void usage_fail(const Usage *usage, const char *format, ...)
+{
+	va_list arguments;
+	Error line;
+
+	va_start(arguments, format);
+	vsnprintf(line.text, sizeof(line.text), format, arguments);
+	va_end(arguments);
+	text_make_printable(line.text);
+	fprintf(stderr, "%s: %s\nSee: %s --help\n", usage->program, line.text, usage->program);
+	exit(usage->failure_status ? usage->failure_status : EXIT_USAGE);
+}
+
+static void print_help(const Usage *usage)
+{
+	printf("Usage: %s%s%s%s\n\n%s\n", usage->program, usage->options ? " [OPTION...]" : "",
+	       usage->operands ? " " : "", usage->operands ? usage->operands : "", usage->summary);
+
+	for (const Option *option = usage->options; option && option->name; option++) {
+		AUTO_FREE char *synopsis = string_format(
+			"--%s %s", option->name, option->placeholder ? option->placeholder : "");
+		printf("%s  %-25s %s\n", option == usage->options ? "\n" : "", synopsis,
+		       option->help);
+	}
+	if (usage->example)
+		printf("\nExample:\n  %s\n", usage->example);
+}
+
+static struct option *getopt_table(const Option *options)
+{
+	struct option *table = NULL;
+	size_t count = 0;
+
+	APPEND(table, count, ((struct option){ "help", no_argument, NULL, OPTION_HELP }));
+	APPEND(table, count, ((struct option){ "version", no_argument, NULL, OPTION_VERSION }));
+	for (int i = 0; options && options[i].name; i++)
+		APPEND(table, count,
+		       ((struct option){ options[i].name,
+					 options[i].text ? required_argument : no_argument, NULL,
+					 OPTION_FIRST + i }));
+	APPEND(table, count, (struct option){ 0 });
+	return table;
+}
+
+__attribute__((noreturn)) static void fail_unknown(const Usage *usage, const char *typed)
+{
+	Suggestion suggestion = { .typed = typed + strspn(typed, "-") };
+
+	for (const Option *option = usage->options; option && option->name; option++)
+		suggestion_offer(&suggestion, option->name);
+	if (suggestion.best)
+		usage_fail(usage, "unknown option %s. Did you mean --%s?", typed, suggestion.best);
+	usage_fail(usage, "unknown option %s", typed);
+}
+
+char **options_parse(const Usage *usage, int argc, char **argv)
+{
+	AUTO_FREE struct option *table = getopt_table(usage->options);
+	bool takes_command = usage->operand_count < 0;
+	int found;
+
+	while ((found = getopt_long(argc, argv, takes_command ? "+:h" : ":h", table, NULL)) >= 0) {
+		if (found == ':')
+			usage_fail(usage, "%s needs a value", argv[optind - 1]);
+		if (found == '?')
+			fail_unknown(usage, optopt > 0 && optopt < OPTION_VERSION
+						    ? (char[]){ '-', (char)optopt, '\0' }
+						    : argv[optind - 1]);
+		if (found == OPTION_HELP)
+			print_help(usage);
+		if (found == OPTION_VERSION)
+			puts("cgquota " VERSION);
+		if (found < OPTION_FIRST)
+			exit(EXIT_SUCCESS);
+
+		const Option *option = &usage->options[found - OPTION_FIRST];
+		if (option->text)
+			*option->text = optarg;
+		else
+			*option->flag = true;
+	}
+
+	if (argc - optind < (takes_command ? 1 : usage->operand_count))
+		usage_fail(usage, "expected %s", usage->operands);
+	if (!takes_command && argc - optind > usage->operand_count)
+		usage_fail(usage, "unexpected argument \"%s\"",
+			   argv[optind + usage->operand_count]);
+	return argv + optind;
+}

@@ -1,0 +1,31 @@
+/* Command lines. One table drives both the parsing and --help. */
+#pragma once
+
+#include <stdbool.h>
+
+#define EXIT_USAGE 2
+
+typedef struct Option {
+	const char *name;
+	const char *placeholder; /* NULL for a flag */
+	const char *help;
+	const char **text;
+	bool *flag;
+} Option;
+
+typedef struct Usage {
+	const char *program;
+	const char *operands; /* as shown in the help; NULL for none */
+	int operand_count;    /* or -1 for a command, whose own options are left alone */
+	const char *summary;
+	const char *example;
+	const Option *options; /* ends with a zeroed entry; may be NULL */
+	int failure_status;    /* 0 for EXIT_USAGE */
+} Usage;
+
+/* Returns the operands, NULL-terminated. Exits after --help, --version or a mistake. */
+char **options_parse(const Usage *usage, int argc, char **argv);
+
+/* Reports a mistake on the command line and exits. */
+void usage_fail(const Usage *usage, const char *format, ...)
+	__attribute__((noreturn, format(printf, 2, 3)));

@@ -1,0 +1,21 @@
+/* Facts about other processes, from /proc. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* The pid behind a pidfd. -ESRCH once the process has been reaped, -EBADF for another kind of
+ * descriptor. Anything read from /proc/PID is about this process if this still succeeds after. */
+int process_pid_of(int pidfd, pid_t *pid);
+
+/* True if the real, effective and saved user ids are all `uid`. */
+bool process_belongs_to(pid_t pid, uid_t uid);
+
+/* True if the real user id is 0, whatever rights the process has taken on for the moment. */
+bool process_started_as_root(pid_t pid);
+
+/* True if the process handles the signal, so that sending it does not end the process. */
+bool process_catches(pid_t pid, int signal_number);
+
+/* The process's cgroup v2 path, such as "/system.slice/a.service". NULL if the process is gone. */
+char *process_cgroup(pid_t pid);

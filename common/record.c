@@ -1,0 +1,121 @@
+#include "common/record.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+
+const char *const job_state_names[JOB_STATE_COUNT] = {
+	[JOB_RUNNING] = "running",
+	[JOB_SUSPENDED] = "suspended",
+	[JOB_STOPPING] = "stopping",
+	[JOB_FINISHED] = "finished",
+};
+
+const char *const end_reason_names[END_REASON_COUNT] = {
+	[END_EXITED] = "exited",       [END_RUNTIME_LIMIT] = "runtime_limit",
+	[END_CPU_LIMIT] = "cpu_limit", [END_KILLED] = "killed",
+	[END_REFUSED] = "refused",     [END_LOST] = "lost",
+};
+
+const Field record_fields[] = {
+	FIELD(Record, node, FIELD_NAME),
+	FIELD(Record, boot, FIELD_NAME),
+	FIELD(Record, attempt, FIELD_COUNT),
+	FIELD(Record, id, FIELD_COUNT),
+	FIELD(Record, user, FIELD_NAME),
+	FIELD(Record, group, FIELD_NAME),
+	FIELD(Record, requested_group, FIELD_TEXT),
+	FIELD(Record, slot, FIELD_TEXT),
+	FIELD(Record, scheduler_job, FIELD_TEXT),
+	FIELD(Record, nice, FIELD_FLAG),
+	FIELD(Record, cpus, FIELD_COUNT),
+	FIELD(Record, charge_factor, FIELD_REAL),
+	FIELD(Record, max_runtime_usec, FIELD_LIMIT),
+	CHOICE_FIELD(Record, state, job_state_names),
+	CHOICE_FIELD(Record, end_reason, end_reason_names),
+	CHOICE_FIELD(Record, observed, end_reason_names),
+	FIELD(Record, reason, FIELD_TEXT),
+	FIELD(Record, started_usec, FIELD_COUNT),
+	FIELD(Record, wall_usec, FIELD_COUNT),
+	FIELD(Record, suspended_usec, FIELD_COUNT),
+	FIELD(Record, cpu_usec, FIELD_COUNT),
+	FIELD(Record, user_usec, FIELD_COUNT),
+	FIELD(Record, system_usec, FIELD_COUNT),
+	FIELD(Record, throttled_usec, FIELD_COUNT),
+	FIELD(Record, peak_memory_bytes, FIELD_COUNT),
+	FIELD(Record, read_bytes, FIELD_COUNT),
+	FIELD(Record, written_bytes, FIELD_COUNT),
+	FIELD(Record, processes, FIELD_COUNT),
+	{ 0 },
+};
+
+json_t *record_to_json(const Record *record)
+{
+	return fields_to_json(record_fields, record);
+}
+
+int record_from_json(const json_t *object, Record *record, Error *error)
+{
+	int r = fields_from_json(record_fields, object, record, error);
+	if (r < 0)
+		return r;
+
+	if (record->cpus < 1 || record->cpus > JOB_CPUS_MAX)
+		return fail(error, -EBADMSG, "\"cpus\" must be from 1 to %d", JOB_CPUS_MAX);
+	if (record->charge_factor > CHARGE_FACTOR_MAX)
+		return fail(error, -EBADMSG, "\"charge_factor\" is over %d", CHARGE_FACTOR_MAX);
+	if (record->suspended_usec > record->wall_usec)
+		return fail(error, -EBADMSG, "\"suspended_usec\" is more than \"wall_usec\"");
+	if (record->state == JOB_FINISHED && record->end_reason == END_NONE)
+		return fail(error, -EBADMSG, "a finished job needs an \"end_reason\"");
+	return 0;
+}
+
+double record_allocated_core_seconds(const Record *record)
+{
+	return (double)record->cpus * usec_to_seconds(record->wall_usec);
+}
+
+double record_charged_core_seconds(const Record *record)
+{
+	return fmax(record_allocated_core_seconds(record), usec_to_seconds(record->cpu_usec)) *
+	       record->charge_factor;
+}
+
+json_t *record_to_view(const Record *record)
+{
+	AUTO_FREE char *id = string_format("%" PRIu64, record->id);
+	json_t *view = allocated(json_object());
+	const struct {
+		const char *key;
+		json_t *value;
+	} entries[] = {
+		{ "id", json_string(id) },
+		{ "user", json_string(record->user) },
+		{ "group", json_string(record->group) },
+		{ "requested_group", json_string(record->requested_group) },
+		{ "nice", json_boolean(record->nice) },
+		{ "slot", json_string(record->slot) },
+		{ "scheduler_job", json_string(record->scheduler_job) },
+		{ "state", json_string(job_state_names[record->state]) },
+		{ "end_reason", json_pack("s?", end_reason_names[record->end_reason]) },
+		{ "observed", json_pack("s?", end_reason_names[record->observed]) },
+		{ "reason", json_string(record->reason) },
+		{ "cpus", json_integer((json_int_t)record->cpus) },
+		{ "started",
+		  json_seconds(record->started_usec - record->started_usec % USEC_PER_SEC) },
+		{ "max_runtime_seconds", json_seconds(record->max_runtime_usec) },
+		{ "wall_seconds", json_seconds(record->wall_usec) },
+		{ "suspended_seconds", json_seconds(record->suspended_usec) },
+		{ "cpu_seconds", json_seconds(record->cpu_usec) },
+		{ "throttled_seconds", json_seconds(record->throttled_usec) },
+		{ "allocated_core_seconds", json_real(record_allocated_core_seconds(record)) },
+		{ "charged_core_seconds", json_real(record_charged_core_seconds(record)) },
+		{ "peak_memory_bytes", json_integer((json_int_t)record->peak_memory_bytes) },
+		{ "processes", json_integer((json_int_t)record->processes) },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(entries); i++)
+		json_object_set_new_nocheck(view, entries[i].key, allocated(entries[i].value));
+	return view;
+}

@@ -1,0 +1,17 @@
+/* The event loop of a systemd service. */
+#pragma once
+
+#include <systemd/sd-event.h>
+
+#include "common/error.h"
+
+/* Logs to the journal if systemd started this program, else to standard error. */
+void service_choose_log(void);
+
+/* Makes a loop that feeds the watchdog, ends on SIGTERM or SIGINT, and calls `reload` on SIGHUP.
+ * Call it before any thread starts: threads inherit the signal mask it sets. */
+int service_loop_new(sd_event **loop, sd_event_signal_handler_t reload, void *context,
+		     Error *error);
+
+/* Tells systemd that the service is ready and runs the loop. Returns the exit status. */
+int service_run(sd_event *loop);

@@ -1,0 +1,47 @@
+/* Small operations on text, most of it written by someone we do not trust. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define WHITESPACE " \t\r\n"
+
+static inline bool text_equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+/* What follows `prefix` in `text`, or NULL if `text` starts otherwise. Ignores letter case. */
+const char *text_after(const char *text, const char *prefix);
+
+/* Cuts trailing white space in place and returns the first other character. */
+char *text_strip(char *text);
+
+/* Replaces control characters and broken UTF-8 with '?', in place. What is left cannot start a new
+ * log line, steer a terminal, or be refused by JSON or D-Bus. */
+void text_make_printable(char *text);
+
+/* Copies into a buffer of `size` bytes, cut to fit and made printable. */
+void text_copy(char *buffer, size_t size, const char *text);
+#define TEXT_COPY(array, text) text_copy((array), sizeof(array), (text))
+
+/* Reads a plain decimal such as 12, 0.75 or .5 and returns what follows it, or NULL. */
+const char *text_read_decimal(const char *text, double *value);
+
+/* Reads a text that is a whole number from `least` to `most` and nothing else. */
+bool text_to_count(const char *text, uint64_t least, uint64_t most, uint64_t *value);
+
+/* Finds the word that a misspelt one most likely meant. Offer each candidate, then read `best`,
+ * which stays NULL if none is close. */
+typedef struct Suggestion {
+	const char *typed;
+	const char *best;
+	size_t distance;
+} Suggestion;
+
+void suggestion_offer(Suggestion *suggestion, const char *candidate);
+
+/* " Did you mean X?", or "" without a close candidate. The caller frees it. */
+char *suggestion_sentence(const Suggestion *suggestion);

@@ -1,0 +1,176 @@
+/* cgquota-startd-feed: a startd cron job that stays running and copies the agent's word into the
+ * slot ads. The drop-in's START and WANT_HOLD read it from there. */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <systemd/sd-event.h>
+
+#include "common/bus.h"
+#include "common/log.h"
+#include "common/record.h"
+#include "common/text.h"
+#include "condor/classad.h"
+
+/* HoldReasonSubCode, beside HoldReasonCode 21. Admins' release rules depend on these numbers. */
+static const int subcodes[END_REASON_COUNT] = {
+	[END_RUNTIME_LIMIT] = 7101,
+	[END_CPU_LIMIT] = 7102,
+	[END_KILLED] = 7103,
+	[END_REFUSED] = 7104,
+};
+
+typedef struct SlotNews {
+	const char *slot, *job_id, *group, *hold_cause, *reason;
+	uint64_t job_start, admitted_usec, runtime_limit_usec;
+} SlotNews;
+
+typedef struct Feed {
+	sd_bus *bus;
+	sd_event_source *refresh;
+	json_t *published; /* the last ad under each tag */
+} Feed;
+
+/* Each ad that arrives makes the startd go over every slot, so only changes are sent. */
+static void publish(Feed *feed, const char *tag, const char *ad, bool tell_collector)
+{
+	if (text_equal(json_text_at(feed->published, tag), ad))
+		return;
+	json_object_set_new(feed->published, tag, json_string(ad));
+	printf("%s- %s update:%s\n", ad, tag, tell_collector ? "true" : "false");
+}
+
+static void publish_node(Feed *feed, bool agent_up, bool ready)
+{
+	AUTO_FREE char *ad = string_format("CgquotaAgentUp = %s\nCgquotaReady = %s\n",
+					   agent_up ? "true" : "false", ready ? "true" : "false");
+
+	publish(feed, "node", ad, true);
+}
+
+static int subcode_of(const char *cause)
+{
+	for (EndReason reason = END_EXITED; reason < END_REASON_COUNT; reason++)
+		if (text_equal(end_reason_names[reason], cause))
+			return subcodes[reason];
+	return 0;
+}
+
+/* In the startd's terms: its clock for the job started a little before the agent's. */
+static char *run_time_limit(const SlotNews *news)
+{
+	if (news->runtime_limit_usec == USEC_INFINITY)
+		return string_copy("undefined");
+
+	uint64_t lag_usec = usec_sub(news->admitted_usec, news->job_start * USEC_PER_SEC);
+	return string_format("%" PRIu64, (news->runtime_limit_usec + lag_usec) / USEC_PER_SEC + 1);
+}
+
+static void publish_slot(Feed *feed, const SlotNews *news)
+{
+	AUTO_FREE char *slot = classad_quote(news->slot);
+	AUTO_FREE char *job_id = classad_quote(news->job_id);
+	AUTO_FREE char *group = classad_quote(news->group);
+	AUTO_FREE char *reason = classad_quote(news->reason);
+	AUTO_FREE char *limit = run_time_limit(news);
+	AUTO_FREE char *tag =
+		string_format("of_%.*s", (int)strcspn(news->slot, "@:, "), news->slot);
+	AUTO_FREE char *ad =
+		string_format("SlotMergeConstraint = TARGET.Name =?= %s && TARGET.JobId =?= %s\n"
+			      "CgquotaJobId = %s\n"
+			      "CgquotaJobStart = %" PRIu64 "\n"
+			      "CgquotaGroup = %s\n"
+			      "CgquotaRunTimeLimit = %s\n"
+			      "CgquotaHoldSubCode = %d\n"
+			      "CgquotaHoldReason = %s\n",
+			      slot, job_id, job_id, news->job_start, group, limit,
+			      subcode_of(news->hold_cause), reason);
+
+	publish(feed, tag, ad, false);
+}
+
+static int on_refresh(sd_event_source *source, void *context)
+{
+	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
+	Feed *feed = context;
+	int ready = false;
+	SlotNews news;
+	Error error;
+
+	int r = agent_call(&feed->bus, "ListSlots", &reply, &error, "");
+	if (r >= 0)
+		r = sd_bus_message_read(reply, "b", &ready);
+	if (r >= 0)
+		r = sd_bus_message_enter_container(reply, 'a', "(" AGENT_SLOT_FIELDS ")");
+	while (r > 0 && (r = sd_bus_message_read(reply, "(" AGENT_SLOT_FIELDS ")", &news.slot,
+						 &news.job_id, &news.job_start, &news.group,
+						 &news.admitted_usec, &news.runtime_limit_usec,
+						 &news.hold_cause, &news.reason)) > 0)
+		publish_slot(feed, &news);
+
+	publish_node(feed, r >= 0, r >= 0 && ready);
+	if (fflush(stdout) != 0)
+		return sd_event_exit(sd_event_source_get_event(source), EXIT_FAILURE);
+	return 0;
+}
+
+static int on_change(sd_bus_message *signal, void *context, sd_bus_error *unused)
+{
+	const Feed *feed = context;
+
+	return sd_event_source_set_enabled(feed->refresh, SD_EVENT_ONESHOT);
+}
+
+static int on_startd_gone(sd_event_source *source, int fd, uint32_t events, void *context)
+{
+	return sd_event_exit(sd_event_source_get_event(source), EXIT_SUCCESS);
+}
+
+static int listen_to_agent(Feed *feed, sd_event *loop)
+{
+	int r = sd_bus_open_system(&feed->bus);
+	if (r >= 0)
+		r = sd_bus_attach_event(feed->bus, loop, SD_EVENT_PRIORITY_NORMAL);
+	if (r >= 0)
+		r = sd_bus_set_exit_on_disconnect(feed->bus, true);
+	if (r >= 0)
+		r = sd_bus_match_signal(feed->bus, NULL, AGENT_BUS_NAME, AGENT_OBJECT,
+					AGENT_INTERFACE, "SlotsChanged", on_change, feed);
+	if (r >= 0)
+		r = sd_bus_add_match(
+			feed->bus, NULL,
+			"type='signal',sender='org.freedesktop.DBus',member='NameOwnerChanged',arg0='" AGENT_BUS_NAME
+			"'",
+			on_change, feed);
+	if (r >= 0)
+		r = sd_event_add_defer(loop, &feed->refresh, on_refresh, feed);
+	/* After all waiting signals, so that a burst of them costs one call. */
+	if (r >= 0)
+		r = sd_event_source_set_priority(feed->refresh, SD_EVENT_PRIORITY_IDLE);
+	return r;
+}
+
+int main(void)
+{
+	static Feed feed;
+	sd_event *loop = NULL;
+
+	log_use_journal();
+	/* The startd sends this on each reconfiguration. */
+	signal(SIGHUP, SIG_IGN);
+	feed.published = allocated(json_object());
+
+	int r = sd_event_default(&loop);
+	if (r >= 0)
+		r = listen_to_agent(&feed, loop);
+	if (r >= 0) {
+		/* This fails, harmlessly, when the output is a file and not the startd's pipe. */
+		sd_event_add_io(loop, NULL, STDOUT_FILENO, 0, on_startd_gone, NULL);
+		r = sd_event_loop(loop);
+	}
+	if (r < 0)
+		log_errno(r, "Cannot follow cgquotad on the system bus");
+
+	/* The startd keeps the last ad, and starts this program again. */
+	publish_node(&feed, false, false);
+	return r == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,79 @@
+/* cgquota-starter: stands in for condor_starter, has the agent place it in a job's cgroup, and then
+ * becomes the real starter. That builds its own cgroup beside the one it finds itself in, so
+ * HTCondor's memory limits, suspension and usage figures work as they do without cgquota. */
+#include <errno.h>
+#include <sys/pidfd.h>
+
+#include "common/bus.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "condor/slot.h"
+
+#define REAL_STARTER CONDOR_PREFIX "/sbin/condor_starter"
+
+static int ask_for_place(const Slot *slot, int *refused, Error *error)
+{
+	AUTO(sd_bus_flush_close_unref) sd_bus *bus = NULL;
+	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
+	AUTO_CLOSE int self = pidfd_open(getpid(), 0);
+
+	if (self < 0)
+		return fail_errno(error, -errno, "Cannot open a pidfd");
+
+	int r = agent_call(&bus, "AdmitSlot", &reply, error, "hsstsssttb", self, slot->name,
+			   slot->job_id, slot->job_start, slot->remote_user, slot->uid_domain,
+			   slot->accounting_group, slot->cpus, slot->wish_usec, (int)slot->nice);
+	if (r < 0)
+		return r;
+	r = sd_bus_message_read(reply, "tb", NULL, refused);
+	return r < 0 ? fail_errno(error, r, "Cannot read cgquotad's answer") : 0;
+}
+
+/* Only a live starter can hold a job. This hook keeps it from fetching or running any of the job's
+ * code until the hold arrives. It is set for this starter alone, since in HTCondor 23 any such hook
+ * also turns off memory limits. */
+static void stall_until_held(void)
+{
+	setenv("_CONDOR_STARTER_JOB_HOOK_KEYWORD", "CGQUOTA", true);
+	setenv("_CONDOR_CGQUOTA_HOOK_PREPARE_JOB_BEFORE_TRANSFER", LIBEXECDIR "/cgquota-await-hold",
+	       true);
+}
+
+static int enter_job(const char *slot_name, Error *error)
+{
+	__attribute__((cleanup(slot_clear))) Slot slot = { 0 };
+	int refused = false;
+
+	int r = slot_query(slot_name, &slot, error);
+	if (r >= 0)
+		r = ask_for_place(&slot, &refused, error);
+	if (r >= 0 && refused)
+		stall_until_held();
+	return r;
+}
+
+int main(int argc, char **argv)
+{
+	Error error;
+
+	/* With -classad the startd only asks what the starter can do. */
+	if (argc != 2 || !text_equal(argv[1], "-classad")) {
+		const char *slot_name = slot_name_in_arguments(argv);
+		if (!slot_name) {
+			log_error(
+				"No slot among the arguments. This program is for HTCondor's STARTER setting.");
+			return EXIT_FAILURE;
+		}
+
+		log_use_journal();
+		if (enter_job(slot_name, &error) < 0) {
+			log_error("Sending the job in %s back to the queue: %s", slot_name,
+				  error.text);
+			return EXIT_FAILURE;
+		}
+	}
+
+	execv(REAL_STARTER, argv);
+	log_errno(-errno, "Cannot run " REAL_STARTER);
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,14 @@
+/* Reads one INI file with inih and reports each header and assignment with its line. */
+#pragma once
+
+#include "common/error.h"
+
+#define INI_FILE_SIZE_MAX (16 << 20)
+
+/* A handler returns a negative errno to stop. Its message gets "FILE:LINE: " put in front. */
+typedef struct IniHandlers {
+	int (*section)(void *context, unsigned line, char *title, Error *error);
+	int (*assignment)(void *context, unsigned line, const char *key, char *value, Error *error);
+} IniHandlers;
+
+int inifile_read(const char *path, const IniHandlers *handlers, void *context, Error *error);

@@ -1,0 +1,40 @@
+/* From the jobs on one node to the cpu.weight and cpu.max of each of their cgroups. */
+#pragma once
+
+#include "policy/policy.h"
+
+#define CPU_WEIGHT_MAX 10000
+
+/* What one cgroup is to get. */
+typedef struct Allotment {
+	double cores;
+	unsigned weight;
+	double cap_cores; /* INFINITY for none */
+} Allotment;
+
+typedef struct PlanGroup {
+	const char *name; /* may have left the policy since its jobs came; it then has no quota */
+	size_t parent;    /* an earlier entry; entry 0 is the root */
+	Allotment allotment;
+} PlanGroup;
+
+typedef struct PlanJob {
+	size_t group;
+	const char *user;
+	double cpus;
+	bool nice;
+	bool scheduled; /* a scheduler gave it its cpus */
+	Allotment allotment;
+} PlanJob;
+
+typedef struct Plan {
+	double node_cores;
+	bool paused; /* no caps, and every job weighs as its cpus */
+	PlanGroup *groups;
+	size_t group_count;
+	PlanJob *jobs;
+	size_t job_count;
+} Plan;
+
+/* Fills in every allotment. */
+void plan_make(Plan *plan, const Policy *policy);

@@ -1,0 +1,71 @@
+/* A loaded policy: the tree of groups and their settings. */
+#pragma once
+
+#include "policy/setting.h"
+
+#define POLICY_PATH "/etc/cgquota/policy.conf"
+
+#define GROUPS_MAX 10000
+#define GROUP_DEPTH_MAX 8
+#define GROUP_NAME_MAX 200
+#define MEMBERS_MAX 100000
+
+/* In front of an accounting group name, this marks a nice job. */
+#define NICE_PREFIX "nice-user."
+
+typedef struct Group Group;
+struct Group {
+	char *name; /* the full name as first declared; NO_GROUP for the root */
+	Origin declared;
+	Setting settings[KEY_COUNT]; /* the root's are [Defaults] and the built-in defaults */
+
+	size_t index;   /* in Policy.groups */
+	unsigned depth; /* 0 for the root */
+	Group *parent;
+	Group *first_child;
+	Group *next_sibling;
+
+	double pool_share; /* of the whole subtree, 0 to 1 */
+	double own_share;  /* what of it stays with the group's own jobs */
+};
+
+typedef struct Policy {
+	unsigned references;
+	Group **groups; /* in tree order: the root first, siblings by name */
+	size_t group_count;
+	char **files;
+	size_t file_count;
+} Policy;
+
+/* Reads `path` and then `path`.d/NAME.conf in the order of their names. */
+int policy_load(const char *path, Policy **policy, Error *error);
+
+/* One thread at a time may count references. Any number may read. */
+Policy *policy_ref(Policy *policy);
+void policy_unref(Policy *policy);
+DEFINE_AUTO(Policy, policy_unref);
+
+static inline const Group *policy_root(const Policy *policy)
+{
+	return policy->groups[0];
+}
+
+/* Orders full names as the tree does, without regard to letter case. */
+int group_name_compare(const char *a, const char *b);
+
+/* NULL, or what is wrong with the name. */
+const char *group_name_fault(const char *name);
+
+/* The group of exactly this name, NO_GROUP included, or NULL. */
+const Group *policy_find(const Policy *policy, const char *name);
+
+/* The deepest group that matches whole components from the start of `name`, else the root. */
+const Group *policy_find_deepest(const Policy *policy, const char *name);
+
+/* Like policy_find, with an error that suggests a declared name. */
+int policy_require(const Policy *policy, const char *name, const Group **group, Error *error);
+
+/* The setting that holds for the group: its own, an inherited one or the default. */
+const Setting *group_setting(const Group *group, Key key);
+
+bool group_is_within(const Group *group, const Group *ancestor);

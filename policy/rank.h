@@ -1,0 +1,27 @@
+/* Who goes first: the tree ranked by decayed charge over share. */
+#pragma once
+
+#include "policy/policy.h"
+
+/* What is left of a charge after `age_usec`, from 1 down to 0. */
+double decay(uint64_t age_usec, uint64_t half_life_usec);
+
+/* The same for a charge that built up evenly over `span_usec` and ended `age_usec` ago. */
+double decay_spread(uint64_t age_usec, uint64_t span_usec, uint64_t half_life_usec);
+
+typedef struct UserStanding {
+	const Group *group;
+	const char *user;
+	double charge;
+	size_t rank; /* among all users of the pool; 1 goes first */
+} UserStanding;
+
+typedef struct GroupStanding {
+	double charge; /* of the subtree */
+	double own_charge;
+	size_t rank; /* of the group's own jobs; 1 goes first */
+} GroupStanding;
+
+/* Returns one standing per group, by Group.index; the caller frees them. Merges the entries of
+ * `users` that name the same user and group, ranks them, and leaves them in tree order. */
+GroupStanding *rank_standings(const Policy *policy, UserStanding *users, size_t *user_count);

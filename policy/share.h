@@ -1,0 +1,22 @@
+/* The share function: hierarchical weighted max-min division of cores. */
+#pragma once
+
+#include <stddef.h>
+
+/* Each class gets only what the classes before it leave, under a cap too. */
+typedef enum DemandClass {
+	DEMAND_ORDINARY,
+	DEMAND_NICE,
+	DEMAND_CLASS_COUNT,
+} DemandClass;
+
+typedef struct Share {
+	size_t parent; /* an earlier entry; entry 0 is the root */
+	double weight; /* against its siblings. Those with 0 split what the others leave, equally */
+	double cap;    /* INFINITY for none */
+	double demand[DEMAND_CLASS_COUNT]; /* of a leaf; 0 elsewhere */
+
+	double grant; /* the result */
+} Share;
+
+void shares_divide(Share *tree, size_t count, double cores);

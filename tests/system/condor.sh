@@ -1,0 +1,98 @@
+# shellcheck shell=bash
+# More words, for the tests that use HTCondor.
+
+# HTCondor's tools are slow to start under emulation.
+POLL=1
+
+# The policy of the founding case, with its hour cut to $1.
+long_jobs_policy() {
+	policy "MaxRuntime=$1" '[Group LongJobs]' 'Quota=75%' 'AcceptSurplus=no' 'MaxRuntime=infinity' 'Members=*'
+}
+
+# submit_as USER [SUBMIT_LINE...] -- WORKLOAD_ARGUMENT...: prints the job's HTCondor id.
+submit_as() {
+	local user=$1 lines=() output
+	shift
+	while [[ $1 != -- ]]; do
+		lines+=("$1")
+		shift
+	done
+	output=$(printf '%s\n' 'executable = /usr/bin/workload' 'transfer_executable = false' \
+		"arguments = ${*:2}" 'request_memory = 128' 'request_disk = 1024' \
+		"log = $PWD/$user.log" "${lines[@]}" queue | as "$user" condor_submit -terse -) || return
+	echo "${output%% *}"
+}
+
+# queued JOB ATTRIBUTE
+queued() {
+	condor_q "$1" -af "$2"
+}
+
+# remembered JOB ATTRIBUTE: of a job that has left the queue.
+remembered() {
+	condor_history -limit 1 "$1" -af "$2"
+}
+
+has_left_queue() {
+	[[ -n $(remembered "$1" JobStatus) ]]
+}
+
+wait_until_completed() {
+	wait_until has_left_queue "$1"
+	assert_equal "$(remembered "$1" JobStatus)/$(remembered "$1" ExitCode)" 4/0
+}
+
+wait_until_held() {
+	wait_until prints 5 queued "$1" JobStatus
+}
+
+# assert_hold JOB SUBCODE TEXT
+assert_hold() {
+	assert_equal "$(queued "$1" HoldReasonCode)/$(queued "$1" HoldReasonSubCode)" "21/$2"
+	assert_contains "$(queued "$1" HoldReason)" "$3"
+}
+
+# attempts_of JOB: cgquota's ids for an HTCondor job, one a line.
+attempts_of() {
+	cgquota jobs --all --json | jq -r --arg job "$1" '.jobs[] | select(.scheduler_job == $job) | .id'
+}
+
+# attempt_field JOB KEY: of the last attempt.
+attempt_field() {
+	cgquota jobs --all --json | jq -r --arg job "$1" "[.jobs[] | select(.scheduler_job == \$job)][-1].$2"
+}
+
+has_payload() {
+	job=$(attempts_of "$1" | tail -n 1)
+	cgroup=$(job_cgroup "$job")
+	[[ -n $cgroup ]] && ! is_empty "$cgroup/htcondor"
+}
+
+# wait_until_computing JOB: sets job and cgroup.
+wait_until_computing() {
+	wait_until has_payload "$1"
+}
+
+# site_config LINE...: the site's own settings, read before cgquota's drop-in.
+site_config() {
+	printf '%s\n' "$@" >/etc/condor/config.d/60-site.conf
+	restart_pool
+}
+
+pool_is_ready() {
+	[[ $(condor_status -direct "$(head -n 1 /var/log/condor/.startd_address)" -af CgquotaReady) == true* ]] &&
+		condor_q >/dev/null
+} 2>/dev/null
+
+restart_pool() {
+	systemctl restart condor
+	wait_until pool_is_ready
+}
+
+reset_pool() {
+	condor_rm -all &>/dev/null || true
+	wait_until prints '' condor_q -allusers -af ClusterId
+	if [[ -n $(find /etc/condor/config.d -name '[6-8]*' -print -delete) ]]; then
+		restart_pool
+	fi
+}

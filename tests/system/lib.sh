@@ -1,0 +1,196 @@
+# shellcheck shell=bash
+# The words that system tests are written in. Each test runs in a subshell with errexit on, in a
+# scratch folder that everyone may write to.
+
+SCOPE=/sys/fs/cgroup/cgquota.slice/cgquota-jobs.scope
+
+fail() {
+	echo "FAILED: $*" >&2
+	exit 1
+}
+
+assert_equal() {
+	[[ $1 == "$2" ]] || fail "got \"$1\", expected \"$2\""
+}
+
+assert_contains() {
+	[[ $1 == *"$2"* ]] || fail "\"$1\" lacks \"$2\""
+}
+
+# calculate EXPRESSION: arithmetic with fractions.
+calculate() {
+	awk "BEGIN { printf \"%.6f\\n\", $1 }"
+}
+
+# assert_between LOW EXPRESSION HIGH
+assert_between() {
+	awk "BEGIN { exit !(($2) >= ($1) && ($2) <= ($3)) }" ||
+		fail "$2 = $(calculate "$2") is not between $1 and $3"
+}
+
+# assert_exits STATUS TEXT COMMAND...: the command exits so, and its output contains the text.
+assert_exits() {
+	local output status=0
+	output=$("${@:3}" 2>&1) || status=$?
+	[[ $status == "$1" ]] || fail "${*:3} exited with $status, not $1: $output"
+	assert_contains "$output" "$2"
+}
+
+# A figure for the log, shown even if the test passes.
+measured() {
+	echo "measured: $*"
+}
+
+wait_until() {
+	local deadline=$((SECONDS + ${PATIENCE:-90}))
+	until "$@"; do
+		((SECONDS < deadline)) || fail "waited in vain for: $*"
+		sleep "${POLL:-0.2}"
+	done
+}
+
+# prints TEXT COMMAND...: true if that is the command's output.
+prints() {
+	[[ $("${@:2}") == "$1" ]]
+}
+
+uptime_seconds() {
+	cut -d ' ' -f 1 /proc/uptime
+}
+
+as() {
+	setpriv --reuid "$1" --regid "$1" --init-groups -- "${@:2}"
+}
+
+# write_policy LINE...: the lines follow [Defaults].
+write_policy() {
+	printf '%s\n' '[Defaults]' "$@" >/etc/cgquota/policy.conf
+}
+
+policy() {
+	write_policy "$@"
+	cgquota reload
+}
+
+# job_field ID KEY
+job_field() {
+	cgquota jobs --all --json | jq -r --arg id "$1" ".jobs[] | select(.id == \$id) | .$2"
+}
+
+last_job() {
+	cgquota jobs --all --json | jq -r '.jobs[-1].id // 0'
+}
+
+running_jobs() {
+	cgquota jobs --json | jq '.jobs | length'
+}
+
+status_field() {
+	{ cgquota status --json || true; } | jq -r ".$1"
+}
+
+job_cgroup() {
+	find "$SCOPE" -type d -name "j-$1"
+}
+
+# cpu_seconds CGROUP: straight from the kernel.
+cpu_seconds() {
+	awk '$1 == "usage_usec" { printf "%.6f\n", $2 / 1e6 }' "$1/cpu.stat"
+}
+
+# admitted_at CGROUP: the monotonic time in the note that the agent keeps on it.
+admitted_at() {
+	getfattr --absolute-names --only-values -n user.cgquota "$1" | jq '.memo["clock.admitted_usec"] / 1e6'
+}
+
+is_empty() {
+	grep -q 'populated 0' "$1/cgroup.events"
+}
+
+# start_job ARGUMENT...: `cgquota run` in the background. Sets job, cgroup and runner, its pid.
+start_job() {
+	local child='' line=''
+	cgquota run "$@" &
+	runner=$!
+	until [[ $line == */j-* ]]; do
+		kill -0 "$runner" || fail "cgquota run $* ended before it was seen"
+		sleep 0.05
+		read -r child <"/proc/$runner/task/$runner/children" || true
+		[[ -z $child ]] || read -r line <"/proc/$child/cgroup"
+	done
+	cgroup=/sys/fs/cgroup${line#0::}
+	# shellcheck disable=SC2034 # for the tests
+	job=${cgroup##*/j-}
+}
+
+# assert_runner_exits PID STATUS
+assert_runner_exits() {
+	local status=0
+	wait "$1" || status=$?
+	assert_equal "$status" "$2"
+}
+
+# cores_used SECONDS CGROUP...: how many cores each uses over that time, on one line.
+cores_used() {
+	perl -e '
+		sub sample {
+			map { open my $f, "<", $_ or die "$_: $!"; <$f> =~ /([\d.]+)/; $1 }
+				"/proc/uptime", map { "$_/cpu.stat" } @ARGV;
+		}
+		my $seconds = shift;
+		my @before = sample;
+		sleep $seconds;
+		my @after = sample;
+		my $usec = 1e6 * ($after[0] - $before[0]);
+		print join(" ", map { sprintf "%.4f", ($after[$_] - $before[$_]) / $usec } 1 .. @ARGV), "\n";
+	' "$@"
+}
+
+kill_agent_for_good() {
+	mkdir -p /run/systemd/system/cgquotad.service.d
+	printf '%s\n' '[Service]' 'Restart=no' >/run/systemd/system/cgquotad.service.d/stay-down.conf
+	systemctl daemon-reload
+	systemctl kill --signal=KILL cgquotad
+	wait_until prints failed systemctl is-active cgquotad
+}
+
+revive_agent() {
+	if [[ -e /run/systemd/system/cgquotad.service.d ]]; then
+		rm -r /run/systemd/system/cgquotad.service.d
+		systemctl daemon-reload
+	fi
+	systemctl start cgquota-central cgquotad
+}
+
+# A stopped agent leaves an ended job's cgroup in place, so that a test can read it.
+signal_agent() {
+	pkill "-$1" -x cgquotad
+}
+
+# central_row JOB KEY: from central's rows for that job of this node.
+central_row() {
+	cgquota usage --by job --json | jq -r --arg name "node1/$1" ".rows[] | select(.name == \$name) | .$2"
+}
+
+# journal_has TEXT: since this test began.
+journal_has() {
+	[[ $(journalctl --quiet --after-cursor "$JOURNAL_CURSOR" -o cat) == *"$1"* ]]
+}
+
+no_job_cgroups() {
+	[[ -z $(job_cgroup '*') ]]
+}
+
+reset_node() {
+	local leftover
+	pkill -CONT -f 'cgquota|condor_' || true
+	rm -f /etc/cgquota/policy.conf.d/*
+	write_policy
+	revive_agent
+	for leftover in $(job_cgroup '*'); do
+		echo 1 >"$leftover/cgroup.kill" || true
+	done
+	wait_until no_job_cgroups
+	cgquota resume
+	cgquota reload
+}

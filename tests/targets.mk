@@ -1,0 +1,49 @@
+# The targets for people who work on cgquota. test, demo and lint install what they lack.
+
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TEST_HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*.c))
+SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+JOBS = -j$(shell nproc)
+
+$(UNIT_TESTS): %: %.o $(BUILD)/tests/unit/support.o $(ARCHIVES)
+	$(LINK) -lcmocka
+
+$(TEST_HELPERS): %: %.o $(ARCHIVES)
+	$(LINK)
+
+test-programs: $(UNIT_TESTS) $(TEST_HELPERS)
+
+install-tests: test-programs
+	install -D -t $(DESTDIR)$(BINDIR) $(TEST_HELPERS)
+	install -D -t $(DESTDIR)$(LIBEXECDIR)/tests $(UNIT_TESTS)
+
+test:
+	@tests/packages/install build rig
+	@$(MAKE) -s $(JOBS) all
+	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' test-programs
+	@tests/run $(BUILD)/sanitized/tests/unit
+
+demo:
+	@tests/guest/run --condor tests/guest/demo
+
+C_FILES = $(wildcard $(FOLDERS:=/*.[ch]) tests/*/*.[ch])
+SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci tests condor)
+TIDY_TARGETS = $(addprefix tidy/,$(filter-out $(BPF_SOURCE),$(filter %.c,$(C_FILES))))
+
+lint:
+	@tests/packages/install build lint
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck --external-sources $(SHELL_FILES)
+	$(MAKE) -s $(JOBS) BUILD=$(BUILD)/strict WERROR=1 all test-programs
+	$(MAKE) -s $(JOBS) BUILD=$(BUILD)/strict WERROR=1 --keep-going --output-sync tidy
+
+tidy: $(TIDY_TARGETS)
+	clang-tidy --quiet $(BPF_SOURCE) -- $(BPF_FLAGS) -fno-caret-diagnostics
+
+$(TIDY_TARGETS): tidy/%: $(SKELETON)
+	clang-tidy --quiet $* -- $(OUR_FLAGS) -fno-caret-diagnostics
+
+format:
+	clang-format -i $(C_FILES)
+
+.PHONY: test-programs install-tests test demo lint tidy $(TIDY_TARGETS) format
