@@ -50,6 +50,9 @@ int agent_reload(Agent *agent, Error *error)
 
 int agent_set_paused(Agent *agent, bool paused, Error *error)
 {
+	if (paused == agent->paused)
+		return 0;
+
 	int r = scope_set_paused(paused);
 	if (r < 0)
 		return fail_errno(error, r, "Cannot note the pause on " SCOPE_UNIT);

@@ -16,9 +16,11 @@ int main(int argc, char **argv)
 
 	int pidfd = pidfd_open((pid_t)pid, 0);
 	if (text_equal(argv[1], "slot"))
-		r = agent_ask("AdmitSlot", NULL, &error, "hsstsssttb", pidfd, "slot1@node1", "1.0", one, "bob", "", "", one, USEC_INFINITY, false);
+		r = agent_ask("AdmitSlot", NULL, &error, "hsstsssttb", pidfd, "slot1@node1", "1.0",
+			      one, "bob", "", "", one, USEC_INFINITY, false);
 	else
-		r = agent_ask("AdmitCommand", NULL, &error, "hssttb", pidfd, "", "", one, USEC_INFINITY, false);
+		r = agent_ask("AdmitCommand", NULL, &error, "hssttb", pidfd, "", "", one,
+			      USEC_INFINITY, false);
 	if (r < 0)
 		puts(error.text);
 	return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;

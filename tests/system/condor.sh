@@ -57,13 +57,20 @@ attempts_of() {
 	cgquota jobs --all --json | jq -r --arg job "$1" '.jobs[] | select(.scheduler_job == $job) | .id'
 }
 
-# attempt_field JOB KEY: of the last attempt.
+last_attempt() {
+	attempts_of "$1" | tail -n 1
+}
+
 attempt_field() {
-	cgquota jobs --all --json | jq -r --arg job "$1" "[.jobs[] | select(.scheduler_job == \$job)][-1].$2"
+	job_field "$(last_attempt "$1")" "$2"
+}
+
+attempt_fields() {
+	job_fields "$(last_attempt "$1")" "${@:2}"
 }
 
 has_payload() {
-	job=$(attempts_of "$1" | tail -n 1)
+	job=$(last_attempt "$1")
 	cgroup=$(job_cgroup "$job")
 	[[ -n $cgroup ]] && ! is_empty "$cgroup/htcondor"
 }

@@ -77,6 +77,12 @@ job_field() {
 	cgquota jobs --all --json | jq -r --arg id "$1" ".jobs[] | select(.id == \$id) | .$2"
 }
 
+# job_fields ID KEY...: on one line.
+job_fields() {
+	cgquota jobs --all --json |
+		jq -r --arg id "$1" '.jobs[] | select(.id == $id) | [.[$ARGS.positional[]] | tostring] | join(" ")' --args "${@:2}"
+}
+
 last_job() {
 	cgquota jobs --all --json | jq -r '.jobs[-1].id // 0'
 }
@@ -183,7 +189,7 @@ no_job_cgroups() {
 
 reset_node() {
 	local leftover
-	pkill -CONT -f 'cgquota|condor_' || true
+	pkill -CONT '^(cgquota|condor_)' || true
 	rm -f /etc/cgquota/policy.conf.d/*
 	write_policy
 	revive_agent

@@ -1,0 +1,68 @@
+#include "policy/rank.h"
+#include "tests/unit/support.h"
+
+static size_t rank_of(const Policy *policy, const GroupStanding *standings, const char *group)
+{
+	return standings[policy_find(policy, group)->index].rank;
+}
+
+static void F4_an_idle_subgroup_of_a_full_group_waits(void **state)
+{
+	AUTO(policy_unref)
+	Policy *policy = policy_from("[Group A]\nQuota=30%\n[Group A.Prod]\nQuota=1\n"
+				     "[Group A.Prod.MC]\nQuota=50%\n[Group A.Prod.SC]\nQuota=50%\n"
+				     "[Group B]\nQuota=20%\n[Group Guest]\n");
+	UserStanding users[] = { { policy_find(policy, "A.Prod.MC"), "alice", .charge = 30 },
+				 { policy_find(policy, "B"), "bob", .charge = 10 } };
+	AUTO_FREE GroupStanding *standings =
+		rank_standings(policy, users, &(size_t){ COUNT_OF(users) });
+	const char *order[] = { NO_GROUP, "B", "A.Prod.SC", "A.Prod.MC", "A.Prod", "A", "Guest" };
+
+	for (size_t i = 0; i < COUNT_OF(order); i++)
+		assert_int_equal(rank_of(policy, standings, order[i]), i + 1);
+	assert_near(standings[policy_find(policy, "A")->index].charge, 30);
+}
+
+static void users_follow_their_groups_and_then_their_own_charge(void **state)
+{
+	AUTO(policy_unref)
+	Policy *policy = policy_from("[Group A]\nQuota=50%\n[Group B]\nQuota=50%\n");
+	const Group *a = policy_find(policy, "A"), *b = policy_find(policy, "B");
+	UserStanding users[] = { { b, "dave", .charge = 9 },
+				 { a, "alice", .charge = 4 },
+				 { a, "carol", .charge = 5 },
+				 { a, "bob", .charge = 5 },
+				 { a, "alice", .charge = 4 } };
+	size_t count = COUNT_OF(users);
+	const char *names[] = { "bob", "carol", "alice", "dave" };
+	const size_t ranks[] = { 2, 3, 4, 1 };
+
+	free(rank_standings(policy, users, &count));
+	assert_int_equal(count, COUNT_OF(names));
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		assert_string_equal(users[i].user, names[i]);
+		assert_int_equal(users[i].rank, ranks[i]);
+	}
+}
+
+static void a_long_job_decays_as_its_pieces_would(void **state)
+{
+	double pieces = 0;
+
+	assert_near(decay(2 * USEC_PER_DAY, USEC_PER_DAY), 0.25);
+	assert_near(decay(USEC_PER_DAY, USEC_INFINITY), 1);
+	for (uint64_t hour = 0; hour < 168; hour++)
+		pieces += decay_spread(hour * USEC_PER_HOUR, USEC_PER_HOUR, USEC_PER_DAY);
+	assert_near(168 * decay_spread(0, 168 * USEC_PER_HOUR, USEC_PER_DAY), pieces);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(F4_an_idle_subgroup_of_a_full_group_waits),
+		cmocka_unit_test(users_follow_their_groups_and_then_their_own_charge),
+		cmocka_unit_test(a_long_job_decays_as_its_pieces_would),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

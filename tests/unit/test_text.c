@@ -1,0 +1,76 @@
+#include "tests/unit/support.h"
+
+static void expect_printable(const char *text, const char *expected)
+{
+	AUTO_FREE char *copy = string_copy(text);
+
+	text_make_printable(copy);
+	assert_string_equal(copy, expected);
+}
+
+static void control_characters_and_broken_utf8_are_replaced(void **state)
+{
+	expect_printable("Zo\xc3\xab \xe6\x97\xa5", "Zo\xc3\xab \xe6\x97\xa5");
+	expect_printable("a\nb\x1b[2J\x7f", "a?b?[2J?");
+	expect_printable("\xc2\x9b[2J", "??[2J");
+	expect_printable("Latin-1 \xeb, cut \xe6\x97", "Latin-1 ?, cut ??");
+	expect_printable("\xed\xa0\x80 \xc0\xaf", "??? ??");
+}
+
+static void any_bytes_become_text_that_json_takes(void **state)
+{
+	random_seed(2);
+	for (int round = 0; round < 5000; round++) {
+		char bytes[24] = "", buffer[16];
+		for (size_t i = 0; i + 1 < sizeof(bytes); i++)
+			bytes[i] = (char)(random_below(4) == 0 ? 1 + random_below(255)
+							       : 0x80 + random_below(0x78));
+
+		TEXT_COPY(buffer, bytes);
+		AUTO_JSON json_t *string = json_string(buffer);
+		assert_non_null(string);
+		assert_int_equal(strlen(buffer), sizeof(buffer) - 1);
+	}
+}
+
+static void a_count_is_digits_in_range_and_nothing_else(void **state)
+{
+	const char *refused[] = { "",   "0",  "11",  "-1",  "+1",
+				  " 1", "1 ", "1.0", "0x1", "99999999999999999999999" };
+	uint64_t value;
+
+	assert_true(text_to_count("10", 1, 10, &value));
+	assert_int_equal(value, 10);
+	for (size_t i = 0; i < COUNT_OF(refused); i++)
+		assert_false(text_to_count(refused[i], 1, 10, &value));
+}
+
+static const char *suggested(const char *typed)
+{
+	Suggestion suggestion = { .typed = typed };
+
+	suggestion_offer(&suggestion, "MaxCPUTime");
+	suggestion_offer(&suggestion, "MaxRuntime");
+	suggestion_offer(&suggestion, "Quota");
+	return suggestion.best;
+}
+
+static void the_nearest_word_is_suggested_and_a_far_one_is_not(void **state)
+{
+	assert_string_equal(suggested("maxruntim"), "MaxRuntime");
+	assert_string_equal(suggested("Qouta"), "Quota");
+	assert_null(suggested("Colour"));
+	assert_null(suggested(""));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(control_characters_and_broken_utf8_are_replaced),
+		cmocka_unit_test(any_bytes_become_text_that_json_takes),
+		cmocka_unit_test(a_count_is_digits_in_range_and_nothing_else),
+		cmocka_unit_test(the_nearest_word_is_suggested_and_a_far_one_is_not),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
