@@ -150,10 +150,10 @@ static void conclude(void *context)
 {
 	AUTO(admission_free) Admission *admission = context;
 	Error error;
-	Job *job;
+	Job *job = NULL;
 
 	int r = start_job(admission, &job, &error);
-	if (r < 0) {
+	if (!job) {
 		log_write(LOG_NOTICE, NULL, 0, "Not admitting a job for uid %u: %s",
 			  admission->caller.uid, error.text);
 		reply_failure(admission->call, r, &error);

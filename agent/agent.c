@@ -45,6 +45,7 @@ int agent_reload(Agent *agent, Error *error)
 	TAILQ_FOREACH(job, &agent->jobs, link)
 	job_follow_policy(job);
 	tree_rebalance(agent);
+	api_announce_access_change(agent);
 	return 0;
 }
 
@@ -61,7 +62,7 @@ int agent_set_paused(Agent *agent, bool paused, Error *error)
 	log_warning("The admin %s enforcement", paused ? "paused" : "resumed");
 	agent_review_jobs(agent);
 	tree_rebalance(agent);
-	api_announce_change(agent);
+	api_announce_access_change(agent);
 	return 0;
 }
 

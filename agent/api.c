@@ -10,6 +10,7 @@
 #include "agent/tree.h"
 #include "agent/views.h"
 #include "common/bus.h"
+#include "policy/access.h"
 
 static int reply_json(sd_bus_message *call, json_t *taken)
 {
@@ -129,6 +130,19 @@ static int list_slots(sd_bus_message *call, void *context, sd_bus_error *unused)
 	return r < 0 ? r : sd_bus_send(NULL, reply, NULL);
 }
 
+static int get_access(sd_bus_message *call, void *context, sd_bus_error *unused)
+{
+	const Agent *agent = context;
+	json_t *rules = NULL;
+	Error error;
+
+	if (agent->paused)
+		return reply_json(call, allocated(json_object()));
+
+	int r = access_rules(agent->policy, NULL, &rules, &error);
+	return r < 0 ? reply_failure(call, r, &error) : reply_json(call, rules);
+}
+
 static int get_status(sd_bus_message *call, void *agent, sd_bus_error *unused)
 {
 	/* "Enforced" must be true of now, not of the last time anyone looked. */
@@ -243,6 +257,8 @@ static const sd_bus_vtable vtable[] = {
 		list_slots, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("GetJob",
 		SD_BUS_ARGS("t", id), SD_BUS_RESULT("s", json), get_job, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("GetAccess",
+		SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), get_access, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("GetStatus",
 		SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), get_status, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("Flush", SD_BUS_NO_ARGS, SD_BUS_NO_RESULT, flush, ANYONE),
@@ -253,6 +269,7 @@ static const sd_bus_vtable vtable[] = {
 		SD_BUS_ARGS("t", id, "t", usec), SD_BUS_NO_RESULT, extend_job, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("Kill", SD_BUS_ARGS("t", id), SD_BUS_NO_RESULT, kill_job, ANYONE),
 	SD_BUS_SIGNAL("SlotsChanged", "", 0),
+	SD_BUS_SIGNAL("AccessChanged", "", 0),
 	SD_BUS_VTABLE_END,
 };
 /* clang-format on */
@@ -271,4 +288,9 @@ int api_publish(Agent *agent, Error *error)
 void api_announce_change(Agent *agent)
 {
 	sd_bus_emit_signal(agent->bus, AGENT_OBJECT, AGENT_INTERFACE, "SlotsChanged", "");
+}
+
+void api_announce_access_change(Agent *agent)
+{
+	sd_bus_emit_signal(agent->bus, AGENT_OBJECT, AGENT_INTERFACE, "AccessChanged", "");
 }

@@ -6,5 +6,6 @@
 /* Takes the bus name, which only one agent can hold. */
 int api_publish(Agent *agent, Error *error);
 
-/* Tells the startd feed that ListSlots has a new answer. */
+/* These tell the startd feed that ListSlots, or GetAccess, has a new answer. */
 void api_announce_change(Agent *agent);
+void api_announce_access_change(Agent *agent);

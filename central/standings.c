@@ -53,10 +53,10 @@ static json_t *view_group(const Group *group, const GroupStanding *standing, dou
 {
 	double charge = group->parent ? standing->charge : standing->own_charge;
 
-	return allocated(json_pack(
-		"{ss sI sf sf sf}", "name", group->name, "rank", (json_int_t)standing->rank,
-		"pool_share", group->parent ? group->pool_share : group->own_share, "usage_share",
-		part_of(charge, total), "decayed_core_seconds", charge));
+	return allocated(json_pack("{ss sI sf sf sf}", "name", group->name, "rank",
+				   (json_int_t)standing->rank, "pool_share",
+				   group_shown_share(group), "usage_share", part_of(charge, total),
+				   "decayed_core_seconds", charge));
 }
 
 static json_t *view_user(const UserStanding *user, double total)

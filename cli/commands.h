@@ -7,11 +7,15 @@
 /* `usage` comes with the name and the summary. The command adds the rest. */
 typedef int CommandMain(Usage *usage, int argc, char **argv);
 
-CommandMain check_main, explain_main, extend_main, flush_main, jobs_main, kill_main, pause_main,
-	prio_main, reload_main, resume_main, run_main, status_main, usage_main;
+CommandMain check_main, explain_main, export_main, import_main, quota_main, extend_main, flush_main,
+	jobs_main, kill_main, pause_main, prio_main, reload_main, resume_main, run_main,
+	status_main, usage_main;
 
 /* Prints the error if `result` is negative, and returns the exit status for it. */
 int conclude(int result, const Error *error);
+
+/* The value of --cores, or 0 for NULL. */
+double parse_pool_size(const Usage *usage, const char *text);
 
 #define POLICY_OPTION(variable)                                                                    \
 	{                                                                                          \

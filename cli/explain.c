@@ -12,11 +12,7 @@
 static json_t *view_setting(const Group *group, Key key)
 {
 	const Setting *setting = group_setting(group, key);
-	const Group *holder = group;
-
-	while (&holder->settings[key] != setting)
-		holder = holder->parent;
-
+	const Group *holder = group_setting_holder(group, key);
 	AUTO_FREE char *line =
 		string_format("%s=%.*s%s", keys[key].name, VALUE_SHOWN_MAX, setting->text,
 			      strlen(setting->text) > VALUE_SHOWN_MAX ? "..." : "");
@@ -77,7 +73,7 @@ static json_t *view_placement(const char *user, const Placement *placement, bool
 		"nice", placement->nice,
 		"max_runtime_seconds", json_seconds(placement->limits.max_runtime_usec),
 		"max_cpu_seconds", json_seconds(placement->limits.max_cpu_usec),
-		"pool_share", group->parent ? group->pool_share : group->own_share,
+		"pool_share", group_shown_share(group),
 		"charge_factor", placement->charge_factor,
 		"mode", placement->limits.observe ? "observe" : "enforce",
 		"settings", view_settings(group)));

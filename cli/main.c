@@ -6,6 +6,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "policy/setting.h"
 
 static const struct {
 	const char *heading; /* starts a new part of the help */
@@ -13,8 +14,11 @@ static const struct {
 	CommandMain *main;
 	const char *summary;
 } commands[] = {
-	{ "The policy", "check", check_main, "Validate the policy." },
+	{ "The policy", "check", check_main, "Validate the policy, and warn of likely mistakes." },
+	{ NULL, "quota", quota_main, "Show each group's part of the pool." },
 	{ NULL, "explain", explain_main, "Show what a job would get, and which lines say so." },
+	{ NULL, "import", import_main, "Print a policy made from HTCondor's configuration." },
+	{ NULL, "export", export_main, "Print the negotiator's and the schedd's configuration." },
 	{ "This node", "run", run_main, "Run a command as a job." },
 	{ NULL, "jobs", jobs_main, "List the jobs." },
 	{ NULL, "status", status_main, "Show the agent's health and the group tree." },
@@ -35,6 +39,16 @@ int conclude(int result, const Error *error)
 	fflush(stdout);
 	log_error("%s", error->text);
 	return EXIT_FAILURE;
+}
+
+double parse_pool_size(const Usage *usage, const char *text)
+{
+	Setting size = { 0 };
+	Error error;
+
+	if (text && keys[KEY_POOL_CORES].parse(text, &size, &error) < 0)
+		usage_fail(usage, "--cores: %s", error.text);
+	return size.number;
 }
 
 static void print_help(FILE *stream)

@@ -57,6 +57,18 @@ static bool account_has_gid(const Account *account, gid_t gid)
 	return false;
 }
 
+/* `*found` is NULL if there is no such group. */
+static int find_group(const char *name, struct group *entry, char *buffer, struct group **found,
+		      Error *error)
+{
+	int result = getgrnam_r(name, entry, buffer, GROUP_BUFFER_SIZE, found);
+
+	if (result != 0)
+		return fail(error, -EAGAIN, "Cannot look up Unix group %s: %s", name,
+			    strerror(result));
+	return 0;
+}
+
 int account_in_group(const char *user, const char *group, Error *error)
 {
 	AUTO_FREE char *buffer = allocated(malloc(GROUP_BUFFER_SIZE));
@@ -68,14 +80,43 @@ int account_in_group(const char *user, const char *group, Error *error)
 		return r == -ENOENT ? 0 : r;
 
 	/* getgrouplist hides a failing directory; this call reports it. */
-	r = getgrnam_r(group, &entry, buffer, GROUP_BUFFER_SIZE, &found);
-	if (r != 0)
-		return fail(error, -EAGAIN, "Cannot look up Unix group %s: %s", group, strerror(r));
-	if (!found)
-		return 0;
+	r = find_group(group, &entry, buffer, &found, error);
+	if (r < 0 || !found)
+		return r;
 
 	for (char **member = found->gr_mem; *member; member++)
 		if (text_equal(*member, user))
 			return 1;
 	return account_has_gid(&account, found->gr_gid);
+}
+
+static void append_name(json_t *names, const char *name)
+{
+	char printable[NAME_SIZE];
+
+	TEXT_COPY(printable, name);
+	json_array_append_new(names, json_string(printable));
+}
+
+int account_list_group(const char *group, json_t *names, Error *error)
+{
+	AUTO_FREE char *buffer = allocated(malloc(GROUP_BUFFER_SIZE));
+	struct group entry, *found;
+
+	int r = find_group(group, &entry, buffer, &found, error);
+	if (r < 0)
+		return r;
+	if (!found)
+		return fail(error, -ENOENT,
+			    "There is no Unix group %s on this machine to list the members of.",
+			    group);
+
+	for (char **member = found->gr_mem; *member; member++)
+		append_name(names, *member);
+	setpwent();
+	for (const struct passwd *user; (user = getpwent());)
+		if (user->pw_gid == found->gr_gid)
+			append_name(names, user->pw_name);
+	endpwent();
+	return 0;
 }

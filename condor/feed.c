@@ -10,6 +10,10 @@
 #include "common/record.h"
 #include "common/text.h"
 #include "condor/classad.h"
+#include "condor/lookup.h"
+
+/* The startd cuts a cron job's lines at 64 KiB, and copies this one into every slot's ad. */
+#define ADMITS_LENGTH_MAX 60000
 
 /* HoldReasonSubCode, beside HoldReasonCode 21. Admins' release rules depend on these numbers. */
 static const int subcodes[END_REASON_COUNT] = {
@@ -27,6 +31,7 @@ typedef struct SlotNews {
 typedef struct Feed {
 	sd_bus *bus;
 	sd_event_source *refresh;
+	bool access_known;
 	json_t *published; /* the last ad under each tag */
 } Feed;
 
@@ -45,6 +50,19 @@ static void publish_node(Feed *feed, bool agent_up, bool ready)
 					   agent_up ? "true" : "false", ready ? "true" : "false");
 
 	publish(feed, "node", ad, true);
+}
+
+/* Rules that are too long are left to the agent, which holds a non-member's job. */
+static void publish_access(Feed *feed)
+{
+	AUTO_JSON json_t *rules = NULL;
+	Error error;
+
+	feed->access_known = agent_ask("GetAccess", &rules, &error, "") >= 0;
+	AUTO_FREE char *admits = lookup_membership(rules, "UidDomain");
+	AUTO_FREE char *ad = string_format("CgquotaAdmits = %s\n",
+					   strlen(admits) <= ADMITS_LENGTH_MAX ? admits : "true");
+	publish(feed, "access", ad, true);
 }
 
 static int subcode_of(const char *cause)
@@ -107,6 +125,8 @@ static int on_refresh(sd_event_source *source, void *context)
 						 &news.hold_cause, &news.reason)) > 0)
 		publish_slot(feed, &news);
 
+	if (r >= 0 && !feed->access_known)
+		publish_access(feed);
 	publish_node(feed, r >= 0, r >= 0 && ready);
 	if (fflush(stdout) != 0)
 		return sd_event_exit(sd_event_source_get_event(source), EXIT_FAILURE);
@@ -115,8 +135,10 @@ static int on_refresh(sd_event_source *source, void *context)
 
 static int on_change(sd_bus_message *signal, void *context, sd_bus_error *unused)
 {
-	const Feed *feed = context;
+	Feed *feed = context;
 
+	if (!sd_bus_message_is_signal(signal, AGENT_INTERFACE, "SlotsChanged"))
+		feed->access_known = false;
 	return sd_event_source_set_enabled(feed->refresh, SD_EVENT_ONESHOT);
 }
 
@@ -134,7 +156,7 @@ static int listen_to_agent(Feed *feed, sd_event *loop)
 		r = sd_bus_set_exit_on_disconnect(feed->bus, true);
 	if (r >= 0)
 		r = sd_bus_match_signal(feed->bus, NULL, AGENT_BUS_NAME, AGENT_OBJECT,
-					AGENT_INTERFACE, "SlotsChanged", on_change, feed);
+					AGENT_INTERFACE, NULL, on_change, feed);
 	if (r >= 0)
 		r = sd_bus_add_match(
 			feed->bus, NULL,

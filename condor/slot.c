@@ -7,7 +7,7 @@
 #include "condor/classad.h"
 #include "condor/tool.h"
 
-#define CONDOR_STATUS CONDOR_PREFIX "/bin/condor_status"
+#define CONDOR_STATUS (CONDOR_PREFIX "/bin/condor_status")
 #define ATTRIBUTES                                                                                 \
 	"Name,JobId,JobStart,RemoteUser,UidDomain,Cpus,AccountingGroup,NiceUser,CgquotaMaxRuntime"
 

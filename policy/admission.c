@@ -19,7 +19,12 @@ const Group *resolve_accounting_group(const Policy *policy, const char *name, bo
 	if (!user)
 		return policy_root(policy);
 	*user = '\0';
-	return policy_find_deepest(policy, path);
+
+	const Group *group = policy_find_deepest(policy, path);
+	const char *rest =
+		group->parent ? text_after(path + strlen(group->name), "." NICE_NAME) : NULL;
+	*nice = *nice || (rest && (*rest == '\0' || *rest == '.'));
+	return group;
 }
 
 int admission_decide(const Policy *policy, const Request *request, UnixGroupLookup lookup,

@@ -4,10 +4,9 @@
 #include <ini.h>
 #include <stdio.h>
 
+#include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
-
-#define UTF8_BOM "\xef\xbb\xbf"
 
 typedef struct Reader {
 	char *rest;
@@ -17,19 +16,6 @@ typedef struct Reader {
 	int result;
 	Error *error;
 } Reader;
-
-static char *next_line(Reader *reader)
-{
-	char *line = reader->rest;
-	char *end = line + strcspn(line, "\r\n");
-
-	reader->rest = end;
-	if (*end)
-		reader->rest += text_after(end, "\r\n") ? 2 : 1;
-	*end = '\0';
-	reader->line++;
-	return text_strip(line);
-}
 
 static int take_header(Reader *reader, char *header)
 {
@@ -48,10 +34,11 @@ static char *feed_line(char *buffer, int size, void *stream)
 {
 	Reader *reader = stream;
 
-	if (*reader->rest == '\0' || reader->result < 0)
+	if (!reader->rest || reader->result < 0)
 		return NULL;
 
-	char *line = next_line(reader);
+	char *line = text_strip(strsep(&reader->rest, "\n"));
+	reader->line++;
 	if (line[0] == '[') {
 		reader->result = take_header(reader, line);
 		line[0] = '\0';
@@ -76,33 +63,12 @@ static int take_assignment(void *stream, const char *section, const char *key, c
 	return reader->result >= 0;
 }
 
-static int read_text(const char *path, char **text, Error *error)
-{
-	FILE *file = fopen(path, "re");
-	if (!file)
-		return fail_errno(error, -errno, "Cannot read %s", path);
-
-	*text = NEW(char, INI_FILE_SIZE_MAX + 2);
-	size_t length = fread(*text, 1, INI_FILE_SIZE_MAX + 1, file);
-	int r = ferror(file) ? fail_errno(error, -errno, "Cannot read %s", path) : 0;
-	fclose(file);
-	if (r < 0)
-		return r;
-	if (length > INI_FILE_SIZE_MAX)
-		return fail(error, -EFBIG, "%s: the file is over the limit of %d MiB.", path,
-			    INI_FILE_SIZE_MAX >> 20);
-	if (strlen(*text) != length)
-		return fail(error, -EILSEQ, "%s: the file is UTF-16 or binary. Save it as UTF-8.",
-			    path);
-	return 0;
-}
-
 int inifile_read(const char *path, const IniHandlers *handlers, void *context, Error *error)
 {
 	static char comment_marks[] = "#;";
 	AUTO_FREE char *text = NULL;
 
-	int r = read_text(path, &text, error);
+	int r = file_read_text(path, &text, error);
 	if (r < 0)
 		return r;
 
@@ -114,7 +80,7 @@ int inifile_read(const char *path, const IniHandlers *handlers, void *context, E
 	ini_inline_comment_prefixes = comment_marks;
 
 	Reader reader = {
-		.rest = text + (text_after(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0),
+		.rest = text,
 		.handlers = handlers,
 		.context = context,
 		.error = error,

@@ -3,8 +3,6 @@
 
 #include "common/error.h"
 
-#define INI_FILE_SIZE_MAX (16 << 20)
-
 /* A handler returns a negative errno to stop. Its message gets "FILE:LINE: " put in front. */
 typedef struct IniHandlers {
 	int (*section)(void *context, unsigned line, char *title, Error *error);

@@ -57,6 +57,12 @@ static bool is_member_name(const char *name)
 	return length < NAME_SIZE && !strchr("@\\", name[length - 1]);
 }
 
+bool member_is_plain_user(const char *name)
+{
+	return name[0] != '\0' && name[0] != '@' && !strpbrk(name, SEPARATORS) &&
+	       is_member_name(name);
+}
+
 int members_parse(const char *text, Members **members, Error *error)
 {
 	AUTO(members_free) Members *list = NEW(Members, 1);

@@ -35,6 +35,9 @@ int members_parse(const char *text, Members **members, Error *error);
 void members_free(Members *members);
 DEFINE_AUTO(Members, members_free);
 
+/* True if a list can hold the name, and takes it for that one user. */
+bool member_is_plain_user(const char *name);
+
 size_t members_count(const Members *members);
 
 /* 1, 0 or -EAGAIN. Without a `lookup`, nobody is in any Unix group. */

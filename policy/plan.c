@@ -27,10 +27,9 @@ static void add_groups(Tree *tree, const Plan *plan, const Policy *policy)
 {
 	AUTO_FREE double *scheduled = NEW(double, plan->group_count);
 
-	/* The negotiator does not count a nice job against its group, so neither does the cap grow
-	 * for it: it would have the group's exemptions without the group's bound. */
+	/* A job outside the quota would otherwise have the group's exemptions without its bound. */
 	for (const PlanJob *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
-		if (job->scheduled && !job->nice)
+		if (job->scheduled && !job->outside_quota)
 			scheduled[job->group] += job->cpus;
 	for (size_t i = plan->group_count; i-- > 1;)
 		scheduled[plan->groups[i].parent] += scheduled[i];

@@ -23,7 +23,8 @@ typedef struct PlanJob {
 	const char *user;
 	double cpus;
 	bool nice;
-	bool scheduled; /* a scheduler gave it its cpus */
+	bool scheduled;     /* a scheduler gave it its cpus */
+	bool outside_quota; /* and did not count them against the group */
 	Allotment allotment;
 } PlanJob;
 

@@ -66,8 +66,8 @@ const char *group_name_fault(const char *name)
 	if (depth > GROUP_DEPTH_MAX)
 		return "the group is over the limit of " DIGITS_OF(GROUP_DEPTH_MAX) " levels";
 
-	AUTO_FREE char *with_dot = string_format("%s.", name);
-	if (text_after(with_dot, NICE_PREFIX))
+	AUTO_FREE char *with_dots = string_format(".%s.", name);
+	if (strcasestr(with_dots, "." NICE_PREFIX))
 		return "nice-user marks a nice job and cannot be a group";
 	return NULL;
 }
@@ -125,22 +125,18 @@ int policy_require(const Policy *policy, const char *name, const Group **group, 
 		    name, hint);
 }
 
-const Setting *group_setting(const Group *group, Key key)
+const Group *group_setting_holder(const Group *group, Key key)
 {
-	if (setting_is_written(&group->settings[key]))
-		return &group->settings[key];
+	bool inherited = keys[key].scope == SCOPE_INHERITED;
+	const Group *holder = group;
 
-	while (group->parent) {
-		group = group->parent;
-		if (keys[key].scope == SCOPE_INHERITED && setting_is_written(&group->settings[key]))
-			break;
-	}
-	return &group->settings[key];
+	while (holder->parent &&
+	       !((inherited || holder == group) && setting_is_written(&holder->settings[key])))
+		holder = holder->parent;
+	return holder;
 }
 
-bool group_is_within(const Group *group, const Group *ancestor)
+const Setting *group_setting(const Group *group, Key key)
 {
-	while (group && group != ancestor)
-		group = group->parent;
-	return group != NULL;
+	return &group_setting_holder(group, key)->settings[key];
 }

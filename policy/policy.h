@@ -10,8 +10,10 @@
 #define GROUP_NAME_MAX 200
 #define MEMBERS_MAX 100000
 
-/* In front of an accounting group name, this marks a nice job. */
-#define NICE_PREFIX "nice-user."
+/* Marks a nice job in an accounting group name, as in nice-user.Atlas.alice. The schedd drop-in
+ * turns that into Atlas.nice-user.alice, which the negotiator charges to Atlas. */
+#define NICE_NAME "nice-user"
+#define NICE_PREFIX NICE_NAME "."
 
 typedef struct Group Group;
 struct Group {
@@ -68,4 +70,11 @@ int policy_require(const Policy *policy, const char *name, const Group **group, 
 /* The setting that holds for the group: its own, an inherited one or the default. */
 const Setting *group_setting(const Group *group, Key key);
 
-bool group_is_within(const Group *group, const Group *ancestor);
+/* The group whose section has that setting. */
+const Group *group_setting_holder(const Group *group, Key key);
+
+/* Views show subtree totals. The root's would be the whole pool, so it shows its own jobs' part. */
+static inline double group_shown_share(const Group *group)
+{
+	return group->parent ? group->pool_share : group->own_share;
+}

@@ -5,7 +5,6 @@
 
 #include "common/text.h"
 
-#define CORES_MAX 1e9
 #define FACTOR_MAX 1000 /* the product of two stays within CHARGE_FACTOR_MAX */
 
 static bool is_one_of(const char *text, const char *const *words)
@@ -37,7 +36,7 @@ static int parse_quota(const char *text, Setting *setting, Error *error)
 
 	setting->flag = IS_ONE_OF(unit, "core", "cores");
 	if (setting->flag)
-		return setting->number <= CORES_MAX
+		return setting->number <= POOL_CORES_MAX
 			       ? 0
 			       : fail(error, -ERANGE, "that is too many cores.");
 
@@ -63,7 +62,7 @@ static int parse_bounded(const char *text, double most, Setting *setting, Error 
 
 static int parse_contribution(const char *text, Setting *setting, Error *error)
 {
-	return parse_bounded(text, CORES_MAX, setting, error);
+	return parse_bounded(text, POOL_CORES_MAX, setting, error);
 }
 
 static int parse_factor(const char *text, Setting *setting, Error *error)
@@ -75,7 +74,7 @@ static int parse_pool_cores(const char *text, Setting *setting, Error *error)
 {
 	uint64_t cores;
 
-	if (!text_to_count(text, 1, (uint64_t)CORES_MAX, &cores))
+	if (!text_to_count(text, 1, (uint64_t)POOL_CORES_MAX, &cores))
 		return fail(error, -EINVAL,
 			    "\"%.64s\" is not a whole number of cores, such as 2000.", text);
 	setting->number = (double)cores;

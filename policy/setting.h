@@ -3,6 +3,8 @@
 
 #include "policy/members.h"
 
+#define POOL_CORES_MAX 1e9
+
 typedef enum Key {
 	KEY_QUOTA,
 	KEY_CONTRIBUTION,

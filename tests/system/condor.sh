@@ -2,7 +2,7 @@
 # More words, for the tests that use HTCondor.
 
 # HTCondor's tools are slow to start under emulation.
-POLL=1
+export POLL=1
 
 # The policy of the founding case, with its hour cut to $1.
 long_jobs_policy() {

@@ -41,6 +41,8 @@ static void F1_the_group_comes_from_the_name_that_the_negotiator_charges(void **
 		{ "longjobs.alice@pool.example.org", "LongJobs", false },
 		{ "nice-user.LongJobs.alice@pool.example.org", "LongJobs", true },
 		{ "nice-user.alice", NO_GROUP, true },
+		{ "LongJobs.nice-user.first.last@pool", "LongJobs", true },
+		{ "LongJobs.nice-user", "LongJobs", false },
 		{ "LongJobs", NO_GROUP, false },
 		{ "LongJobs@pool.example.org", NO_GROUP, false },
 		{ "", NO_GROUP, false },

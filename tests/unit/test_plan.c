@@ -65,7 +65,7 @@ static void a_cap_grows_to_what_the_scheduler_gave_and_for_nothing_else(void **s
 	assert_near(groups[A].allotment.cap_cores, 6);
 	assert_near(jobs[0].allotment.cap_cores, INFINITY);
 
-	jobs[0].nice = true;
+	jobs[0].outside_quota = true;
 	PLAN(capped, 16, jobs);
 	assert_near(groups[A].allotment.cap_cores, 4);
 }

@@ -1,0 +1,47 @@
+#include "common/file.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#define UTF8_BOM "\xef\xbb\xbf"
+
+static void normalize(char *text)
+{
+	const char *from = text + (text_after(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
+
+	for (; *from; from++) {
+		if (*from != '\r')
+			*text++ = *from;
+		else if (from[1] != '\n')
+			*text++ = '\n';
+	}
+	*text = '\0';
+}
+
+int file_read_text(const char *path, char **text, Error *error)
+{
+	FILE *file = fopen(path, "re");
+	if (!file)
+		return fail_errno(error, -errno, "Cannot read %s", path);
+
+	AUTO_FREE char *bytes = allocated(malloc(TEXT_FILE_SIZE_MAX + 1));
+	size_t length = fread(bytes, 1, TEXT_FILE_SIZE_MAX + 1, file);
+	int r = ferror(file) ? fail_errno(error, -errno, "Cannot read %s", path) : 0;
+	fclose(file);
+	if (r < 0)
+		return r;
+	if (length > TEXT_FILE_SIZE_MAX)
+		return fail(error, -EFBIG, "%s: the file is over the limit of %d MiB.", path,
+			    TEXT_FILE_SIZE_MAX >> 20);
+	if (memchr(bytes, '\0', length))
+		return fail(error, -EILSEQ, "%s: the file is UTF-16 or binary. Save it as UTF-8.",
+			    path);
+
+	bytes[length] = '\0';
+	normalize(bytes);
+	*text = TAKE(bytes);
+	return 0;
+}

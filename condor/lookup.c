@@ -1,0 +1,109 @@
+#include "condor/lookup.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "common/text.h"
+
+static unsigned depth_of(const char *name)
+{
+	unsigned depth = text_equal(name, NO_GROUP) ? 0 : 1;
+
+	for (; *name; name++)
+		depth += *name == '.';
+	return depth;
+}
+
+/* A record serves as the hash table, and ignores letter case as group names do. The prefix keeps
+ * a group named "parent" or "self" from meaning that. */
+static void write_key(FILE *out, const char *group)
+{
+	fprintf(out, "'g.%s' = ", text_equal(group, NO_GROUP) ? "" : group);
+}
+
+/* Defines Asked, and Found: the entry of Table for the deepest group that the name starts with. */
+static void write_search(FILE *out, const char *job, unsigned depth)
+{
+	size_t prefix = strlen(NICE_PREFIX);
+
+	fprintf(out, "Asked = ifThenElse(isString(%sAccountingGroup), %sAccountingGroup, \"\"); ",
+		job, job);
+	fprintf(out,
+		"Parts = split(substr(Asked, substr(Asked, 0, %zu) == \"" NICE_PREFIX
+		"\" ? %zu : 0), \".\"); ",
+		prefix, prefix);
+	fputs("Found = ", out);
+	for (; depth > 0; depth--) {
+		fprintf(out, "ifThenElse(size(Parts) > %u, Table[join(\".\", \"g\"", depth);
+		for (unsigned i = 0; i < depth; i++)
+			fprintf(out, ", Parts[%u]", i);
+		fputs(")], undefined) ?: ", out);
+	}
+	fputs("Table[\"g.\"]; ", out);
+}
+
+/* A list with a name that a string or a configuration file would not keep as it is counts as open.
+ * The agent still checks it. */
+static void write_users(FILE *out, const json_t *users)
+{
+	bool open = json_is_null(users);
+
+	for (size_t i = 0; i < json_array_size(users); i++)
+		open = open || strpbrk(json_string_value(json_array_get(users, i)), "\\\"(),?");
+
+	fputs(open ? "\"*" : "\"", out);
+	for (size_t i = 0; !open && i < json_array_size(users); i++)
+		fprintf(out, "%s,", json_string_value(json_array_get(users, i)));
+	fputs("\"; ", out);
+}
+
+char *lookup_membership(json_t *rules, const char *local_domain)
+{
+	const char *group;
+	const json_t *users;
+	unsigned depth = 0;
+	char *text = NULL;
+	size_t size;
+
+	if (json_object_size(rules) <= 1 && !json_is_array(json_object_get(rules, NO_GROUP)))
+		return string_copy("true");
+
+	FILE *out = allocated(open_memstream(&text, &size));
+	fputs("[ Table = [ ", out);
+	json_object_foreach (rules, group, users) {
+		write_key(out, group);
+		write_users(out, users);
+		depth = MAX(depth, depth_of(group));
+	}
+	fputs("]; ", out);
+	write_search(out, "TARGET.", depth);
+	fprintf(out,
+		"Who = splitUserName(TARGET.User); "
+		"Allowed = Found == \"*\" || stringListMember(strcat(Who[0], \"@\", toLower(Who[1])), Found, \",\")"
+		" || (Who[1] == %s && stringListMember(Who[0], Found, \",\")) ].Allowed",
+		local_domain);
+	fclose(out);
+	return allocated(text);
+}
+
+char *lookup_nice_name(const Policy *policy)
+{
+	unsigned depth = 0;
+	char *text = NULL;
+	size_t size;
+
+	FILE *out = allocated(open_memstream(&text, &size));
+	fputs("[ Table = [ ", out);
+	for (size_t i = 1; i < policy->group_count; i++) {
+		write_key(out, policy->groups[i]->name);
+		fprintf(out, "\"%s\"; ", policy->groups[i]->name);
+		depth = MAX(depth, policy->groups[i]->depth);
+	}
+	fputs("]; ", out);
+	write_search(out, "", depth);
+	fputs("Renamed = isString(Found) ? strcat(Found, \"." NICE_PREFIX
+	      "\", Owner) : Asked ].Renamed",
+	      out);
+	fclose(out);
+	return allocated(text);
+}

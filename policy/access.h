@@ -1,0 +1,12 @@
+/* Who may use which group, in a form that needs neither the policy nor NSS to apply. It lets
+ * HTCondor turn a non-member away early. The agent's own decision is the one that counts. */
+#pragma once
+
+#include "policy/policy.h"
+
+/* Appends the names of the Unix group's members. account_list_group is the real one. */
+typedef int (*UnixGroupLister)(const char *group, json_t *names, Error *error);
+
+/* An object with a key for the root, and for each group whose rule is not its parent's. The value
+ * lists the users, or is null for everyone. Without a `lister`, so is a list with a Unix group. */
+int access_rules(const Policy *policy, UnixGroupLister lister, json_t **rules, Error *error);
