@@ -29,7 +29,6 @@ typedef struct Admission {
 
 	Placement placement;
 	int result;
-	bool non_member;
 	Error error;
 } Admission;
 
@@ -91,7 +90,6 @@ static void decide(void *context)
 	admission->result =
 		admission_decide(admission->policy, &admission->request, account_in_group,
 				 &admission->placement, &admission->error);
-	admission->non_member = admission->result == -EACCES;
 }
 
 static int check_process(const Admission *admission, Error *error)
@@ -126,9 +124,10 @@ static int start_job(Admission *admission, Job **job, Error *error)
 	const Placement *placement = &admission->placement;
 	Record *record = &admission->record;
 
-	if (admission->non_member && (placement->limits.observe || admission->agent->paused))
-		record->observed = END_REFUSED;
-	else if (admission->non_member && is_for_slot(admission))
+	if (placement->group && admission->result < 0 &&
+	    (placement->limits.observe || admission->agent->paused))
+		record->observed = admission->result == -EACCES ? END_REFUSED : END_NONE;
+	else if (admission->result == -EACCES && is_for_slot(admission))
 		turn_into_refusal(admission);
 	else if (admission->result < 0)
 		return fail(error, admission->result, "%s", admission->error.text);
@@ -160,7 +159,7 @@ static void conclude(void *context)
 		return;
 	}
 
-	if (admission->non_member)
+	if (admission->result == -EACCES)
 		log_job(job, LOG_NOTICE, 0, "%s: %s",
 			job->record.observed ? "Observing only. Would have been refused"
 					     : "Refused",

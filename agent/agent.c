@@ -21,8 +21,8 @@ void agent_review_jobs(Agent *agent)
 {
 	Job *job;
 
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	job_review(job);
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		job_review(job);
 }
 
 int agent_reload(Agent *agent, Error *error)
@@ -42,8 +42,8 @@ int agent_reload(Agent *agent, Error *error)
 	agent->policy_error = (Error){ "" };
 	log_info("Loaded a policy of %zu groups", policy->group_count - 1);
 
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	job_follow_policy(job);
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		job_follow_policy(job);
 	tree_rebalance(agent);
 	api_announce_access_change(agent);
 	return 0;
@@ -103,9 +103,9 @@ static void on_overrun(void *context, uint64_t cgroup_id)
 	Agent *agent = context;
 	Job *job;
 
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	if (job->record.attempt == cgroup_id)
-		job_review(job);
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		if (job->record.attempt == cgroup_id)
+			job_review(job);
 }
 
 static int on_kernel_event(sd_event_source *source, int fd, uint32_t events, void *kernel)
@@ -139,7 +139,7 @@ static int identify_node(Agent *agent, Error *error)
 
 static int take_over_node(Agent *agent, Error *error)
 {
-	int keeper = scope_open(agent->bus, KEEPER_PROGRAM, error);
+	int keeper = scope_open(KEEPER_PROGRAM, error);
 	if (keeper < 0)
 		return keeper;
 
@@ -168,9 +168,9 @@ static void forget_if_unknown(void *context, uint64_t cgroup_id, const KernelUsa
 	Agent *agent = context;
 	Job *job;
 
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	if (job->record.attempt == cgroup_id)
-		return;
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		if (job->record.attempt == cgroup_id)
+			return;
 	kernel_forget_job(agent->kernel, cgroup_id);
 }
 
@@ -211,7 +211,8 @@ int agent_start(Agent *agent, Error *error)
 
 	agent_review_jobs(agent);
 	tree_rebalance(agent);
-	kernel_read_all(agent->kernel, forget_if_unknown, agent);
+	if (agent->unadopted == 0)
+		kernel_read_all(agent->kernel, forget_if_unknown, agent);
 	return ledger_reconcile(agent->ledger, error);
 }
 

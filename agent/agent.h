@@ -32,6 +32,7 @@ typedef struct Agent {
 
 	TAILQ_HEAD(, Job) jobs; /* a finished job stays until its record is on disk */
 	uint64_t last_id;
+	size_t unadopted; /* jobs in the tree that this agent could not take on */
 
 	Branch **branches; /* the groups that have a cgroup: the root first, parents before children
 			    */

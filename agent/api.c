@@ -30,9 +30,9 @@ static Job *find_job(const Agent *agent, uint64_t id)
 {
 	Job *job;
 
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	if (job->record.id == id)
-		return job;
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		if (job->record.id == id)
+			return job;
 	return NULL;
 }
 
@@ -102,7 +102,8 @@ static int get_job(sd_bus_message *call, void *agent, sd_bus_error *unused)
 static int append_slot(sd_bus_message *reply, const Job *job)
 {
 	const Record *record = &job->record;
-	bool hold = record->state == JOB_STOPPING && record->end_reason != END_EXITED;
+	bool hold = record->state == JOB_STOPPING && record->end_reason != END_EXITED &&
+		    job->withheld_until_usec == 0;
 
 	return sd_bus_message_append(reply, "(" AGENT_SLOT_FIELDS ")", record->slot,
 				     record->scheduler_job, job->memo.activation, record->group,
@@ -122,9 +123,11 @@ static int list_slots(sd_bus_message *call, void *context, sd_bus_error *unused)
 		r = sd_bus_message_append(reply, "b", agent_is_ready(agent));
 	if (r >= 0)
 		r = sd_bus_message_open_container(reply, 'a', "(" AGENT_SLOT_FIELDS ")");
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	if (r >= 0 && job_is_scheduled(job) && job->record.state != JOB_FINISHED)
-		r = append_slot(reply, job);
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		/* Once the starter has gone, the slot may be the next job's. */
+		if (r >= 0 && job_is_scheduled(job) && job->leader &&
+		    job->record.state != JOB_FINISHED)
+			r = append_slot(reply, job);
 	if (r >= 0)
 		r = sd_bus_message_close_container(reply);
 	return r < 0 ? r : sd_bus_send(NULL, reply, NULL);

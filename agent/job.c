@@ -79,9 +79,15 @@ static int watch(Job *job, int leader)
 	if (r >= 0)
 		r = sd_event_add_time(loop, &job->timer, CLOCK_MONOTONIC, USEC_INFINITY,
 				      TIMER_ACCURACY_USEC, on_timer, job);
-	if (r >= 0)
-		r = job_cgroup_watch(job->cgroup, loop, on_cgroup_change, job);
-	return r;
+	if (r < 0)
+		return r;
+
+	/* The timer and the kernel still hold the limits, and the periodic review sees the rest. */
+	r = job_cgroup_watch(job->cgroup, loop, on_cgroup_change, job);
+	if (r < 0)
+		log_job(job, LOG_WARNING, r,
+			"Cannot watch its cgroup, so changes will be noticed late");
+	return 0;
 }
 
 /* The process moves last, so that whenever the agent dies, it is either outside the job or inside
@@ -209,7 +215,9 @@ void job_adopt(Agent *agent, Branch *branch, const char *cgroup_name)
 		/* The last agent died before it let any process in. */
 		job_remove(job);
 	} else if (r < 0) {
-		log_error("Leaving %s/%s alone, as %s", branch->path, cgroup_name, error.text);
+		log_error("Leaving %s/%s to the limits that the kernel has for it, as %s",
+			  branch->path, cgroup_name, error.text);
+		agent->unadopted++;
 		job_free(job);
 	} else {
 		job->adopted = true;

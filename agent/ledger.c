@@ -76,11 +76,11 @@ static Task *collect_unsaved(Ledger *ledger, void *context)
 	Task *task = task_new(ledger, context);
 	Job *job;
 
-	TAILQ_FOREACH(job, &ledger->agent->jobs, link)
-	if (job->unsaved) {
-		APPEND(task->records, task->count, job->record);
-		job->unsaved = false;
-	}
+	TAILQ_FOREACH (job, &ledger->agent->jobs, link)
+		if (job->unsaved) {
+			APPEND(task->records, task->count, job->record);
+			job->unsaved = false;
+		}
 	return task;
 }
 
@@ -196,8 +196,7 @@ static Task *collect_all(Ledger *ledger, void *context)
 {
 	Job *job;
 
-	TAILQ_FOREACH(job, &ledger->agent->jobs, link)
-	{
+	TAILQ_FOREACH (job, &ledger->agent->jobs, link) {
 		job_measure(job);
 		job->unsaved = true;
 	}

@@ -13,6 +13,9 @@
 /* How long the scheduler has to hold a job before everything in it is killed. */
 #define KILL_AFTER_USEC (2 * USEC_PER_MINUTE)
 
+/* Longer than the starter takes to try a failed transfer again. */
+#define TRANSFER_RETRY_USEC (30 * USEC_PER_SEC)
+
 /* The starter blocks until its child has reached exec. Freezing that child would hang both. */
 #define FREEZE_SAFE_AFTER_USEC USEC_PER_SEC
 
@@ -65,7 +68,7 @@ static KernelLimits kernel_limits_of(const Job *job)
 	} else if (is_enforced(job)) {
 		entry.deadline_ns = to_nsec(deadline);
 		entry.cpu_budget_ns = to_nsec(limits->max_cpu_usec);
-		entry.grace_ns = to_nsec(limits->transfer_grace_usec);
+		entry.grace_ns = job->payload_began ? to_nsec(limits->transfer_grace_usec) : 0;
 		if (clock->suspended_since_usec > 0 && deadline != USEC_INFINITY) {
 			entry.deadline_ns = 0;
 			entry.left_ns = to_nsec(usec_sub(deadline, clock->suspended_since_usec));
@@ -78,13 +81,7 @@ int job_tell_kernel(Job *job)
 {
 	KernelLimits entry = kernel_limits_of(job);
 
-	if (memcmp(&entry, &job->kernel_limits, sizeof(entry)) == 0)
-		return 0;
-
-	int r = kernel_set_job(job->agent->kernel, &entry);
-	if (r >= 0)
-		job->kernel_limits = entry;
-	return r;
+	return kernel_set_job(job->agent->kernel, &entry);
 }
 
 static void set_times(Job *job, uint64_t now)
@@ -123,8 +120,8 @@ void job_measure(Job *job)
 /* All that a review goes by. */
 typedef struct Facts {
 	uint64_t now;
-	/* When the activity became what it is. For a job that no agent was watching, the best guess
-	 * is when the kernel last saw it run. */
+	/* When the job ended or was suspended, if it did. That is now, unless no agent was
+	 * watching: then the best guess is when the kernel last saw it run. */
 	uint64_t changed_usec;
 	JobActivity activity;
 	KernelUsage usage;
@@ -136,11 +133,15 @@ static Facts gather_facts(Job *job)
 
 	facts.usage = kernel_read_job(job->agent->kernel, job->record.attempt);
 	facts.changed_usec = facts.now = now_usec(CLOCK_MONOTONIC);
-	if (job->adopted)
-		facts.changed_usec = MAX(facts.usage.last_seen_ns / NSEC_PER_USEC,
+	if (job->adopted) {
+		__u64 seen_ns = facts.activity.populated ? facts.usage.last_worked_ns
+							 : facts.usage.last_seen_ns;
+		facts.changed_usec = MAX(seen_ns / NSEC_PER_USEC,
 					 job->memo.clock.admitted_usec + job->record.wall_usec);
+	}
 	job->adopted = false;
 
+	job->payload_began = facts.activity.payload_running || facts.activity.payload_done;
 	if (!facts.activity.payload_running)
 		job->payload_since_usec = 0;
 	else if (job->payload_since_usec == 0)
@@ -188,11 +189,28 @@ static void begin_stop(Job *job, EndReason cause, const char *reason, uint64_t n
 	TEXT_COPY(job->record.reason, reason);
 }
 
+/* HTCondor 23's starter takes no hold while it waits for an output plugin, and loses one that
+ * arrives as the plugin dies; either way the job would run again. If it is left alone and each of
+ * its few tries fails, it holds the job by itself. */
+static bool withhold_for_plugin(Job *job, const Facts *facts)
+{
+	if (facts->activity.payload_done &&
+	    job_cgroup_unblock_starter(job->cgroup, (pid_t)job->memo.leader_pid)) {
+		job->withheld_until_usec = facts->now + TRANSFER_RETRY_USEC;
+	} else if (job->withheld_until_usec > 0 && facts->now >= job->withheld_until_usec) {
+		job->withheld_until_usec = 0;
+		api_announce_change(job->agent);
+	}
+	return job->withheld_until_usec > 0;
+}
+
 /* Freeze, then wait for the hold: HTCondor reports a job that dies first as completed. */
 static void await_hold(Job *job, const Facts *facts)
 {
 	uint64_t left = usec_sub(job->memo.stopping_since_usec + KILL_AFTER_USEC, facts->now);
 
+	if (withhold_for_plugin(job, facts))
+		left = MIN(left, USEC_PER_SEC);
 	if (facts->activity.payload_running) {
 		uint64_t unsafe_for =
 			usec_sub(job->payload_since_usec + FREEZE_SAFE_AFTER_USEC, facts->now);
@@ -223,19 +241,36 @@ static void carry_on_stopping(Job *job, const Facts *facts)
 		log_job(job, LOG_ERR, r, "Cannot kill it");
 }
 
+static void set_suspended(Job *job, bool suspended, uint64_t since)
+{
+	job->record.state = suspended ? JOB_SUSPENDED : JOB_RUNNING;
+	job_clock_set_suspended(&job->memo.clock, suspended, since);
+	log_job(job, LOG_INFO, 0, "%s by the scheduler", suspended ? "Suspended" : "Resumed");
+	publish(job);
+}
+
+/* When the tick restarted a suspended job's clock, or 0 if it has not. */
+static uint64_t kernel_resumption_usec(const Job *job)
+{
+	KernelLimits limits = kernel_read_limits(job->agent->kernel, job->record.attempt);
+
+	return limits.left_ns > 0 && limits.deadline_ns > 0
+		       ? (limits.deadline_ns - limits.left_ns) / NSEC_PER_USEC
+		       : 0;
+}
+
 static void follow_suspension(Job *job, const Facts *facts)
 {
-	JobState state = facts->activity.suspended ? JOB_SUSPENDED : JOB_RUNNING;
+	uint64_t resumed = 0;
 
-	if (state == job->record.state)
-		return;
-
-	job->record.state = state;
-	job_clock_set_suspended(&job->memo.clock, state == JOB_SUSPENDED,
-				state == JOB_SUSPENDED ? facts->changed_usec : facts->now);
-	log_job(job, LOG_INFO, 0, "%s by the scheduler",
-		state == JOB_SUSPENDED ? "Suspended" : "Resumed");
-	publish(job);
+	/* The kernel may have seen it run even though it is suspended again by now. */
+	if (job->record.state == JOB_SUSPENDED) {
+		resumed = kernel_resumption_usec(job);
+		if (resumed > 0 || !facts->activity.suspended)
+			set_suspended(job, false, resumed > 0 ? resumed : facts->now);
+	}
+	if (job->record.state == JOB_RUNNING && facts->activity.suspended)
+		set_suspended(job, true, MAX(facts->changed_usec, resumed));
 }
 
 static void act_on_excess(Job *job, const Facts *facts, const Progress *progress, EndReason cause)
@@ -272,6 +307,7 @@ static void check_limits(Job *job, const Facts *facts)
 		.runtime_usec = job_clock_runtime_usec(&job->memo.clock, facts->now),
 		.cpu_usec = MAX(facts->usage.cpu_ns / NSEC_PER_USEC, job->record.cpu_usec),
 		.transferring = facts->activity.payload_done,
+		.helpers_running = facts->activity.helpers_running,
 		.warned = job->memo.warned || !is_enforced(job),
 	};
 	Verdict verdict = limits_judge(limits, &progress);

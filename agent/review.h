@@ -22,5 +22,5 @@ int job_kill(Job *job, Error *error);
 /* Writes the record and the memo to the job's cgroup. */
 int job_remember(const Job *job);
 
-/* Gives the kernel the job's limits, if they have changed. */
+/* Gives the kernel the job's limits. */
 int job_tell_kernel(Job *job);

@@ -121,8 +121,7 @@ static void describe_node(Agent *agent, Plan *plan)
 		branch->running = 0;
 	}
 
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	{
+	TAILQ_FOREACH (job, &agent->jobs, link) {
 		if (job->record.state == JOB_FINISHED)
 			continue;
 
@@ -172,10 +171,10 @@ void tree_rebalance(Agent *agent)
 			enforce(&(Target){ branch, NULL, &branch->in_force }, &branch->allotment,
 				&error);
 	}
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	if (job->record.state != JOB_FINISHED && next < plan.job_count)
-		enforce(&(Target){ job->branch, job, &job->cpu_in_force },
-			&plan.jobs[next++].allotment, &error);
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		if (job->record.state != JOB_FINISHED && next < plan.job_count)
+			enforce(&(Target){ job->branch, job, &job->cpu_in_force },
+				&plan.jobs[next++].allotment, &error);
 
 	free(plan.groups);
 	free(plan.jobs);
@@ -203,9 +202,9 @@ void tree_verify(Agent *agent)
 	for (size_t i = 1; i < agent->branch_count; i++)
 		detect_drift(agent,
 			     &(Target){ agent->branches[i], NULL, &agent->branches[i]->in_force });
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	if (job->record.state != JOB_FINISHED)
-		detect_drift(agent, &(Target){ job->branch, job, &job->cpu_in_force });
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		if (job->record.state != JOB_FINISHED)
+			detect_drift(agent, &(Target){ job->branch, job, &job->cpu_in_force });
 	tree_rebalance(agent);
 }
 
@@ -217,8 +216,8 @@ void tree_prune(Agent *agent)
 	Error error;
 
 	keep[0] = true;
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	keep[job->branch->index] = true;
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		keep[job->branch->index] = true;
 
 	for (size_t i = agent->branch_count; i-- > 1;) {
 		const Branch *branch = agent->branches[i];

@@ -46,11 +46,11 @@ static void refresh_running(Agent *agent, JobList *running)
 {
 	Job *job;
 
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	if (job->record.state != JOB_FINISHED) {
-		job_update_times(job);
-		APPEND(running->records, running->count, &job->record);
-	}
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		if (job->record.state != JOB_FINISHED) {
+			job_update_times(job);
+			APPEND(running->records, running->count, &job->record);
+		}
 	if (running->count == 0)
 		return;
 
@@ -71,9 +71,9 @@ static json_t *view_jobs(Agent *agent, bool all, const Record *history, size_t h
 	refresh_running(agent, &running);
 	free(running.records);
 
-	TAILQ_FOREACH(job, &agent->jobs, link)
-	if (all || job->record.state != JOB_FINISHED)
-		APPEND(records, count, &job->record);
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		if (all || job->record.state != JOB_FINISHED)
+			APPEND(records, count, &job->record);
 	for (size_t i = 0; i < history_count; i++)
 		APPEND(records, count, &history[i]);
 

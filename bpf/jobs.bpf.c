@@ -100,26 +100,26 @@ static __always_inline void count_cpu(const Job *job, bool exiting)
 	}
 }
 
+/* Without a sum, as either term may be KERNEL_NO_LIMIT. */
+static __always_inline bool is_past(__u64 value, __u64 limit, __u64 grace)
+{
+	return value >= limit && value - limit >= grace;
+}
+
 static __always_inline Overrun find_overrun(const Job *job)
 {
 	KernelLimits *limits = job->limits;
 	__u64 now = bpf_ktime_get_ns();
 
-	/* The starter and its helpers are root. They must stay able to report the hold. */
-	if (limits->starter && (__u32)bpf_get_current_uid_gid() == 0)
-		return OVERRUN_NONE;
-
 	/* A suspended job runs again. Its clock restarts here in case no agent is up to do it. */
 	if (limits->deadline_ns == 0)
 		limits->deadline_ns = now + limits->left_ns;
 
-	__u64 deadline = limits->deadline_ns;
-	if (limits->starter == bpf_get_current_cgroup_id())
-		return now >= deadline && now - deadline >= limits->grace_ns ? OVERRUN_RUNTIME
-									     : OVERRUN_NONE;
-	if (now >= deadline)
+	__u64 grace = limits->starter == bpf_get_current_cgroup_id() ? limits->grace_ns : 0;
+	if (is_past(now, limits->deadline_ns, grace))
 		return OVERRUN_RUNTIME;
-	return job->usage->cpu_ns >= limits->cpu_budget_ns ? OVERRUN_CPU : OVERRUN_NONE;
+	return is_past(job->usage->cpu_ns, limits->cpu_budget_ns, grace) ? OVERRUN_CPU
+									 : OVERRUN_NONE;
 }
 
 SEC("fentry/update_process_times")
@@ -130,6 +130,11 @@ int BPF_PROG(on_tick)
 	if (!find_current_job(&job))
 		return 0;
 	count_cpu(&job, false);
+
+	/* The starter and its helpers are root. They must stay able to report the hold. */
+	if (job.limits->starter && (__u32)bpf_get_current_uid_gid() == 0)
+		return 0;
+	job.usage->last_worked_ns = job.usage->last_seen_ns;
 
 	Overrun overrun = find_overrun(&job);
 	/* The map reuses a replaced entry at once, so what was just read may be another job's. */

@@ -76,8 +76,7 @@ int kernel_open(OverrunHandler on_overrun, void *context, Kernel **kernel, Error
 	if (r < 0 || !opened->skeleton)
 		return fail_errno(error, r, "The kernel refused the BPF programs");
 
-	bpf_object__for_each_program(program, opened->skeleton->obj)
-	{
+	bpf_object__for_each_program (program, opened->skeleton->obj) {
 		r = attach_and_pin(program, error);
 		if (r < 0)
 			return r;
@@ -142,6 +141,14 @@ KernelUsage kernel_read_job(const Kernel *kernel, uint64_t job)
 
 	bpf_map_lookup_elem(usage_fd(kernel), &job, &usage);
 	return usage;
+}
+
+KernelLimits kernel_read_limits(const Kernel *kernel, uint64_t job)
+{
+	KernelLimits limits = { 0 };
+
+	bpf_map_lookup_elem(limits_fd(kernel), &job, &limits);
+	return limits;
 }
 
 int kernel_read_all(const Kernel *kernel, UsageHandler handle, void *context)

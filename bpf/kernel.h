@@ -27,6 +27,7 @@ void kernel_forget_job(Kernel *kernel, uint64_t job);
 
 /* Zeroes for a job that the kernel does not know. */
 KernelUsage kernel_read_job(const Kernel *kernel, uint64_t job);
+KernelLimits kernel_read_limits(const Kernel *kernel, uint64_t job);
 
 typedef void (*UsageHandler)(void *context, uint64_t job, const KernelUsage *usage);
 

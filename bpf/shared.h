@@ -1,5 +1,6 @@
 /* The map entries that the BPF programs and their loader share. Both maps are keyed by the id of
- * a job's cgroup. Times are CLOCK_MONOTONIC. */
+ * a job's cgroup. Times are CLOCK_MONOTONIC. The maps stay pinned across an upgrade, so a new
+ * layout needs a new map name. */
 #pragma once
 
 #include <linux/types.h>
@@ -19,7 +20,7 @@ typedef struct KernelLimits {
 	__u64 left_ns;     /* for a suspended job: its time from when it runs again */
 	__u64 cpu_budget_ns;
 	__u64 starter;  /* the cgroup of the scheduler's starter, or 0 for a job without one */
-	__u64 grace_ns; /* how long user code in that cgroup may run past the deadline */
+	__u64 grace_ns; /* how long user code in that cgroup may run past either limit */
 } KernelLimits;
 
 typedef enum Overrun {
@@ -32,6 +33,7 @@ typedef enum Overrun {
 typedef struct KernelUsage {
 	__u64 cpu_ns;
 	__u64 forks;
-	__u64 last_seen_ns; /* the job's last tick or exit */
-	__u64 overrun;      /* why its tasks were stopped */
+	__u64 last_seen_ns;   /* the last tick or exit of any task */
+	__u64 last_worked_ns; /* the last tick of the job's own code */
+	__u64 overrun;        /* why its tasks were stopped */
 } KernelUsage;

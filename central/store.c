@@ -84,7 +84,7 @@ int store_open(const char *path, Store **store, Error *error)
 
 	r = database_prepare(
 		database,
-		"SELECT state = 'finished', wall_usec, charged_core_seconds FROM records"
+		"SELECT state = 'finished' AND end_reason <> 'lost', wall_usec, charged_core_seconds FROM records"
 		" WHERE node = ?1 AND boot = ?2 AND attempt = ?3",
 		&opened->find_record, error);
 	if (r >= 0)
@@ -120,7 +120,8 @@ sqlite3 *store_database(const Store *store)
 
 /* What is already stored of an attempt. */
 typedef struct Stored {
-	bool finished;
+	bool exists;
+	bool final; /* a lost job is not: a later agent may find it after all */
 	uint64_t wall_usec;
 	double charged;
 } Stored;
@@ -135,7 +136,7 @@ static int find_stored(Store *store, const Record *record, Stored *stored, Error
 
 	int r = database_step(query, error);
 	if (r > 0)
-		*stored = (Stored){ sqlite3_column_int(query, 0),
+		*stored = (Stored){ true, sqlite3_column_int(query, 0),
 				    (uint64_t)sqlite3_column_int64(query, 1),
 				    sqlite3_column_double(query, 2) };
 	sqlite3_reset(query);
@@ -198,6 +199,17 @@ static int add_charge(Store *store, const Record *record, const Stored *stored, 
 	return database_step(update, error);
 }
 
+static bool supersedes(const Record *record, const Stored *stored)
+{
+	bool final = record->state == JOB_FINISHED && record->end_reason != END_LOST;
+
+	if (stored->final || final)
+		return !stored->final;
+	if (record->wall_usec == stored->wall_usec)
+		return !stored->exists || record->state == JOB_FINISHED;
+	return record->wall_usec > stored->wall_usec;
+}
+
 int store_add_record(Store *store, const Record *record, Moment moment, Error *error)
 {
 	Stored stored = { 0 };
@@ -205,8 +217,7 @@ int store_add_record(Store *store, const Record *record, Moment moment, Error *e
 	int r = find_stored(store, record, &stored, error);
 	if (r < 0)
 		return r;
-	if (stored.finished ||
-	    (record->state != JOB_FINISHED && record->wall_usec < stored.wall_usec))
+	if (!supersedes(record, &stored))
 		return 0;
 
 	r = put_record(store, record, error);

@@ -150,13 +150,12 @@ static int find_user_process(void *context, pid_t pid)
 
 /* HTCondor freezes the cgroup it made directly below the payload. The job cannot freeze that one.
  */
-static bool is_suspended(const JobCgroup *cgroup)
+static bool is_frozen_by_scheduler(const JobCgroup *cgroup)
 {
 	AUTO_CLOSE int payload = cgroupfs_open(cgroup->fd, PAYLOAD);
 
 	return cgroupfs_each_child(payload, find_unfrozen_child, NULL) == 0 &&
-	       cgroupfs_read_value(payload, "cgroup.events", "populated") &&
-	       cgroupfs_each_process(cgroup->fd, STARTER, find_user_process, NULL) == 0;
+	       cgroupfs_read_value(payload, "cgroup.events", "populated");
 }
 
 JobActivity job_cgroup_activity(const JobCgroup *cgroup)
@@ -170,12 +169,14 @@ JobActivity job_cgroup_activity(const JobCgroup *cgroup)
 		return (JobActivity){ .populated = populated, .payload_running = populated };
 
 	bool running = cgroupfs_read_value(cgroup->fd, PAYLOAD "/cgroup.events", "populated");
+	bool helpers = cgroupfs_each_process(cgroup->fd, STARTER, find_user_process, NULL) != 0;
 	return (JobActivity){
 		.populated = true,
+		.helpers_running = helpers,
 		.payload_running = running,
 		.payload_done = !running && cgroupfs_read_value(cgroup->fd, PAYLOAD "/cpu.stat",
 								"usage_usec") > 0,
-		.suspended = running && is_suspended(cgroup),
+		.suspended = running && !helpers && is_frozen_by_scheduler(cgroup),
 	};
 }
 
@@ -238,36 +239,56 @@ CpuSetting job_cgroup_read_cpu(const JobCgroup *cgroup)
 	return setting;
 }
 
-typedef struct Warning {
+typedef struct Signal {
 	const JobCgroup *cgroup;
-	int signal_number;
-} Warning;
+	int number;
+	bool (*is_for)(pid_t pid, int number);
+} Signal;
 
 /* The pidfd comes first: if the pid is reused after it, the signal goes nowhere. */
-static int warn_process(void *context, pid_t pid)
+static int signal_process(void *context, pid_t pid)
 {
-	const Warning *warning = context;
+	const Signal *signal = context;
 	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
 
-	if (pidfd >= 0 && job_cgroup_contains(warning->cgroup, pid) &&
-	    process_catches(pid, warning->signal_number))
-		pidfd_send_signal(pidfd, warning->signal_number, NULL, 0);
+	if (pidfd >= 0 && job_cgroup_contains(signal->cgroup, pid) &&
+	    signal->is_for(pid, signal->number))
+		pidfd_send_signal(pidfd, signal->number, NULL, 0);
 	return 0;
 }
 
-static int warn_tree(void *warning, int parent, const char *name)
+static int signal_tree(void *signal, int parent, const char *name)
 {
 	AUTO_CLOSE int cgroup = cgroupfs_open(parent, name);
 
-	cgroupfs_each_process(parent, name, warn_process, warning);
-	cgroupfs_each_child(cgroup, warn_tree, warning);
+	cgroupfs_each_process(parent, name, signal_process, signal);
+	cgroupfs_each_child(cgroup, signal_tree, signal);
 	return 0;
 }
 
 void job_cgroup_warn(const JobCgroup *cgroup, int signal_number)
 {
-	warn_tree(&(Warning){ cgroup, signal_number }, cgroup->fd,
-		  is_scheduled(cgroup) ? PAYLOAD : ".");
+	signal_tree(&(Signal){ cgroup, signal_number, process_catches }, cgroup->fd,
+		    is_scheduled(cgroup) ? PAYLOAD : ".");
+}
+
+static bool is_helper(pid_t pid, int signal_number)
+{
+	return !process_started_as_root(pid);
+}
+
+static int find_awaited_helper(void *starter, pid_t pid)
+{
+	return !process_started_as_root(pid) &&
+	       process_pipes_to_parent(pid, *(const pid_t *)starter);
+}
+
+bool job_cgroup_unblock_starter(const JobCgroup *cgroup, pid_t starter)
+{
+	if (cgroupfs_each_process(cgroup->fd, STARTER, find_awaited_helper, &starter) <= 0)
+		return false;
+	signal_tree(&(Signal){ cgroup, SIGKILL, is_helper }, cgroup->fd, STARTER);
+	return true;
 }
 
 int job_cgroup_freeze_payload(const JobCgroup *cgroup)

@@ -38,8 +38,10 @@ char *job_cgroup_note(const JobCgroup *cgroup);
 typedef struct JobActivity {
 	bool populated;
 	bool payload_running;
-	bool payload_done; /* it has run, and does not now */
-	bool suspended; /* the scheduler froze the payload, and no user code is left outside it */
+	bool payload_done;    /* it has run, and does not now */
+	bool helpers_running; /* user code in the starter's cgroup: PreCmd, PostCmd, a transfer
+				 plugin */
+	bool suspended;       /* the scheduler froze the payload, and no helper runs */
 } JobActivity;
 
 JobActivity job_cgroup_activity(const JobCgroup *cgroup);
@@ -58,4 +60,8 @@ CpuSetting job_cgroup_read_cpu(const JobCgroup *cgroup);
 void job_cgroup_warn(const JobCgroup *cgroup, int signal_number);
 
 int job_cgroup_freeze_payload(const JobCgroup *cgroup);
+
+/* Kills the helpers if the starter is blocked on the output of one, and says whether it was. */
+bool job_cgroup_unblock_starter(const JobCgroup *cgroup, pid_t starter);
+
 int job_cgroup_kill(const JobCgroup *cgroup);

@@ -8,6 +8,7 @@
 #include <sys/pidfd.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <systemd/sd-bus.h>
 
 #include "cgroup/files.h"
 #include "common/duration.h"
@@ -76,14 +77,18 @@ static int on_unit_job_removed(sd_bus_message *signal, void *context, sd_bus_err
 	return 0;
 }
 
-static int start_unit(sd_bus *bus, pid_t keeper, Error *error)
+/* On a connection of its own: waiting on the agent's would serve callers before it is ready. */
+static int start_unit(pid_t keeper, Error *error)
 {
+	AUTO(sd_bus_flush_close_unref) sd_bus *bus = NULL;
 	__attribute__((cleanup(sd_bus_error_free))) sd_bus_error failure = SD_BUS_ERROR_NULL;
 	AUTO(sd_bus_slot_unref) sd_bus_slot *match = NULL;
 	AUTO_FREE char *outcome = NULL;
 
-	int r = sd_bus_match_signal(bus, &match, SYSTEMD, SYSTEMD_OBJECT, SYSTEMD_MANAGER,
-				    "JobRemoved", on_unit_job_removed, &outcome);
+	int r = sd_bus_open_system(&bus);
+	if (r >= 0)
+		r = sd_bus_match_signal(bus, &match, SYSTEMD, SYSTEMD_OBJECT, SYSTEMD_MANAGER,
+					"JobRemoved", on_unit_job_removed, &outcome);
 	if (r < 0)
 		return fail_errno(error, r, "Cannot listen to systemd");
 
@@ -139,7 +144,7 @@ static int take_first_pid(void *context, pid_t pid)
 	return pid;
 }
 
-int scope_open(sd_bus *bus, const char *keeper_program, Error *error)
+int scope_open(const char *keeper_program, Error *error)
 {
 	int r = check_kernel(error);
 	if (r < 0)
@@ -155,7 +160,7 @@ int scope_open(sd_bus *bus, const char *keeper_program, Error *error)
 	if (keeper <= 0)
 		r = spawn_keeper(keeper_program, &keeper, error);
 	if (r >= 0 && !scope_exists)
-		r = start_unit(bus, keeper, error);
+		r = start_unit(keeper, error);
 	if (r >= 0)
 		r = settle_keeper(keeper, error);
 	if (r < 0)

@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 #include <sys/types.h>
-#include <systemd/sd-bus.h>
 
 #include "common/error.h"
 
@@ -14,7 +13,7 @@
 
 /* Starts the scope, or finds it running. systemd removes a scope without processes, and with it
  * any usage not yet read, so `keeper_program` runs in it. Returns a pidfd of that process. */
-int scope_open(sd_bus *bus, const char *keeper_program, Error *error);
+int scope_open(const char *keeper_program, Error *error);
 
 /* True if the process is in some job. */
 bool scope_contains(pid_t pid);

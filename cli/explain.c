@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <stdio.h>
 
 #include "cli/commands.h"
@@ -111,9 +110,6 @@ static int explain(const Policy *policy, const Request *request, bool json, Erro
 	Placement placement;
 
 	int r = admission_decide(policy, request, account_in_group, &placement, error);
-	if (r == -EAGAIN)
-		return r;
-
 	bool allowed = r >= 0 || placement.limits.observe;
 	owner_format(&request->owner, user);
 	AUTO_JSON json_t *view =

@@ -15,9 +15,30 @@ void format_check(const Format *format, const Usage *usage)
 		usage_fail(usage, "give --json or --csv, not both");
 }
 
-void print_json(const json_t *view)
+/* Returns a new reference, with 90.0 as 90 at any depth: jq prints a number as it was spelt. */
+static json_t *with_plain_numbers(json_t *value)
 {
-	json_dumpf(view, stdout, JSON_INDENT(2) | JSON_DIGITS);
+	double number = json_real_value(value);
+	const char *key;
+	json_t *member;
+	size_t index;
+
+	if (json_is_real(value) && number == floor(number) && number < 1e15)
+		return json_integer((json_int_t)number);
+
+	json_array_foreach (value, index, member)
+		json_array_set_new(value, index, with_plain_numbers(member));
+	json_object_foreach (value, key, member)
+		json_object_iter_set_new(value, json_object_key_to_iter(key),
+					 with_plain_numbers(member));
+	return json_incref(value);
+}
+
+void print_json(json_t *view)
+{
+	AUTO_JSON json_t *plain = with_plain_numbers(view);
+
+	json_dumpf(plain, stdout, JSON_INDENT(2) | JSON_DIGITS);
 	putchar('\n');
 }
 
@@ -150,7 +171,7 @@ static void print_csv(const Column *columns, const json_t *rows)
 		}
 }
 
-void print_view(const Format *format, const json_t *view, const Column *columns, const json_t *rows)
+void print_view(const Format *format, json_t *view, const Column *columns, const json_t *rows)
 {
 	if (format->json)
 		print_json(view);

@@ -31,9 +31,8 @@ typedef struct Format {
 /* Exits if the command line asked for both. */
 void format_check(const Format *format, const Usage *usage);
 
-void print_json(const json_t *view);
+void print_json(json_t *view);
 void print_table(const Column *columns, const json_t *rows);
 
 /* All of `view` as JSON, or else `rows` as CSV or a table. */
-void print_view(const Format *format, const json_t *view, const Column *columns,
-		const json_t *rows);
+void print_view(const Format *format, json_t *view, const Column *columns, const json_t *rows);

@@ -57,37 +57,38 @@ static bool account_has_gid(const Account *account, gid_t gid)
 	return false;
 }
 
-/* `*found` is NULL if there is no such group. */
-static int find_group(const char *name, struct group *entry, char *buffer, struct group **found,
-		      Error *error)
+/* When a directory is down, glibc reports the "not found" of whichever source comes after it. So an
+ * unknown group is a failure, and never an empty group. */
+static int find_group(const char *name, struct group *group, char *buffer, Error *error)
 {
-	int result = getgrnam_r(name, entry, buffer, GROUP_BUFFER_SIZE, found);
+	struct group *found;
 
-	if (result != 0)
+	int result = getgrnam_r(name, group, buffer, GROUP_BUFFER_SIZE, &found);
+	if (result != 0 || !found)
 		return fail(error, -EAGAIN, "Cannot look up Unix group %s: %s", name,
-			    strerror(result));
+			    result != 0 ? strerror(result)
+					: "it does not exist, or its directory is down");
 	return 0;
 }
 
 int account_in_group(const char *user, const char *group, Error *error)
 {
 	AUTO_FREE char *buffer = allocated(malloc(GROUP_BUFFER_SIZE));
-	struct group entry, *found;
+	struct group entry;
 	Account account;
 
-	int r = account_by_name(user, &account, error);
+	int r = find_group(group, &entry, buffer, error);
 	if (r < 0)
-		return r == -ENOENT ? 0 : r;
-
-	/* getgrouplist hides a failing directory; this call reports it. */
-	r = find_group(group, &entry, buffer, &found, error);
-	if (r < 0 || !found)
 		return r;
 
-	for (char **member = found->gr_mem; *member; member++)
+	for (char **member = entry.gr_mem; *member; member++)
 		if (text_equal(*member, user))
 			return 1;
-	return account_has_gid(&account, found->gr_gid);
+
+	r = account_by_name(user, &account, error);
+	if (r < 0)
+		return r == -ENOENT ? 0 : r;
+	return account_has_gid(&account, entry.gr_gid);
 }
 
 static void append_name(json_t *names, const char *name)
@@ -101,21 +102,17 @@ static void append_name(json_t *names, const char *name)
 int account_list_group(const char *group, json_t *names, Error *error)
 {
 	AUTO_FREE char *buffer = allocated(malloc(GROUP_BUFFER_SIZE));
-	struct group entry, *found;
+	struct group entry;
 
-	int r = find_group(group, &entry, buffer, &found, error);
+	int r = find_group(group, &entry, buffer, error);
 	if (r < 0)
 		return r;
-	if (!found)
-		return fail(error, -ENOENT,
-			    "There is no Unix group %s on this machine to list the members of.",
-			    group);
 
-	for (char **member = found->gr_mem; *member; member++)
+	for (char **member = entry.gr_mem; *member; member++)
 		append_name(names, *member);
 	setpwent();
 	for (const struct passwd *user; (user = getpwent());)
-		if (user->pw_gid == found->gr_gid)
+		if (user->pw_gid == entry.gr_gid)
 			append_name(names, user->pw_name);
 	endpwent();
 	return 0;

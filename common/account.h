@@ -17,8 +17,7 @@ typedef struct Account {
 int account_by_name(const char *name, Account *account, Error *error);
 int account_by_uid(uid_t uid, Account *account, Error *error);
 
-/* 1 if the user is in the Unix group, as primary or other group; 0 if not, or if either is unknown.
- */
+/* 1 if the user is in the Unix group, as primary or other group, and 0 if not. */
 int account_in_group(const char *user, const char *group, Error *error);
 
 /* Appends the names of those in the Unix group, as far as NSS can list them. Not for threads. */

@@ -73,6 +73,7 @@ typedef struct Record {
 	uint64_t processes;
 } Record;
 
+/* Spools and running jobs outlive an upgrade: a field added here must be optional to read. */
 extern const Field record_fields[];
 
 json_t *record_to_json(const Record *record);

@@ -101,7 +101,9 @@ int export_schedd(const Policy *policy, UnixGroupLister lister, FILE *out, Error
 		"JOB_TRANSFORM_CgquotaNice @=end\n"
 		"  REQUIREMENTS isString(AccountingGroup) && (NiceUser =?= true || substr(AccountingGroup, 0, %zu) == \"" NICE_PREFIX
 		"\")\n"
-		"  EVALSET AccountingGroup %s\n"
+		"  SET CgquotaLookup %s\n"
+		"  EVALSET AccountingGroup CgquotaLookup.Renamed\n"
+		"  DELETE CgquotaLookup\n"
 		"@end\n\n"
 		"# The members of Unix groups are those at the time of the export.\n"
 		"SUBMIT_REQUIREMENT_NAMES = $(SUBMIT_REQUIREMENT_NAMES) CgquotaMember\n"

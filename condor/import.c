@@ -245,6 +245,7 @@ static const struct {
 	  "Priority factors stay with the negotiator. ChargeFactor= weighs a group's usage." },
 	{ "*GROUP_SORT_EXPR", "cgquota ranks groups by their measured usage." },
 	{ "*SLOT_WEIGHT*", "cgquota counts cores." },
+	{ "*_LIMIT", "Concurrency limits stay with the negotiator." },
 	{ "*SYSTEM_PERIODIC_*", "If that limits runtime, write it as MaxRuntime=." },
 	{ "*WANT_HOLD", "If that limits runtime, write it as MaxRuntime=." },
 	{ "*CLASSAD_USER_MAPFILE_*", "If that maps users to groups, give it as --map-file." },

@@ -101,8 +101,7 @@ char *lookup_nice_name(const Policy *policy)
 	}
 	fputs("]; ", out);
 	write_search(out, "", depth);
-	fputs("Renamed = isString(Found) ? strcat(Found, \"." NICE_PREFIX
-	      "\", Owner) : Asked ].Renamed",
+	fputs("Renamed = isString(Found) ? strcat(Found, \"." NICE_PREFIX "\", Owner) : Asked ]",
 	      out);
 	fclose(out);
 	return allocated(text);

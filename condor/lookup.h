@@ -9,6 +9,6 @@
  * an expression. */
 char *lookup_membership(json_t *rules, const char *local_domain);
 
-/* In a job's own ad: the name that charges it to the nice subgroup of its group. A job that is in
- * no group keeps the name it has. */
+/* A record to put in a job's ad. Its Renamed is the name that charges the job to the nice subgroup
+ * of its group. A job that is in no group keeps the name it has. */
 char *lookup_nice_name(const Policy *policy);

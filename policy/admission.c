@@ -54,10 +54,13 @@ int admission_decide(const Policy *policy, const Request *request, UnixGroupLook
 
 	int r = members_include(group_setting(group, KEY_MEMBERS)->members, &request->owner, lookup,
 				error);
-	if (r != 0)
-		return r < 0 ? r : 0;
+	if (r > 0)
+		return 0;
 
 	owner_format(&request->owner, owner);
+	if (r < 0)
+		return fail(error, r, "Cannot tell whether %s is a member of group %s. %s", owner,
+			    group->name, error->text);
 	if (!group->parent)
 		return fail(
 			error, -EACCES,

@@ -43,9 +43,14 @@ uint64_t job_clock_runtime_usec(const JobClock *clock, uint64_t now)
 	return usec_sub(now, clock->admitted_usec + job_clock_suspended_usec(clock, now));
 }
 
+static uint64_t grace_of(const Limits *limits, bool transferring)
+{
+	return transferring ? limits->transfer_grace_usec : 0;
+}
+
 uint64_t limits_runtime_in_force(const Limits *limits, bool transferring)
 {
-	return usec_add(limits->max_runtime_usec, transferring ? limits->transfer_grace_usec : 0);
+	return usec_add(limits->max_runtime_usec, grace_of(limits, transferring));
 }
 
 Verdict limits_judge(const Limits *limits, const Progress *progress)
@@ -53,9 +58,17 @@ Verdict limits_judge(const Limits *limits, const Progress *progress)
 	uint64_t stop_at = limits_runtime_in_force(limits, progress->transferring);
 	uint64_t warn_at = usec_sub(limits->max_runtime_usec, limits->warn_before_usec);
 
+	/* A starter that sends files by itself cannot take a hold meanwhile. Stopping it would only
+	 * have a finished job run again. */
+	if (progress->transferring && !progress->helpers_running)
+		return (Verdict){ .recheck_usec =
+					  progress->runtime_usec < stop_at
+						  ? usec_sub(stop_at, progress->runtime_usec)
+						  : USEC_INFINITY };
 	if (progress->runtime_usec >= stop_at)
 		return (Verdict){ .exceeded = END_RUNTIME_LIMIT, .recheck_usec = USEC_INFINITY };
-	if (progress->cpu_usec >= limits->max_cpu_usec && !progress->transferring)
+	if (progress->cpu_usec >=
+	    usec_add(limits->max_cpu_usec, grace_of(limits, progress->transferring)))
 		return (Verdict){ .exceeded = END_CPU_LIMIT, .recheck_usec = USEC_INFINITY };
 
 	/* A warning that is due at the very start tells a job nothing, and might end it. */

@@ -32,7 +32,8 @@ uint64_t job_clock_runtime_usec(const JobClock *clock, uint64_t now);
 typedef struct Progress {
 	uint64_t runtime_usec;
 	uint64_t cpu_usec;
-	bool transferring; /* the job's own program has run and is not running now */
+	bool transferring;    /* the job's own program has run and is not running now */
+	bool helpers_running; /* other code of the user's is: a PostCmd or a transfer plugin */
 	bool warned;
 } Progress;
 

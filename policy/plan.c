@@ -135,6 +135,8 @@ static double part_of_caps(const Plan *plan, const Tree *tree, size_t job)
 		tightest_cap = fmin(tightest_cap, group->cap);
 		part = fmin(part, grant > 0 ? group->cap * (grant / group->grant) : 0);
 	}
+	if (!plan->jobs[job].nice)
+		part = fmax(part, plan->jobs[job].cpus);
 	return part < tightest_cap ? part : INFINITY;
 }
 

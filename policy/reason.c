@@ -47,6 +47,7 @@ char *stop_reason(const Policy *policy, const Stop *stop)
 {
 	bool cpu = stop->cause == END_CPU_LIMIT;
 	uint64_t limit_usec = cpu ? stop->limits->max_cpu_usec : stop->limits->max_runtime_usec;
+	const char *kind = cpu ? "CPU" : "runtime";
 	DurationText limit = duration_format(limit_usec);
 	AUTO_FREE char *opening = string_format(
 		"%s after %s%s", stop->scheduled ? "Held" : "Killed",
@@ -56,11 +57,11 @@ char *stop_reason(const Policy *policy, const Stop *stop)
 				       ? string_copy("jobs outside a group")
 				       : string_format("jobs in group %s", stop->group);
 
-	if (!cpu && stop->progress->transferring)
+	if (stop->progress->transferring)
 		return string_format(
-			"%s: %s have a runtime limit of %s, and this one's output transfer or "
+			"%s: %s have a %s limit of %s, and this one's output transfer or "
 			"PostCmd also used up the grace of %s. Send less output.",
-			opening, jobs, limit.text,
+			opening, jobs, kind, limit.text,
 			duration_format(stop->limits->transfer_grace_usec).text);
 	if (!cpu && limit_usec == stop->wish_usec)
 		return string_format(
@@ -70,6 +71,6 @@ char *stop_reason(const Policy *policy, const Stop *stop)
 
 	AUTO_FREE char *advice =
 		remedy(policy, stop, cpu ? KEY_MAX_CPU_TIME : KEY_MAX_RUNTIME, limit_usec);
-	return string_format("%s: %s have a %s limit of %s. %s", opening, jobs,
-			     cpu ? "CPU" : "runtime", limit.text, advice);
+	return string_format("%s: %s have a %s limit of %s. %s", opening, jobs, kind, limit.text,
+			     advice);
 }

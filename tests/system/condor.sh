@@ -92,12 +92,25 @@ pool_is_ready() {
 } 2>/dev/null
 
 restart_pool() {
-	systemctl restart condor
+	systemctl stop condor
+	rm -f /var/log/condor/StartLog
+	systemctl start condor
 	wait_until pool_is_ready
+}
+
+# negotiator_agrees_with POLICY CORES: each group has the same quota there.
+negotiator_agrees_with() {
+	local ours theirs
+	ours=$(cgquota quota --policy "$1" --cores "$2" --json | jq -r '.groups[1:][] | "\(.name) \(.quota_cores)"')
+	theirs=$(condor_userprio -negotiator -quotas -allusers -constraint IsAccountingGroup -af Name SubtreeQuota |
+		grep -ve '^<none>' -e '\.nice-user ')
+	diff <(awk '{ printf "%s %.4f\n", tolower($1), $2 }' <<<"$ours" | sort) \
+		<(awk '{ printf "%s %.4f\n", tolower($1), $2 }' <<<"$theirs" | sort) >disagreement
 }
 
 reset_pool() {
 	condor_rm -all &>/dev/null || true
+	condor_rm -all -forcex &>/dev/null || true
 	wait_until prints '' condor_q -allusers -af ClusterId
 	if [[ -n $(find /etc/condor/config.d -name '[6-8]*' -print -delete) ]]; then
 		restart_pool

@@ -96,6 +96,20 @@ static void the_same_attempt_in_another_boot_is_another_job(void **state)
 	assert_near(total(*state, "jobs", 0), 2);
 }
 
+static void a_lost_job_that_is_found_again_is_billed_to_its_end(void **state)
+{
+	Record lost = job_after(1, 10, true), running = job_after(1, 20, false),
+	       ended = job_after(1, 30, true);
+
+	lost.end_reason = END_LOST;
+	report_one(*state, &lost, no_decay);
+	report_one(*state, &running, no_decay);
+	report_one(*state, &lost, no_decay);
+	assert_near(total(*state, "charged_core_seconds", 0), 20);
+	report_one(*state, &ended, no_decay);
+	assert_near(standing_of_a(*state, no_decay), 30);
+}
+
 static void A6_a_backlog_weighs_what_prompt_reports_would(void **state)
 {
 	Moment next_day = { 2 * USEC_PER_DAY, USEC_PER_DAY };
@@ -175,6 +189,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		with_store(A4_any_order_and_any_repeats_give_the_same_totals),
 		with_store(the_same_attempt_in_another_boot_is_another_job),
+		with_store(a_lost_job_that_is_found_again_is_billed_to_its_end),
 		with_store(A6_a_backlog_weighs_what_prompt_reports_would),
 		with_store(A8_a_malformed_record_is_set_aside_and_the_rest_go_through),
 		with_store(a_job_across_the_start_of_a_period_counts_in_part),

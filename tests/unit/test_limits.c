@@ -47,18 +47,31 @@ static void grace_is_for_the_transfer_and_not_for_a_restarted_program(void **sta
 {
 	Progress late = { .runtime_usec = MINUTES(65),
 			  .cpu_usec = MINUTES(91),
-			  .transferring = true };
+			  .transferring = true,
+			  .helpers_running = true };
 
 	assert_int_equal(limits_judge(&one_hour, &late).exceeded, END_NONE);
 	assert_int_equal(limits_judge(&one_hour, &late).recheck_usec, MINUTES(5));
+	late.cpu_usec = MINUTES(100);
+	assert_int_equal(limits_judge(&one_hour, &late).exceeded, END_CPU_LIMIT);
 	late.transferring = false;
 	assert_int_equal(limits_judge(&one_hour, &late).exceeded, END_RUNTIME_LIMIT);
 	assert_int_equal(limits_judge(&one_hour, &(Progress){ .runtime_usec = MINUTES(70),
-							      .transferring = true })
+							      .transferring = true,
+							      .helpers_running = true })
 				 .exceeded,
 			 END_RUNTIME_LIMIT);
 	assert_int_equal(limits_judge(&one_hour, &(Progress){ .cpu_usec = MINUTES(90) }).exceeded,
 			 END_CPU_LIMIT);
+}
+
+static void a_transfer_without_user_code_is_never_cut_short(void **state)
+{
+	Progress slow = { .runtime_usec = MINUTES(600),
+			  .cpu_usec = MINUTES(600),
+			  .transferring = true };
+
+	assert_int_equal(limits_judge(&one_hour, &slow).exceeded, END_NONE);
 }
 
 static void L4_the_clock_stands_while_the_job_is_suspended(void **state)
@@ -115,6 +128,7 @@ int main(void)
 		cmocka_unit_test(a_limit_shorter_than_the_notice_gets_no_warning),
 		cmocka_unit_test(a_job_without_a_limit_is_never_due),
 		cmocka_unit_test(grace_is_for_the_transfer_and_not_for_a_restarted_program),
+		cmocka_unit_test(a_transfer_without_user_code_is_never_cut_short),
 		cmocka_unit_test(L4_the_clock_stands_while_the_job_is_suspended),
 		cmocka_unit_test(a_reload_never_tightens),
 		cmocka_unit_test(the_reason_offers_only_a_group_that_would_take_the_user),
