@@ -102,8 +102,7 @@ static int get_job(sd_bus_message *call, void *agent, sd_bus_error *unused)
 static int append_slot(sd_bus_message *reply, const Job *job)
 {
 	const Record *record = &job->record;
-	bool hold = record->state == JOB_STOPPING && record->end_reason != END_EXITED &&
-		    job->withheld_until_usec == 0;
+	bool hold = record->state == JOB_STOPPING && record->end_reason != END_EXITED;
 
 	return sd_bus_message_append(reply, "(" AGENT_SLOT_FIELDS ")", record->slot,
 				     record->scheduler_job, job->memo.activation, record->group,

@@ -20,11 +20,10 @@ struct Job {
 	sd_event_source *leader; /* NULL once the first process has ended */
 	CpuSetting cpu_in_force;
 	uint64_t runtime_in_force_usec; /* as the scheduler is told */
-	uint64_t payload_since_usec;  /* when the payload was first seen to run; 0 if it does not */
-	uint64_t withheld_until_usec; /* the scheduler is not told to hold it before this; or 0 */
-	bool payload_began;           /* PreCmd and input transfer are behind it */
-	bool adopted;                 /* and not reviewed since */
-	bool unsaved;                 /* the spool lacks the present record */
+	uint64_t payload_since_usec; /* when the payload was first seen to run; 0 if it does not */
+	bool payload_began;          /* PreCmd and input transfer are behind it */
+	bool adopted;                /* and not reviewed since */
+	bool unsaved;                /* the spool lacks the present record */
 	bool being_saved;
 };
 

@@ -13,9 +13,6 @@
 /* How long the scheduler has to hold a job before everything in it is killed. */
 #define KILL_AFTER_USEC (2 * USEC_PER_MINUTE)
 
-/* Longer than the starter takes to try a failed transfer again. */
-#define TRANSFER_RETRY_USEC (30 * USEC_PER_SEC)
-
 /* The starter blocks until its child has reached exec. Freezing that child would hang both. */
 #define FREEZE_SAFE_AFTER_USEC USEC_PER_SEC
 
@@ -189,28 +186,11 @@ static void begin_stop(Job *job, EndReason cause, const char *reason, uint64_t n
 	TEXT_COPY(job->record.reason, reason);
 }
 
-/* HTCondor 23's starter takes no hold while it waits for an output plugin, and loses one that
- * arrives as the plugin dies; either way the job would run again. If it is left alone and each of
- * its few tries fails, it holds the job by itself. */
-static bool withhold_for_plugin(Job *job, const Facts *facts)
-{
-	if (facts->activity.payload_done &&
-	    job_cgroup_unblock_starter(job->cgroup, (pid_t)job->memo.leader_pid)) {
-		job->withheld_until_usec = facts->now + TRANSFER_RETRY_USEC;
-	} else if (job->withheld_until_usec > 0 && facts->now >= job->withheld_until_usec) {
-		job->withheld_until_usec = 0;
-		api_announce_change(job->agent);
-	}
-	return job->withheld_until_usec > 0;
-}
-
 /* Freeze, then wait for the hold: HTCondor reports a job that dies first as completed. */
 static void await_hold(Job *job, const Facts *facts)
 {
 	uint64_t left = usec_sub(job->memo.stopping_since_usec + KILL_AFTER_USEC, facts->now);
 
-	if (withhold_for_plugin(job, facts))
-		left = MIN(left, USEC_PER_SEC);
 	if (facts->activity.payload_running) {
 		uint64_t unsafe_for =
 			usec_sub(job->payload_since_usec + FREEZE_SAFE_AFTER_USEC, facts->now);

@@ -239,56 +239,36 @@ CpuSetting job_cgroup_read_cpu(const JobCgroup *cgroup)
 	return setting;
 }
 
-typedef struct Signal {
+typedef struct Warning {
 	const JobCgroup *cgroup;
-	int number;
-	bool (*is_for)(pid_t pid, int number);
-} Signal;
+	int signal_number;
+} Warning;
 
 /* The pidfd comes first: if the pid is reused after it, the signal goes nowhere. */
-static int signal_process(void *context, pid_t pid)
+static int warn_process(void *context, pid_t pid)
 {
-	const Signal *signal = context;
+	const Warning *warning = context;
 	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
 
-	if (pidfd >= 0 && job_cgroup_contains(signal->cgroup, pid) &&
-	    signal->is_for(pid, signal->number))
-		pidfd_send_signal(pidfd, signal->number, NULL, 0);
+	if (pidfd >= 0 && job_cgroup_contains(warning->cgroup, pid) &&
+	    process_catches(pid, warning->signal_number))
+		pidfd_send_signal(pidfd, warning->signal_number, NULL, 0);
 	return 0;
 }
 
-static int signal_tree(void *signal, int parent, const char *name)
+static int warn_tree(void *warning, int parent, const char *name)
 {
 	AUTO_CLOSE int cgroup = cgroupfs_open(parent, name);
 
-	cgroupfs_each_process(parent, name, signal_process, signal);
-	cgroupfs_each_child(cgroup, signal_tree, signal);
+	cgroupfs_each_process(parent, name, warn_process, warning);
+	cgroupfs_each_child(cgroup, warn_tree, warning);
 	return 0;
 }
 
 void job_cgroup_warn(const JobCgroup *cgroup, int signal_number)
 {
-	signal_tree(&(Signal){ cgroup, signal_number, process_catches }, cgroup->fd,
-		    is_scheduled(cgroup) ? PAYLOAD : ".");
-}
-
-static bool is_helper(pid_t pid, int signal_number)
-{
-	return !process_started_as_root(pid);
-}
-
-static int find_awaited_helper(void *starter, pid_t pid)
-{
-	return !process_started_as_root(pid) &&
-	       process_pipes_to_parent(pid, *(const pid_t *)starter);
-}
-
-bool job_cgroup_unblock_starter(const JobCgroup *cgroup, pid_t starter)
-{
-	if (cgroupfs_each_process(cgroup->fd, STARTER, find_awaited_helper, &starter) <= 0)
-		return false;
-	signal_tree(&(Signal){ cgroup, SIGKILL, is_helper }, cgroup->fd, STARTER);
-	return true;
+	warn_tree(&(Warning){ cgroup, signal_number }, cgroup->fd,
+		  is_scheduled(cgroup) ? PAYLOAD : ".");
 }
 
 int job_cgroup_freeze_payload(const JobCgroup *cgroup)

@@ -60,8 +60,4 @@ CpuSetting job_cgroup_read_cpu(const JobCgroup *cgroup);
 void job_cgroup_warn(const JobCgroup *cgroup, int signal_number);
 
 int job_cgroup_freeze_payload(const JobCgroup *cgroup);
-
-/* Kills the helpers if the starter is blocked on the output of one, and says whether it was. */
-bool job_cgroup_unblock_starter(const JobCgroup *cgroup, pid_t starter);
-
 int job_cgroup_kill(const JobCgroup *cgroup);

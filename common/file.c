@@ -7,16 +7,21 @@
 #include "common/text.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0" /* as pasted from a web page */
 
 static void normalize(char *text)
 {
 	const char *from = text + (text_after(text, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
 
 	for (; *from; from++) {
-		if (*from != '\r')
+		if (from[0] == NO_BREAK_SPACE[0] && from[1] == NO_BREAK_SPACE[1]) {
+			*text++ = ' ';
+			from++;
+		} else if (*from != '\r') {
 			*text++ = *from;
-		else if (from[1] != '\n')
+		} else if (from[1] != '\n') {
 			*text++ = '\n';
+		}
 	}
 	*text = '\0';
 }

@@ -5,6 +5,7 @@
 
 #define TEXT_FILE_SIZE_MAX (16 << 20)
 
-/* The whole file, without a byte order mark and with "\n" for each line end. The caller frees it.
+/* The whole file, without a byte order mark and with plain spaces and line ends. The caller frees
+ * it.
  */
 int file_read_text(const char *path, char **text, Error *error);

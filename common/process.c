@@ -66,17 +66,6 @@ bool process_catches(pid_t pid, int signal_number)
 	return mask && (strtoull(mask, NULL, 16) >> (signal_number - 1) & 1);
 }
 
-bool process_pipes_to_parent(pid_t pid, pid_t parent)
-{
-	AUTO_FREE char *actual_parent = read_process_line(pid, "status", "PPid:");
-	AUTO_FREE char *output = string_format("/proc/%d/fd/1", pid);
-	char target[sizeof("pipe:")] = "";
-
-	/* Not stat, which would go to whatever file system the process has chosen. */
-	return actual_parent && strtol(actual_parent, NULL, 10) == parent &&
-	       readlink(output, target, sizeof(target) - 1) > 0 && text_equal(target, "pipe:");
-}
-
 char *process_cgroup(pid_t pid)
 {
 	return read_process_line(pid, "cgroup", "0::");

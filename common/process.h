@@ -17,8 +17,5 @@ bool process_started_as_root(pid_t pid);
 /* True if the process handles the signal, so that sending it does not end the process. */
 bool process_catches(pid_t pid, int signal_number);
 
-/* True if the process is a child of `parent` with a pipe for its output, as popen makes one. */
-bool process_pipes_to_parent(pid_t pid, pid_t parent);
-
 /* The process's cgroup v2 path, such as "/system.slice/a.service". NULL if the process is gone. */
 char *process_cgroup(pid_t pid);

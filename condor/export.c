@@ -85,7 +85,8 @@ int export_schedd(const Policy *policy, UnixGroupLister lister, FILE *out, Error
 	if (r < 0)
 		return r;
 
-	AUTO_FREE char *is_member = lookup_membership(rules, "\"$(UID_DOMAIN)\"");
+	AUTO_FREE char *is_member = lookup_membership(
+		rules, &(JobTerms){ "TARGET.AccountingGroup", "TARGET.User", "\"$(UID_DOMAIN)\"" });
 	AUTO_FREE char *nice_name = lookup_nice_name(policy);
 	fprintf(out,
 		HEADER
@@ -107,7 +108,7 @@ int export_schedd(const Policy *policy, UnixGroupLister lister, FILE *out, Error
 		"@end\n\n"
 		"# The members of Unix groups are those at the time of the export.\n"
 		"SUBMIT_REQUIREMENT_NAMES = $(SUBMIT_REQUIREMENT_NAMES) CgquotaMember\n"
-		"SUBMIT_REQUIREMENT_CgquotaMember = %s\n"
+		"SUBMIT_REQUIREMENT_CgquotaMember = %s.Allowed\n"
 		"SUBMIT_REQUIREMENT_CgquotaMember_REASON = strcat(TARGET.Owner, \" is not a member of \", "
 		"isString(TARGET.AccountingGroup) ? strcat(\"the group in \", TARGET.AccountingGroup) : \"the pool\", "
 		"\". Use another group, or ask the pool's admin to add you.\")\n",

@@ -13,7 +13,7 @@
 #include "condor/lookup.h"
 
 /* The startd cuts a cron job's lines at 64 KiB, and copies this one into every slot's ad. */
-#define ADMITS_LENGTH_MAX 60000
+#define ACCESS_LENGTH_MAX 60000
 
 /* HoldReasonSubCode, beside HoldReasonCode 21. Admins' release rules depend on these numbers. */
 static const int subcodes[END_REASON_COUNT] = {
@@ -59,9 +59,14 @@ static void publish_access(Feed *feed)
 	Error error;
 
 	feed->access_known = agent_ask("GetAccess", &rules, &error, "") >= 0;
-	AUTO_FREE char *admits = lookup_membership(rules, "UidDomain");
-	AUTO_FREE char *ad = string_format("CgquotaAdmits = %s\n",
-					   strlen(admits) <= ADMITS_LENGTH_MAX ? admits : "true");
+	/* In a match, TARGET means nothing inside a record, so it is read out here. */
+	AUTO_FREE char *lookup = lookup_membership(
+		rules, &(JobTerms){ "CgquotaAskedGroup", "CgquotaAskingUser", "UidDomain" });
+	AUTO_FREE char *ad =
+		string_format("CgquotaAskedGroup = TARGET.AccountingGroup\n"
+			      "CgquotaAskingUser = TARGET.User\n"
+			      "CgquotaAccess = %s\n",
+			      strlen(lookup) <= ACCESS_LENGTH_MAX ? lookup : "undefined");
 	publish(feed, "access", ad, true);
 }
 

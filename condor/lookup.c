@@ -22,12 +22,11 @@ static void write_key(FILE *out, const char *group)
 }
 
 /* Defines Asked, and Found: the entry of Table for the deepest group that the name starts with. */
-static void write_search(FILE *out, const char *job, unsigned depth)
+static void write_search(FILE *out, const char *name, unsigned depth)
 {
 	size_t prefix = strlen(NICE_PREFIX);
 
-	fprintf(out, "Asked = ifThenElse(isString(%sAccountingGroup), %sAccountingGroup, \"\"); ",
-		job, job);
+	fprintf(out, "Asked = ifThenElse(isString(%s), %s, \"\"); ", name, name);
 	fprintf(out,
 		"Parts = split(substr(Asked, substr(Asked, 0, %zu) == \"" NICE_PREFIX
 		"\" ? %zu : 0), \".\"); ",
@@ -57,7 +56,7 @@ static void write_users(FILE *out, const json_t *users)
 	fputs("\"; ", out);
 }
 
-char *lookup_membership(json_t *rules, const char *local_domain)
+char *lookup_membership(json_t *rules, const JobTerms *job)
 {
 	const char *group;
 	const json_t *users;
@@ -66,7 +65,7 @@ char *lookup_membership(json_t *rules, const char *local_domain)
 	size_t size;
 
 	if (json_object_size(rules) <= 1 && !json_is_array(json_object_get(rules, NO_GROUP)))
-		return string_copy("true");
+		return string_copy("[ Allowed = true ]");
 
 	FILE *out = allocated(open_memstream(&text, &size));
 	fputs("[ Table = [ ", out);
@@ -76,12 +75,12 @@ char *lookup_membership(json_t *rules, const char *local_domain)
 		depth = MAX(depth, depth_of(group));
 	}
 	fputs("]; ", out);
-	write_search(out, "TARGET.", depth);
+	write_search(out, job->accounting_group, depth);
 	fprintf(out,
-		"Who = splitUserName(TARGET.User); "
+		"Who = splitUserName(%s); "
 		"Allowed = Found == \"*\" || stringListMember(strcat(Who[0], \"@\", toLower(Who[1])), Found, \",\")"
-		" || (Who[1] == %s && stringListMember(Who[0], Found, \",\")) ].Allowed",
-		local_domain);
+		" || (Who[1] == %s && stringListMember(Who[0], Found, \",\")) ]",
+		job->user, job->local_domain);
 	fclose(out);
 	return allocated(text);
 }
@@ -100,7 +99,7 @@ char *lookup_nice_name(const Policy *policy)
 		depth = MAX(depth, policy->groups[i]->depth);
 	}
 	fputs("]; ", out);
-	write_search(out, "", depth);
+	write_search(out, "AccountingGroup", depth);
 	fputs("Renamed = isString(Found) ? strcat(Found, \"." NICE_PREFIX "\", Owner) : Asked ]",
 	      out);
 	fclose(out);

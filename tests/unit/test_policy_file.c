@@ -46,6 +46,7 @@ static void a_file_reads_the_same_however_it_was_saved(void **state)
 	const char *variants[] = {
 		"[Group Atlas]\nQuota=25%\nMaxRuntime=90min\nMembers=alice bob",
 		"\xef\xbb\xbf[Group Atlas]\r\nQuota=25%\r\nMaxRuntime=90min\r\nMembers=alice bob\r\n",
+		"[Group\u00a0Atlas]\nQuota=25\u00a0%\nMaxRuntime=1h\u00a030min\nMembers=alice\u00a0bob\n",
 		"# old Mac\r[Group Atlas]\rQuota=25%\rMaxRuntime=90min\rMembers=alice bob\r",
 		"\n\n  [ group\tATLAS ]  \n\n\tquota = 25 %\n    MAXRUNTIME =\t1h 30min  \n  members= alice,  bob\n",
 		"[Group Atlas] # ours\nQuota=.25 ; a quarter\n;off\nMaxRuntime=01:30:00 # long\nMembers=bob, alice,\n",
