@@ -111,11 +111,11 @@ static int read_groups(Import *import, Error *error)
 static int read_numbers(Import *import, Error *error)
 {
 	static const char *const per_group[] = { "GROUP_QUOTA_", "GROUP_QUOTA_DYNAMIC_",
-						 "GROUP_ACCEPT_SURPLUS_" };
+						 "GROUP_ACCEPT_SURPLUS_", "GROUP_AUTOREGROUP_" };
 
-	import->numbers =
-		allocated(json_pack("{sn sn sn sn}", "GROUP_ACCEPT_SURPLUS", "PRIORITY_HALFLIFE",
-				    "NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION", POOL_CORES_KNOB));
+	import->numbers = allocated(json_pack(
+		"{sn sn sn sn sn}", "GROUP_ACCEPT_SURPLUS", "GROUP_AUTOREGROUP",
+		"PRIORITY_HALFLIFE", "NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION", POOL_CORES_KNOB));
 	for (size_t i = 0; i < import->group_count; i++)
 		for (size_t j = 0; j < COUNT_OF(per_group); j++) {
 			AUTO_FREE char *knob =
@@ -134,6 +134,15 @@ static double number_of(const Import *import, const char *prefix, const char *gr
 	const json_t *value = json_object_get(import->numbers, knob);
 
 	return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+/* A group's own value of a knob such as GROUP_ACCEPT_SURPLUS, or else the pool's. */
+static bool is_on_for(const Import *import, const char *knob, const char *group)
+{
+	AUTO_FREE char *prefix = string_format("%s_", knob);
+	double own = number_of(import, prefix, group);
+
+	return (isnan(own) ? json_number_at(import->numbers, knob) : own) != 0;
 }
 
 static int ask_collector_for_cores(double *cores, Error *error)
@@ -240,7 +249,6 @@ static const struct {
 	const char *advice; /* NULL for nothing to say */
 } left_behind[] = {
 	{ "*AssignAccountingGroup*", NULL },
-	{ "*GROUP_AUTOREGROUP*", "A group gets more than its quota only through AcceptSurplus=." },
 	{ "*PRIO_FACTOR*",
 	  "Priority factors stay with the negotiator. ChargeFactor= weighs a group's usage." },
 	{ "*GROUP_SORT_EXPR", "cgquota ranks groups by their measured usage." },
@@ -274,6 +282,18 @@ static void note_left_behind(Import *import, const json_t *changed)
 			note(import, "%s and %zu like it. %s", first[kind], counts[kind] - 1,
 			     left_behind[kind].advice);
 	}
+}
+
+static void note_ways_past_quotas(Import *import)
+{
+	bool regroups = false;
+
+	for (size_t i = 0; i < import->group_count; i++)
+		regroups =
+			regroups || is_on_for(import, "GROUP_AUTOREGROUP", import->groups[i].name);
+	if (regroups)
+		note(import,
+		     "GROUP_AUTOREGROUP. A group gets more than its quota only through AcceptSurplus=.");
 	if (import->group_count > 0 &&
 	    json_number_at(import->numbers, "NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION") > 0)
 		note(import,
@@ -312,15 +332,13 @@ static void write_group(const Import *import, const Imported *group, FILE *out)
 {
 	double fixed = number_of(import, "GROUP_QUOTA_", group->name);
 	double part = number_of(import, "GROUP_QUOTA_DYNAMIC_", group->name);
-	double surplus = number_of(import, "GROUP_ACCEPT_SURPLUS_", group->name);
 
 	fprintf(out, "\n[Group %s]\n", group->name);
 	if (!isnan(fixed))
 		write_quota(out, fixed, " cores");
 	else if (!isnan(part))
 		write_quota(out, 100 * part, "%");
-	if ((isnan(surplus) ? json_number_at(import->numbers, "GROUP_ACCEPT_SURPLUS") : surplus) ==
-	    0)
+	if (!is_on_for(import, "GROUP_ACCEPT_SURPLUS", group->name))
 		fputs("AcceptSurplus=no\n", out);
 	if (import->map_name)
 		write_members(import, group, out);
@@ -368,6 +386,7 @@ int import_policy(const ImportOptions *options, FILE *out, json_t *notes, Error 
 	if (r < 0)
 		return r;
 
+	note_ways_past_quotas(&import);
 	note_left_behind(&import, changed);
 	write_policy(&import, out);
 	return 0;
