@@ -4,6 +4,9 @@
 
 #include "common/wire.h"
 
+/* A huge number or a NUL in one record is for that record to answer for, not the whole report. */
+#define LENIENT (JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
+
 static int ingest_record(Store *store, const json_t *records, size_t index, Moment moment,
 			 json_t *set_aside, Error *error)
 {
@@ -24,7 +27,8 @@ int ingest_report(Store *store, const char *text, size_t length, Moment moment, 
 		  Error *error)
 {
 	json_error_t syntax;
-	AUTO_JSON json_t *report = json_loadb(text, length, JSON_REJECT_DUPLICATES, &syntax);
+	AUTO_JSON json_t *report =
+		json_loadb(text, length, LENIENT | JSON_REJECT_DUPLICATES, &syntax);
 	AUTO_JSON json_t *set_aside = allocated(json_array());
 
 	if (!report)

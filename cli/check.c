@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/table.h"
+#include "common/account.h"
 #include "policy/lint.h"
 
 static void collect_warning(void *warnings, const char *text)
@@ -23,7 +24,7 @@ int check_main(Usage *usage, int argc, char **argv)
 
 	int r = policy_load(path, &policy, &error);
 	if (r >= 0)
-		policy_lint(policy, collect_warning, warnings);
+		policy_lint(policy, account_in_group, collect_warning, warnings);
 
 	size_t groups = r >= 0 ? policy->group_count - 1 : 0;
 	if (json) {

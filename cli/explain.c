@@ -124,7 +124,7 @@ static int explain(const Policy *policy, const Request *request, bool json, Erro
 int explain_main(Usage *usage, int argc, char **argv)
 {
 	AUTO(policy_unref) Policy *policy = NULL;
-	const char *path = POLICY_PATH, *user = NULL;
+	const char *path = POLICY_PATH, *user = NULL, *domain = "";
 	Request request = { .wish_usec = USEC_INFINITY };
 	bool json = false;
 	Error error;
@@ -134,6 +134,8 @@ int explain_main(Usage *usage, int argc, char **argv)
 		{ "group", "GROUP", "a declared group", .text = &request.group },
 		{ "accounting-group", "NAME", "a job's AccountingGroup, such as Atlas.alice",
 		  .text = &request.accounting_group },
+		{ "uid-domain", "DOMAIN", "the node's UID_DOMAIN, whose users are local",
+		  .text = &domain },
 		{ "nice", NULL, "as a nice job", .flag = &request.nice },
 		POLICY_OPTION(&path),
 		JSON_OPTION(&json),
@@ -146,7 +148,7 @@ int explain_main(Usage *usage, int argc, char **argv)
 		usage_fail(usage, "say whose job it is with --user");
 	if (request.group && request.accounting_group)
 		usage_fail(usage, "give --group or --accounting-group, not both");
-	if (owner_parse(user, "", &request.owner, &error) < 0)
+	if (owner_parse(user, domain, &request.owner, &error) < 0)
 		usage_fail(usage, "%s", error.text);
 
 	int r = policy_load(path, &policy, &error);

@@ -1,10 +1,11 @@
 #include "common/fields.h"
 
 #include <errno.h>
+#include <math.h>
 
 #include "common/text.h"
 
-#define COUNT_MAX (INT64_C(1) << 53)
+#define COUNT_END 0x1p53
 
 static json_t *field_to_json(const Field *field, const void *member)
 {
@@ -42,8 +43,8 @@ json_t *fields_to_json(const Field *table, const void *source)
 
 static const char *read_text(const Field *field, const json_t *value, char *member)
 {
-	if (!json_is_string(value))
-		return "a string";
+	if (!json_is_string(value) || strlen(json_string_value(value)) != json_string_length(value))
+		return "a string without NUL";
 	if (json_string_length(value) >= field->size)
 		return "shorter";
 	if (field->type == FIELD_NAME && json_string_length(value) == 0)
@@ -54,14 +55,14 @@ static const char *read_text(const Field *field, const json_t *value, char *memb
 
 static const char *read_count(const Field *field, const json_t *value, uint64_t *member)
 {
-	json_int_t count = json_integer_value(value);
+	double count = json_number_value(value);
 
 	if (field->type == FIELD_LIMIT && json_is_null(value))
 		*member = USEC_INFINITY;
-	else if (json_is_integer(value) && count >= 0 && count <= COUNT_MAX)
+	else if (json_is_number(value) && count >= 0 && count < COUNT_END && count == floor(count))
 		*member = (uint64_t)count;
 	else
-		return "a whole number from 0 to 2^53";
+		return "a whole number below 2^53";
 	return NULL;
 }
 

@@ -9,7 +9,7 @@
 typedef enum FieldType {
 	FIELD_TEXT,   /* char[], printable */
 	FIELD_NAME,   /* the same, and not empty */
-	FIELD_COUNT,  /* uint64_t, up to 2^53 so that every JSON reader keeps it exact */
+	FIELD_COUNT,  /* uint64_t, below 2^53 so that every JSON reader keeps it exact */
 	FIELD_LIMIT,  /* the same, or USEC_INFINITY as null */
 	FIELD_REAL,   /* double, not negative */
 	FIELD_FLAG,   /* bool */

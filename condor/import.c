@@ -22,7 +22,7 @@ typedef struct Imported {
 } Imported;
 
 typedef struct Import {
-	json_t *texts;
+	json_t *map_knobs;
 	json_t *numbers;
 	Imported *groups; /* in tree order */
 	size_t group_count;
@@ -46,7 +46,7 @@ static void import_clear(Import *import)
 		json_decref(import->groups[i].users);
 	}
 	free(import->groups);
-	json_decref(import->texts);
+	json_decref(import->map_knobs);
 	json_decref(import->numbers);
 }
 
@@ -87,13 +87,12 @@ static int read_groups(Import *import, Error *error)
 	char *position = NULL;
 	size_t count = 0;
 
-	import->texts =
-		allocated(json_pack("{sn sn sn}", "GROUP_NAMES", MAP_FILE_KNOB, MAP_DATA_KNOB));
-	int r = knobs_read(import->texts, error);
+	AUTO_JSON json_t *texts = allocated(json_pack("{sn}", "GROUP_NAMES"));
+	int r = knobs_read("NEGOTIATOR", texts, error);
 	if (r < 0)
 		return r;
 
-	AUTO_FREE char *list = string_copy(json_text_at(import->texts, "GROUP_NAMES"));
+	AUTO_FREE char *list = string_copy(json_text_at(texts, "GROUP_NAMES"));
 	for (char *name = strtok_r(list, WHITESPACE ",", &position); name;
 	     name = strtok_r(NULL, WHITESPACE ",", &position))
 		APPEND(names, count, name);
@@ -123,8 +122,8 @@ static int read_numbers(Import *import, Error *error)
 			json_object_set_new(import->numbers, knob, json_null());
 		}
 
-	int r = knobs_read(import->numbers, error);
-	return r < 0 ? r : knobs_evaluate(import->numbers, error);
+	int r = knobs_read("NEGOTIATOR", import->numbers, error);
+	return r < 0 ? r : knobs_evaluate("NEGOTIATOR", import->numbers, error);
 }
 
 /* NAN if the knob is not set. */
@@ -230,15 +229,23 @@ static int read_members(Import *import, const char *map_file, Error *error)
 {
 	AUTO_FREE char *text = NULL;
 
-	import->map_name = map_file ? map_file : json_text_at(import->texts, MAP_FILE_KNOB);
+	import->map_knobs = allocated(json_pack("{sn sn}", MAP_FILE_KNOB, MAP_DATA_KNOB));
+	int r = knobs_read("SCHEDD", import->map_knobs, error);
+	if (r < 0)
+		return r;
+
+	import->map_name = map_file ? map_file : json_text_at(import->map_knobs, MAP_FILE_KNOB);
 	if (import->map_name[0]) {
-		int r = file_read_text(import->map_name, &text, error);
+		r = file_read_text(import->map_name, &text, error);
 		if (r < 0)
 			return r;
 	} else {
-		text = string_copy(json_text_at(import->texts, MAP_DATA_KNOB));
+		text = string_copy(json_text_at(import->map_knobs, MAP_DATA_KNOB));
 		import->map_name = text[0] ? MAP_DATA_KNOB : NULL;
 	}
+	if (!import->map_name && import->group_count > 0)
+		note(import,
+		     "members, as no map is configured here. If a submit node has one, give it as --map-file.");
 	groupmap_read(text, on_map_entry, import);
 	return 0;
 }
@@ -255,6 +262,9 @@ static const struct {
 	{ "*SLOT_WEIGHT*", "cgquota counts cores." },
 	{ "*_LIMIT", "Concurrency limits stay with the negotiator." },
 	{ "*SYSTEM_PERIODIC_*", "If that limits runtime, write it as MaxRuntime=." },
+	{ "*POOLSIZE_CONSTRAINT", "Quotas divide PoolCores=." },
+	{ "*GROUP_DYNAMIC_MACH_CONSTRAINT", "Quotas divide PoolCores=." },
+	{ "*PREEMPT", "If that limits runtime, write it as MaxRuntime=." },
 	{ "*WANT_HOLD", "If that limits runtime, write it as MaxRuntime=." },
 	{ "*CLASSAD_USER_MAPFILE_*", "If that maps users to groups, give it as --map-file." },
 };

@@ -1,25 +1,41 @@
 #include "condor/knobs.h"
 
 #include <errno.h>
-#include <sys/param.h>
 
 #include "common/text.h"
 #include "condor/tool.h"
 
-#define CONFIG_VAL "condor_config_val", "-subsystem", "NEGOTIATOR"
-
 /* Starts each answer, since a value may have several lines or none. */
 #define MARK "\x1e"
 
-/* Enough to make few calls, and few enough for any command line. */
-#define BATCH_MAX 2000
+/* What an argument takes beyond the name in it. */
+#define ARGUMENT_OVERHEAD 32
 
 #define KNOB_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
 
-static int ask_batch(json_t *knobs, const char *const *names, size_t count, bool evaluate,
-		     Error *error)
+static int fail_to_evaluate(const json_t *knobs, const char *name, Error *error)
 {
-	const char *fixed[] = { CONFIG_VAL, "-macro" };
+	return fail(error, -EINVAL, "%s = %s, which HTCondor cannot work out.", name,
+		    json_text_at(knobs, name));
+}
+
+/* HTCondor 23 exits with a complaint that quotes the value, but not its knob. */
+static int name_culprit(const json_t *knobs, const char *const *names, size_t count, int code,
+			Error *error)
+{
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *quoted =
+			string_format(": %s does not", json_text_at(knobs, names[i]));
+		if (strstr(error->text, quoted))
+			return fail_to_evaluate(knobs, names[i], error);
+	}
+	return code;
+}
+
+static int ask_batch(const char *daemon, json_t *knobs, const char *const *names, size_t count,
+		     bool evaluate, Error *error)
+{
+	const char *fixed[] = { "condor_config_val", "-subsystem", daemon, "-macro" };
 	AUTO_FREE const char **argv = NEW(const char *, COUNT_OF(fixed) + count + 1);
 	AUTO_FREE char **macros = NEW(char *, count);
 	AUTO_FREE char *output = NULL;
@@ -33,7 +49,7 @@ static int ask_batch(json_t *knobs, const char *const *names, size_t count, bool
 	for (size_t i = 0; i < count; i++)
 		free(macros[i]);
 	if (r < 0)
-		return r;
+		return evaluate ? name_culprit(knobs, names, count, r, error) : r;
 
 	char *rest = output;
 	strsep(&rest, MARK);
@@ -43,14 +59,29 @@ static int ask_batch(json_t *knobs, const char *const *names, size_t count, bool
 				    names[i]);
 
 		const char *text = text_strip(strsep(&rest, MARK));
+		char *end;
+		double number = strtod(text, &end);
+
+		/* HTCondor 25 succeeds, and prints the macro as it was. */
+		if (evaluate && (end == text || *end))
+			return fail_to_evaluate(knobs, names[i], error);
 		json_object_set_new(knobs, names[i],
-				    evaluate ? json_real(strtod(text, NULL))
-					     : json_string_nocheck(text));
+				    evaluate ? json_real(number) : json_string_nocheck(text));
 	}
 	return 0;
 }
 
-static int ask(json_t *knobs, bool evaluate, Error *error)
+/* As many as fit on a command line, since each call reads the whole configuration again. */
+static size_t batch_size(const char *const *names, size_t count)
+{
+	size_t room = (size_t)sysconf(_SC_ARG_MAX) * 3 / 4, used = 0, batch = 0;
+
+	while (batch < count && used < room)
+		used += strlen(names[batch++]) + ARGUMENT_OVERHEAD;
+	return batch;
+}
+
+static int ask(const char *daemon, json_t *knobs, bool evaluate, Error *error)
 {
 	AUTO_FREE const char **names = NULL;
 	const json_t *value;
@@ -67,26 +98,28 @@ static int ask(json_t *knobs, bool evaluate, Error *error)
 		else
 			json_object_set_new(knobs, name, evaluate ? json_null() : json_string(""));
 	}
-	for (size_t done = 0; r >= 0 && done < count; done += BATCH_MAX)
-		r = ask_batch(knobs, names + done, MIN(count - done, BATCH_MAX), evaluate, error);
+	for (size_t done = 0, batch; r >= 0 && done < count; done += batch) {
+		batch = batch_size(names + done, count - done);
+		r = ask_batch(daemon, knobs, names + done, batch, evaluate, error);
+	}
 	return r;
 }
 
-int knobs_read(json_t *knobs, Error *error)
+int knobs_read(const char *daemon, json_t *knobs, Error *error)
 {
-	return ask(knobs, false, error);
+	return ask(daemon, knobs, false, error);
 }
 
-int knobs_evaluate(json_t *knobs, Error *error)
+int knobs_evaluate(const char *daemon, json_t *knobs, Error *error)
 {
-	return ask(knobs, true, error);
+	return ask(daemon, knobs, true, error);
 }
 
 int knobs_list_changed(json_t **names, Error *error)
 {
 	AUTO_FREE char *output = NULL;
 
-	int r = tool_run((const char *[]){ CONFIG_VAL, "-summary", NULL }, &output, error);
+	int r = tool_run((const char *[]){ "condor_config_val", "-summary", NULL }, &output, error);
 	if (r < 0)
 		return r;
 

@@ -21,20 +21,20 @@ static void write_key(FILE *out, const char *group)
 	fprintf(out, "'g.%s' = ", text_equal(group, NO_GROUP) ? "" : group);
 }
 
-/* Defines Asked, and Found: the entry of Table for the deepest group that the name starts with. */
+/* Defines Asked, and Found: the entry of Table for the deepest group that the name starts with.
+ * The name gets text at both ends, since split() would drop an empty first or last part. */
 static void write_search(FILE *out, const char *name, unsigned depth)
 {
 	size_t prefix = strlen(NICE_PREFIX);
 
 	fprintf(out, "Asked = ifThenElse(isString(%s), %s, \"\"); ", name, name);
 	fprintf(out,
-		"Parts = split(substr(Asked, substr(Asked, 0, %zu) == \"" NICE_PREFIX
-		"\" ? %zu : 0), \".\"); ",
+		"Path = substr(Asked, substr(Asked, 0, %zu) == \"" NICE_PREFIX "\" ? %zu : 0); ",
 		prefix, prefix);
-	fputs("Found = ", out);
+	fputs("Parts = split(strcat(\"g.\", Path, \"user\"), \".\"); Found = ", out);
 	for (; depth > 0; depth--) {
-		fprintf(out, "ifThenElse(size(Parts) > %u, Table[join(\".\", \"g\"", depth);
-		for (unsigned i = 0; i < depth; i++)
+		fprintf(out, "ifThenElse(size(Parts) > %u, Table[join(\".\"", depth + 1);
+		for (unsigned i = 0; i <= depth; i++)
 			fprintf(out, ", Parts[%u]", i);
 		fputs(")], undefined) ?: ", out);
 	}
@@ -45,7 +45,7 @@ static void write_search(FILE *out, const char *name, unsigned depth)
  * The agent still checks it. */
 static void write_users(FILE *out, const json_t *users)
 {
-	bool open = json_is_null(users);
+	bool open = false;
 
 	for (size_t i = 0; i < json_array_size(users); i++)
 		open = open || strpbrk(json_string_value(json_array_get(users, i)), "\\\"(),?");
@@ -56,23 +56,32 @@ static void write_users(FILE *out, const json_t *users)
 	fputs("\"; ", out);
 }
 
-char *lookup_membership(json_t *rules, const JobTerms *job)
+char *lookup_membership(const json_t *rules, const JobTerms *job)
 {
-	const char *group;
-	const json_t *users;
+	json_t *lists = json_object_get(rules, "lists"), *groups = json_object_get(rules, "groups");
+	const json_t *value;
+	const char *name;
 	unsigned depth = 0;
 	char *text = NULL;
 	size_t size;
 
-	if (json_object_size(rules) <= 1 && !json_is_array(json_object_get(rules, NO_GROUP)))
+	if (json_object_size(lists) == 0)
 		return string_copy("[ Allowed = true ]");
 
 	FILE *out = allocated(open_memstream(&text, &size));
-	fputs("[ Table = [ ", out);
-	json_object_foreach (rules, group, users) {
-		write_key(out, group);
-		write_users(out, users);
-		depth = MAX(depth, depth_of(group));
+	fputs("[ ", out);
+	json_object_foreach (lists, name, value) {
+		fprintf(out, "'users.%s' = ", name);
+		write_users(out, value);
+	}
+	fputs("Table = [ ", out);
+	json_object_foreach (groups, name, value) {
+		write_key(out, name);
+		if (json_is_string(value))
+			fprintf(out, "'users.%s'; ", json_string_value(value));
+		else
+			fputs("\"*\"; ", out);
+		depth = MAX(depth, depth_of(name));
 	}
 	fputs("]; ", out);
 	write_search(out, job->accounting_group, depth);

@@ -13,7 +13,7 @@ typedef struct JobTerms {
 } JobTerms;
 
 /* Its Allowed is whether the job's owner may use its group, by the access_rules() given. */
-char *lookup_membership(json_t *rules, const JobTerms *job);
+char *lookup_membership(const json_t *rules, const JobTerms *job);
 
 /* For a job's ad. Its Renamed is the name that charges the job to the nice subgroup
  * of its group. A job that is in no group keeps the name it has. */

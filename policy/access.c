@@ -24,7 +24,8 @@ static int list_users(const Members *members, UnixGroupLister lister, json_t *na
 
 int access_rules(const Policy *policy, UnixGroupLister lister, json_t **rules, Error *error)
 {
-	AUTO_JSON json_t *found = allocated(json_object());
+	json_t *lists = allocated(json_object()), *groups = allocated(json_object());
+	AUTO_JSON json_t *found = allocated(json_pack("{so so}", "lists", lists, "groups", groups));
 
 	for (size_t i = 0; i < policy->group_count; i++) {
 		const Group *group = policy->groups[i];
@@ -32,11 +33,15 @@ int access_rules(const Policy *policy, UnixGroupLister lister, json_t **rules, E
 		if (group->parent && gate == gate_of(group->parent, lister))
 			continue;
 
-		json_t *names = gate ? allocated(json_array()) : json_null();
-		json_object_set_new(found, group->name, names);
-		int r = gate ? list_users(gate, lister, names, error) : 0;
+		const char *holder = group_setting_holder(group, KEY_MEMBERS)->name;
+		json_object_set_new(groups, group->name, gate ? json_string(holder) : json_null());
+		if (!gate || json_object_get(lists, holder))
+			continue;
+
+		json_object_set_new(lists, holder, allocated(json_array()));
+		int r = list_users(gate, lister, json_object_get(lists, holder), error);
 		if (r < 0)
-			return r;
+			return fail(error, r, "For the members of %s: %s", holder, error->text);
 	}
 	*rules = TAKE(found);
 	return 0;

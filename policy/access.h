@@ -7,6 +7,7 @@
 /* Appends the names of the Unix group's members. account_list_group is the real one. */
 typedef int (*UnixGroupLister)(const char *group, json_t *names, Error *error);
 
-/* An object with a key for the root, and for each group whose rule is not its parent's. The value
- * lists the users, or is null for everyone. Without a `lister`, so is a list with a Unix group. */
+/* "lists" has each list of users once, under the name of the group that declares it. "groups" has
+ * the root, and each group whose rule is not its parent's: the name of its list, or null for
+ * everyone. Without a `lister`, a list with a Unix group stands for everyone. */
 int access_rules(const Policy *policy, UnixGroupLister lister, json_t **rules, Error *error);

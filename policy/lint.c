@@ -7,6 +7,7 @@
 
 typedef struct Linter {
 	const Policy *policy;
+	UnixGroupLookup lookup;
 	LintHandler warn;
 	void *context;
 } Linter;
@@ -50,8 +51,7 @@ static void lint_quota(const Linter *linter, const Group *group)
 	else if (!setting_is_written(&group->settings[KEY_QUOTA]) &&
 		 !setting_is_written(&group->settings[KEY_CONTRIBUTION]))
 		warn_at(linter, group->declared,
-			"%s has no quota, so it gets only what the others leave. Set Quota=.",
-			group->name);
+			"%s has no quota, so it gets only what the others leave.", group->name);
 	else if (group->settings[KEY_QUOTA].number > 0 && group->parent->pool_share > 0)
 		warn_at(linter, group->settings[KEY_QUOTA].origin,
 			"the quota of %s comes to nothing, as fixed sizes take all.", group->name);
@@ -94,6 +94,12 @@ static void lint_loosening(const Linter *linter, const Group *group)
 				group->name, keys[limit_keys[i]].name, parents->text, own->text);
 	}
 
+	const Setting *mode = &group->settings[KEY_MODE];
+	if (mode->flag && !group_setting(group->parent, KEY_MODE)->flag)
+		warn_at(linter, mode->origin,
+			"%s loosens its parent: it is only observed, so anyone can use it without limits.",
+			group->name);
+
 	const Setting *members = &group->settings[KEY_MEMBERS];
 	if (setting_is_written(members) && members->members->everyone &&
 	    !group_setting(group->parent, KEY_MEMBERS)->members->everyone)
@@ -116,9 +122,21 @@ static void lint_warning_time(const Linter *linter, const Group *group)
 			before->text, limit->text);
 }
 
-void policy_lint(const Policy *policy, LintHandler warn, void *context)
+static void lint_unix_groups(const Linter *linter, const Setting *list)
 {
-	const Linter linter = { policy, warn, context };
+	Error error;
+
+	for (size_t i = 0; list->members && i < list->members->unix_group_count; i++)
+		if (linter->lookup("root", list->members->unix_groups[i], &error) < 0)
+			warn_at(linter, list->origin,
+				"%s. On a node where that is so, the jobs of users "
+				"who are not listed by name go back to the queue.",
+				error.text);
+}
+
+void policy_lint(const Policy *policy, UnixGroupLookup lookup, LintHandler warn, void *context)
+{
+	const Linter linter = { policy, lookup, warn, context };
 
 	for (size_t i = 0; i < policy->group_count; i++) {
 		const Group *group = policy->groups[i];
@@ -129,6 +147,8 @@ void policy_lint(const Policy *policy, LintHandler warn, void *context)
 			lint_loosening(&linter, group);
 		}
 		lint_warning_time(&linter, group);
+		lint_unix_groups(&linter, &group->settings[KEY_MEMBERS]);
+		lint_unix_groups(&linter, &group->settings[KEY_RUN_USERS]);
 		if (group->first_child)
 			lint_sums(&linter, group);
 	}

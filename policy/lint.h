@@ -6,4 +6,4 @@
 /* Each text reads "FILE:LINE: warning: ...". */
 typedef void (*LintHandler)(void *context, const char *text);
 
-void policy_lint(const Policy *policy, LintHandler warn, void *context);
+void policy_lint(const Policy *policy, UnixGroupLookup lookup, LintHandler warn, void *context);

@@ -6,7 +6,7 @@
 
 #include "common/text.h"
 
-#define SEPARATORS WHITESPACE ",;"
+#define SEPARATORS WHITESPACE ","
 
 static void lower_domain(char *name)
 {
@@ -19,8 +19,12 @@ int owner_parse(const char *text, const char *local_domain, Owner *owner, Error 
 	if (strlen(text) >= NAME_SIZE)
 		return fail(error, -EINVAL, "The user name \"%.32s...\" is too long.", text);
 
+	/* A bare name is the local domain's user, and so matches "name@domain" in a list too. */
+	AUTO_FREE char *full = strchr(text, '@') || !local_domain[0]
+				       ? string_copy(text)
+				       : string_format("%s@%s", text, local_domain);
 	*owner = (Owner){ .local = true };
-	TEXT_COPY(owner->name, text);
+	TEXT_COPY(owner->name, full);
 	lower_domain(owner->name);
 
 	char *at = strrchr(owner->name, '@');
@@ -52,7 +56,7 @@ static bool is_member_name(const char *name)
 	size_t length = strlen(name);
 
 	for (const char *c = name; *c; c++)
-		if (!isascii(*c) || !isgraph(*c) || strchr("*?\"'=[]#", *c))
+		if (!isascii(*c) || !isgraph(*c) || strchr("*?\"'=[]#:;", *c))
 			return false;
 	return length < NAME_SIZE && !strchr("@\\", name[length - 1]);
 }

@@ -93,7 +93,7 @@ pool_is_ready() {
 
 restart_pool() {
 	systemctl stop condor
-	rm -f /var/log/condor/StartLog
+	rm -f /var/log/condor/StartLog "$(condor_config_val SPOOL)"/Accountant*
 	systemctl start condor
 	wait_until pool_is_ready
 }

@@ -134,6 +134,8 @@ static void A8_a_malformed_record_is_set_aside_and_the_rest_go_through(void **st
 		{ "user", "\"\"", "\"user\" must be a name" },
 		{ "state", "\"done\"", "\"state\" must be one of" },
 		{ "end_reason", "null", "needs an \"end_reason\"" },
+		{ "processes", "9223372036854775807", "\"processes\" must be a whole number" },
+		{ "group", "\"a\\u0000b\"", "without NUL" },
 		{ "cpus", "0", "\"cpus\" must be from 1" },
 		{ "charge_factor", "1e300", "\"charge_factor\" is over" },
 	};
@@ -143,8 +145,9 @@ static void A8_a_malformed_record_is_set_aside_and_the_rest_go_through(void **st
 
 	for (size_t i = 0; i < COUNT_OF(faults); i++) {
 		json_t *record = record_to_json(&other);
-		json_object_set_new(record, faults[i][0],
-				    json_loads(faults[i][1], JSON_DECODE_ANY, NULL));
+		json_object_set_new(
+			record, faults[i][0],
+			json_loads(faults[i][1], JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL));
 		json_array_append_new(records, record);
 	}
 	json_array_append_new(records, record_to_json(&good));

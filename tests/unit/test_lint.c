@@ -6,12 +6,18 @@ static void collect(void *warnings, const char *text)
 	json_array_append_new(warnings, json_string(text));
 }
 
+static int only_atlas_exists(const char *user, const char *group, Error *error)
+{
+	error_format(error, "No %s", group);
+	return text_equal(group, "atlas") ? 0 : -1;
+}
+
 static json_t *warnings_for(const char *text)
 {
 	AUTO(policy_unref) Policy *policy = policy_from(text);
 	json_t *warnings = json_array();
 
-	policy_lint(policy, collect, warnings);
+	policy_lint(policy, only_atlas_exists, collect, warnings);
 	return warnings;
 }
 
@@ -44,6 +50,9 @@ static void each_doubt_gets_one_warning_with_its_line(void **state)
 		  ":8: warning: A.b loosens the MaxCPUTime=1h of its parent to 2h" },
 		{ "[Group A]\nQuota=1\nMembers=alice\n[Group A.b]\nQuota=1\nMembers=*",
 		  "A.b loosens the Members=" },
+		{ "Members=@atlas @atlsa", ":2: warning: No atlsa." },
+		{ "Members=*\n[Group A]\nQuota=1\n[Group A.b]\nQuota=1\nMode=observe",
+		  "A.b loosens its parent" },
 		{ "MaxRuntime=5min\nWarnBefore=10min",
 		  ":3: warning: WarnBefore=10min is not less than MaxRuntime=5min" },
 	};
