@@ -40,7 +40,8 @@ int agent_reload(Agent *agent, Error *error)
 	policy_unref(agent->policy);
 	agent->policy = policy;
 	agent->policy_error = (Error){ "" };
-	log_info("Loaded a policy of %zu groups", policy->group_count - 1);
+	log_info("Loaded a policy of %zu group%s", policy->group_count - 1,
+		 plural_s(policy->group_count - 1));
 
 	TAILQ_FOREACH (job, &agent->jobs, link)
 		job_follow_policy(job);

@@ -163,8 +163,8 @@ int job_admit(Agent *agent, const Group *group, const Record *record, const Memo
 		return r;
 	}
 
-	log_job(admitted, LOG_INFO, 0, "Admitted on %" PRIu64 " cpus for up to %s", record->cpus,
-		duration_format(memo->limits.max_runtime_usec).text);
+	log_job(admitted, LOG_INFO, 0, "Admitted with Cpus=%" PRIu64 " and MaxRuntime=%s",
+		record->cpus, duration_format(memo->limits.max_runtime_usec).text);
 	ledger_save(agent->ledger, admitted);
 	job_review(admitted);
 	if (job_is_scheduled(admitted))

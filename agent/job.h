@@ -24,7 +24,6 @@ struct Job {
 	bool payload_began;          /* PreCmd and input transfer are behind it */
 	bool adopted;                /* and not reviewed since */
 	bool unsaved;                /* the spool lacks the present record */
-	bool being_saved;
 };
 
 #define log_job(job, priority, code, ...)                                                          \

@@ -146,10 +146,11 @@ static Facts gather_facts(Job *job)
 	return facts;
 }
 
-static EndReason kernel_verdict(const KernelUsage *usage)
+/* The limit at which the kernel stopped the job, or `otherwise`. */
+static EndReason kernel_verdict(const KernelUsage *usage, EndReason otherwise)
 {
 	if (usage->overrun == OVERRUN_NONE)
-		return END_NONE;
+		return otherwise;
 	return usage->overrun == OVERRUN_CPU ? END_CPU_LIMIT : END_RUNTIME_LIMIT;
 }
 
@@ -166,13 +167,12 @@ static void finish(Job *job, const Facts *facts)
 	set_times(job, facts->changed_usec);
 	read_counters(job, &facts->usage);
 	if (record->end_reason == END_NONE)
-		record->end_reason =
-			facts->usage.overrun ? kernel_verdict(&facts->usage) : END_EXITED;
+		record->end_reason = kernel_verdict(&facts->usage, END_EXITED);
 	record->state = JOB_FINISHED;
 
-	log_job(job, LOG_INFO, 0, "Finished (%s) after %s. cpu.stat: usage_usec %" PRIu64,
+	log_job(job, LOG_INFO, 0, "Finished (%s) after %s, with %s of CPU time",
 		end_reason_names[record->end_reason], duration_format(record->wall_usec).text,
-		record->cpu_usec);
+		duration_format(record->cpu_usec).text);
 	publish(job);
 	tree_rebalance(job->agent);
 }
@@ -261,16 +261,16 @@ static void act_on_excess(Job *job, const Facts *facts, const Progress *progress
 	if (!stop && job->record.observed != END_NONE)
 		return;
 
-	AUTO_FREE char *reason =
-		stop_reason(job->agent->policy, &(Stop){
-							.cause = cause,
-							.user = job->record.user,
-							.group = job->record.group,
-							.scheduled = job_is_scheduled(job),
-							.wish_usec = job->memo.wish_usec,
-							.limits = &job->memo.limits,
-							.progress = progress,
-						});
+	Stop excess = {
+		.cause = cause,
+		.user = job->record.user,
+		.group = job->record.group,
+		.scheduled = job_is_scheduled(job),
+		.wish_usec = job->memo.wish_usec,
+		.limits = &job->memo.limits,
+		.progress = progress,
+	};
+	AUTO_FREE char *reason = stop_reason(job->agent->policy, &excess);
 	if (stop) {
 		begin_stop(job, cause, reason, facts->now);
 	} else {
@@ -291,8 +291,7 @@ static void check_limits(Job *job, const Facts *facts)
 		.warned = job->memo.warned || !is_enforced(job),
 	};
 	Verdict verdict = limits_judge(limits, &progress);
-	EndReason exceeded =
-		facts->usage.overrun ? kernel_verdict(&facts->usage) : verdict.exceeded;
+	EndReason exceeded = kernel_verdict(&facts->usage, verdict.exceeded);
 
 	if (exceeded != END_NONE) {
 		act_on_excess(job, facts, &progress, exceeded);
@@ -337,8 +336,7 @@ void job_review(Job *job)
 	bool was_stopping = job->record.state == JOB_STOPPING;
 	if (!was_stopping && !job->leader) {
 		/* What the first process left behind dies with it. */
-		begin_stop(job, facts.usage.overrun ? kernel_verdict(&facts.usage) : END_EXITED, "",
-			   facts.now);
+		begin_stop(job, kernel_verdict(&facts.usage, END_EXITED), "", facts.now);
 	} else if (!was_stopping) {
 		follow_suspension(job, &facts);
 		check_limits(job, &facts);

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/account.h"
+#include "common/text.h"
 #include "policy/lint.h"
 
 static void collect_warning(void *warnings, const char *text)
@@ -37,7 +38,7 @@ int check_main(Usage *usage, int argc, char **argv)
 		for (size_t i = 0; i < count; i++)
 			puts(json_string_value(json_array_get(warnings, i)));
 		printf("The policy is valid: %zu group%s, %zu warning%s.\n", groups,
-		       groups == 1 ? "" : "s", count, count == 1 ? "" : "s");
+		       plural_s(groups), count, plural_s(count));
 	}
 	return conclude(r, &error);
 }

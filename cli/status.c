@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/bus.h"
+#include "common/text.h"
 
 static const Column columns[] = {
 	{ "GROUP", "name", CELL_TREE },           { "JOBS", "jobs", CELL_COUNT },
@@ -22,7 +23,9 @@ static void print_enforcement(const json_t *view)
 
 static void print_policy(const json_t *policy)
 {
-	printf("Policy:  %.0f groups", json_number_at(policy, "groups"));
+	size_t groups = (size_t)json_number_at(policy, "groups");
+
+	printf("Policy:  %zu group%s", groups, plural_s(groups));
 	if (json_text_at(policy, "error")[0])
 		printf(", from before a reload that failed. %s", json_text_at(policy, "error"));
 	putchar('\n');
@@ -52,9 +55,10 @@ static void print_central(const json_t *central)
 static void print_status(const json_t *view, bool healthy)
 {
 	const json_t *groups = json_object_get(view, "groups");
+	size_t jobs = (size_t)json_number_at(view, "jobs");
 
-	printf("Node:    %s is %s, with %.0f jobs on %.0f cores\n", json_text_at(view, "node"),
-	       healthy ? "healthy" : "unfit for new jobs", json_number_at(view, "jobs"),
+	printf("Node:    %s is %s, with %zu job%s on %.0f cores\n", json_text_at(view, "node"),
+	       healthy ? "healthy" : "unfit for new jobs", jobs, plural_s(jobs),
 	       json_number_at(view, "cores"));
 	print_enforcement(view);
 	print_policy(json_object_get(view, "policy"));

@@ -13,6 +13,11 @@ static inline bool text_equal(const char *a, const char *b)
 	return strcmp(a, b) == 0;
 }
 
+static inline const char *plural_s(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 /* What follows `prefix` in `text`, or NULL if `text` starts otherwise. Ignores letter case. */
 const char *text_after(const char *text, const char *prefix);
 

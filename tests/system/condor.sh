@@ -108,10 +108,14 @@ negotiator_agrees_with() {
 		<(awk '{ printf "%s %.4f\n", tolower($1), $2 }' <<<"$theirs" | sort) >disagreement
 }
 
-reset_pool() {
+empty_queue() {
 	condor_rm -all &>/dev/null || true
 	condor_rm -all -forcex &>/dev/null || true
 	wait_until prints '' condor_q -allusers -af ClusterId
+}
+
+reset_pool() {
+	empty_queue
 	if [[ -n $(find /etc/condor/config.d -name '[6-8]*' -print -delete) ]]; then
 		restart_pool
 	fi
