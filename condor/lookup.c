@@ -5,15 +5,6 @@
 
 #include "common/text.h"
 
-static unsigned depth_of(const char *name)
-{
-	unsigned depth = text_equal(name, NO_GROUP) ? 0 : 1;
-
-	for (; *name; name++)
-		depth += *name == '.';
-	return depth;
-}
-
 /* A record serves as the hash table, and ignores letter case as group names do. The prefix keeps
  * a group named "parent" or "self" from meaning that. */
 static void write_key(FILE *out, const char *group)
@@ -81,7 +72,7 @@ char *lookup_membership(const json_t *rules, const JobTerms *job)
 			fprintf(out, "'users.%s'; ", json_string_value(value));
 		else
 			fputs("\"*\"; ", out);
-		depth = MAX(depth, depth_of(name));
+		depth = MAX(depth, group_name_depth(name));
 	}
 	fputs("]; ", out);
 	write_search(out, job->accounting_group, depth);

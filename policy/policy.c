@@ -47,10 +47,17 @@ int group_name_compare(const char *a, const char *b)
 	return sort_value(*a) - sort_value(*b);
 }
 
+unsigned group_name_depth(const char *name)
+{
+	unsigned depth = text_equal(name, NO_GROUP) ? 0 : 1;
+
+	for (; *name; name++)
+		depth += *name == '.';
+	return depth;
+}
+
 const char *group_name_fault(const char *name)
 {
-	unsigned depth = 1;
-
 	if (name[0] == '\0')
 		return "the name is missing";
 	if (strlen(name) > GROUP_NAME_MAX)
@@ -61,9 +68,8 @@ const char *group_name_fault(const char *name)
 			return "a name has only letters, digits, _ and -, with dots between levels";
 		if (*c == '.' && (c == name || c[1] == '.' || c[1] == '\0'))
 			return "a dot needs a name on each side";
-		depth += *c == '.';
 	}
-	if (depth > GROUP_DEPTH_MAX)
+	if (group_name_depth(name) > GROUP_DEPTH_MAX)
 		return "the group is over the limit of " DIGITS_OF(GROUP_DEPTH_MAX) " levels";
 
 	AUTO_FREE char *with_dots = string_format(".%s.", name);

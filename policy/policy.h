@@ -55,6 +55,9 @@ static inline const Group *policy_root(const Policy *policy)
 /* Orders full names as the tree does, without regard to letter case. */
 int group_name_compare(const char *a, const char *b);
 
+/* 1 for a top-level group, and 0 for NO_GROUP. */
+unsigned group_name_depth(const char *name);
+
 /* NULL, or what is wrong with the name. */
 const char *group_name_fault(const char *name);
 
