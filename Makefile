@@ -27,7 +27,8 @@ OUR_FLAGS = -std=gnu11 -D_GNU_SOURCE -iquote . -isystem $(BUILD)/bpf $(WARNINGS)
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -iquote . -idirafter /usr/include/$(shell $(CC) -dumpmachine) \
 	-Wall $(if $(WERROR),-Werror)
 # Each program keeps only the libraries that it calls.
-LDLIBS = -Wl,--as-needed -lsystemd -ljansson -linih -lsqlite3 -lmicrohttpd -lcgroup -lbpf -lm
+LDLIBS = -Wl,--as-needed -lsystemd -ljansson -linih -lsqlite3 -lmicrohttpd -lgnutls -lpq -lcgroup -lbpf \
+	-lcsv -lz -lm
 
 # In the order of linking: a folder may use only those after it.
 FOLDERS = cli central agent condor bpf cgroup policy common
