@@ -32,7 +32,7 @@ LDLIBS = -Wl,--as-needed -lsystemd -ljansson -linih -lsqlite3 -lmicrohttpd -lgnu
 
 # In the order of linking: a folder may use only those after it.
 FOLDERS = cli central agent condor bpf cgroup policy common
-MAINS = cli/main.c central/main.c agent/main.c agent/keeper.c condor/starter.c condor/feed.c
+MAINS = cli/main.c central/main.c agent/main.c agent/keeper.c condor/starter.c condor/startd_feed.c
 BPF_SOURCE = bpf/jobs.bpf.c
 SOURCES = $(filter-out $(BPF_SOURCE),$(wildcard $(FOLDERS:=/*.c)))
 ARCHIVES = $(FOLDERS:%=$(BUILD)/lib%.a)
@@ -50,7 +50,7 @@ $(BUILD)/cgquota-central: $(BUILD)/central/main.o
 $(BUILD)/cgquotad: $(BUILD)/agent/main.o
 $(BUILD)/cgquota-keeper: $(BUILD)/agent/keeper.o
 $(BUILD)/cgquota-starter: $(BUILD)/condor/starter.o
-$(BUILD)/cgquota-startd-feed: $(BUILD)/condor/feed.o
+$(BUILD)/cgquota-startd-feed: $(BUILD)/condor/startd_feed.o
 
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(ARCHIVES) $(LDLIBS)
 

@@ -13,9 +13,10 @@
 #include "common/log.h"
 #include "common/service.h"
 #include "common/text.h"
+#include "policy/digest.h"
 
 #define KEEPER_PROGRAM LIBEXECDIR "/cgquota-keeper"
-#define REPORT_INTERVAL_USEC (30 * USEC_PER_SEC)
+#define REPORT_JITTER_USEC (2 * USEC_PER_SEC)
 
 void agent_review_jobs(Agent *agent)
 {
@@ -40,6 +41,7 @@ int agent_reload(Agent *agent, Error *error)
 	policy_unref(agent->policy);
 	agent->policy = policy;
 	agent->policy_error = (Error){ "" };
+	policy_digest(policy, agent->policy_digest);
 	log_info("Loaded a policy of %zu group%s", policy->group_count - 1,
 		 plural_s(policy->group_count - 1));
 
@@ -72,6 +74,33 @@ bool agent_is_ready(const Agent *agent)
 	return !agent->share_error.text[0] && !ledger_health(agent->ledger)->spool_error.text[0];
 }
 
+NodeStatus agent_describe_node(const Agent *agent)
+{
+	const char *troubles[] = { ledger_health(agent->ledger)->spool_error.text,
+				   agent->share_error.text,
+				   agent->paused ? "Enforcement is paused." : "",
+				   agent->policy_error.text };
+	NodeStatus node = { .version = VERSION,
+			    .cores = (uint64_t)agent->cores,
+			    .jobs = agent->branches[0]->running };
+
+	TEXT_COPY(node.name, agent->node);
+	TEXT_COPY(node.boot, agent->boot);
+	TEXT_COPY(node.policy, agent->policy_digest);
+	for (size_t i = 0; i < COUNT_OF(troubles) && !node.trouble[0]; i++)
+		TEXT_COPY(node.trouble, troubles[i]);
+	return node;
+}
+
+void agent_set_releases(Agent *agent, Release *releases, size_t count)
+{
+	if (count > 0 || agent->release_count > 0)
+		api_announce_change(agent);
+	free(agent->releases);
+	agent->releases = releases;
+	agent->release_count = count;
+}
+
 static int on_reload_signal(sd_event_source *source, const struct signalfd_siginfo *signal,
 			    void *context)
 {
@@ -95,7 +124,9 @@ static int on_interval(sd_event_source *timer, uint64_t now, void *context)
 	tree_verify(agent);
 	ledger_report(agent->ledger, NULL, NULL);
 
-	sd_event_source_set_time_relative(timer, REPORT_INTERVAL_USEC);
+	/* Nodes that start together drift apart. */
+	sd_event_source_set_time_relative(timer, REPORT_INTERVAL_USEC -
+							 arc4random_uniform(REPORT_JITTER_USEC));
 	return sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
 }
 
@@ -156,7 +187,7 @@ static int take_over_node(Agent *agent, Error *error)
 				    on_kernel_event, agent->kernel);
 	if (r >= 0)
 		r = sd_event_add_time_relative(agent->loop, &agent->interval, CLOCK_MONOTONIC, 0,
-					       USEC_PER_SEC, on_interval, agent);
+					       USEC_PER_MSEC, on_interval, agent);
 	if (r < 0)
 		return fail_errno(error, r, "Cannot set up the event loop");
 
@@ -210,6 +241,7 @@ int agent_start(Agent *agent, Error *error)
 	if (r < 0)
 		return r;
 
+	policy_digest(agent->policy, agent->policy_digest);
 	agent_review_jobs(agent);
 	tree_rebalance(agent);
 	if (agent->unadopted == 0)

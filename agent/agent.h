@@ -4,8 +4,9 @@
 #include <sys/queue.h>
 #include <systemd/sd-bus.h>
 
-#include "agent/worker.h"
 #include "bpf/kernel.h"
+#include "common/wire.h"
+#include "common/worker.h"
 #include "policy/policy.h"
 
 typedef struct Job Job;
@@ -15,7 +16,7 @@ typedef struct Ledger Ledger;
 typedef struct Agent {
 	const char *policy_path;
 	const char *spool_path;
-	const char *central_socket;
+	const char *site_path;
 	char node[NAME_SIZE];
 	char boot[BOOT_ID_SIZE];
 
@@ -28,7 +29,11 @@ typedef struct Agent {
 
 	Policy *policy;
 	Error policy_error; /* why the last reload failed; empty if it did not */
+	char policy_digest[POLICY_DIGEST_SIZE];
 	bool paused;
+
+	Release *releases; /* the claims that central wants let go */
+	size_t release_count;
 
 	TAILQ_HEAD(, Job) jobs; /* a finished job stays until its record is on disk */
 	uint64_t last_id;
@@ -56,3 +61,8 @@ int agent_set_paused(Agent *agent, bool paused, Error *error);
 
 /* False while the node should take no new jobs. */
 bool agent_is_ready(const Agent *agent);
+
+NodeStatus agent_describe_node(const Agent *agent);
+
+/* Takes the array. */
+void agent_set_releases(Agent *agent, Release *releases, size_t count);

@@ -111,6 +111,16 @@ static int append_slot(sd_bus_message *reply, const Job *job)
 				     job->record.reason);
 }
 
+static int append_releases(sd_bus_message *reply, const Agent *agent)
+{
+	int r = sd_bus_message_open_container(reply, 'a', "(st)");
+
+	for (size_t i = 0; r >= 0 && !agent->paused && i < agent->release_count; i++)
+		r = sd_bus_message_append(reply, "(st)", agent->releases[i].slot,
+					  agent->releases[i].claimed);
+	return r < 0 ? r : sd_bus_message_close_container(reply);
+}
+
 static int list_slots(sd_bus_message *call, void *context, sd_bus_error *unused)
 {
 	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
@@ -129,6 +139,8 @@ static int list_slots(sd_bus_message *call, void *context, sd_bus_error *unused)
 			r = append_slot(reply, job);
 	if (r >= 0)
 		r = sd_bus_message_close_container(reply);
+	if (r >= 0)
+		r = append_releases(reply, agent);
 	return r < 0 ? r : sd_bus_send(NULL, reply, NULL);
 }
 
@@ -255,7 +267,8 @@ static const sd_bus_vtable vtable[] = {
 	SD_BUS_METHOD_WITH_ARGS("ListJobs",
 		SD_BUS_ARGS("b", all), SD_BUS_RESULT("s", json), list_jobs, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("ListSlots",
-		SD_BUS_NO_ARGS, SD_BUS_RESULT("b", ready, "a(" AGENT_SLOT_FIELDS ")", slots),
+		SD_BUS_NO_ARGS,
+		SD_BUS_RESULT("b", ready, "a(" AGENT_SLOT_FIELDS ")", slots, "a(st)", releases),
 		list_slots, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("GetJob",
 		SD_BUS_ARGS("t", id), SD_BUS_RESULT("s", json), get_job, ANYONE),

@@ -103,6 +103,9 @@ static int confine(Job *job, int pidfd, Error *error)
 
 	job->memo.leader_pid = (uint64_t)pid;
 	job->memo.clock.admitted_usec = now_usec(CLOCK_MONOTONIC);
+	job->record.admitted_usec = job->memo.clock.admitted_usec;
+	/* Those that are offline too, since they may come online under the job. */
+	job->record.node_cores = (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
 	job->record.started_usec = now_usec(CLOCK_REALTIME);
 	job->record.attempt = job_cgroup_id(job->cgroup);
 	job->record.processes = 1;

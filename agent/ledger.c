@@ -22,6 +22,10 @@ struct Ledger {
 	sqlite3 *writer_spool;
 	Worker *sender;
 	sqlite3 *sender_spool;
+	CentralClient central;
+
+	unsigned failures; /* of the sender, in a row */
+	uint64_t retry_at_usec;
 };
 
 /* One trip through the writer, and for a report then through the sender. */
@@ -30,6 +34,7 @@ typedef struct Task {
 	uint64_t id; /* of the job to read */
 	Record *records;
 	size_t count;
+	NodeStatus node;
 	Delivery delivery;
 	int result;
 	Error error;
@@ -51,6 +56,7 @@ static Task *task_new(Ledger *ledger, void *context)
 static void task_free(Task *task)
 {
 	free(task->records);
+	free(task->delivery.releases);
 	free(task);
 }
 
@@ -160,20 +166,29 @@ void ledger_save(Ledger *ledger, Job *job)
 static void send_records(void *context)
 {
 	Task *task = context;
-	const Ledger *ledger = task->ledger;
+	Ledger *ledger = task->ledger;
 
-	task->result = uplink_deliver(ledger->sender_spool, ledger->agent->central_socket,
+	task->result = uplink_deliver(ledger->sender_spool, &ledger->central, &task->node,
 				      &task->delivery, &task->error);
 }
 
 static void finish_report(void *context)
 {
 	AUTO(task_free) Task *task = context;
-	LedgerHealth *health = &task->ledger->health;
+	Ledger *ledger = task->ledger;
+	LedgerHealth *health = &ledger->health;
+	Delivery *delivery = &task->delivery;
+
+	ledger->failures = task->result < 0 ? ledger->failures + 1 : 0;
+	ledger->retry_at_usec = now_usec(CLOCK_MONOTONIC) +
+				uplink_backoff_usec(ledger->failures, arc4random() / 0x1p32);
+	/* Orders that central can no longer take back do not hold. */
+	agent_set_releases(ledger->agent, TAKE(delivery->releases),
+			   task->result < 0 ? 0 : delivery->release_count);
 
 	track(&health->central_error, task, "report to central");
-	health->unsent = task->delivery.unsent;
-	health->set_aside += task->delivery.set_aside;
+	health->unsent = delivery->unsent;
+	health->set_aside += delivery->set_aside;
 	if (task->result >= 0)
 		health->delivered_usec = now_usec(CLOCK_MONOTONIC);
 	if (task->reported)
@@ -184,11 +199,14 @@ static void finish_report(void *context)
 static void continue_report(void *context)
 {
 	AUTO(task_free) Task *task = context;
-	Worker *sender = task->ledger->sender;
+	Ledger *ledger = task->ledger;
+	Worker *sender = ledger->sender;
 
 	note_written(task);
+	task->node = agent_describe_node(ledger->agent);
 	/* Periodic reports must not pile up behind a central that hangs. */
-	if (task->reported || worker_backlog(sender) == 0)
+	if (task->reported ||
+	    (worker_backlog(sender) == 0 && now_usec(CLOCK_MONOTONIC) >= ledger->retry_at_usec))
 		worker_submit(sender, send_records, finish_report, TAKE(task));
 }
 
@@ -249,6 +267,7 @@ int ledger_open(Agent *agent, Error *error)
 	Ledger *ledger = agent->ledger = NEW(Ledger, 1);
 
 	ledger->agent = agent;
+	ledger->central.site_path = agent->site_path;
 	int r = sd_event_add_defer(agent->loop, &ledger->save_soon, on_save_soon, ledger);
 	if (r < 0)
 		return fail_errno(error, r, "Cannot set up the event loop");

@@ -6,20 +6,17 @@
 #include "common/log.h"
 #include "common/options.h"
 #include "common/service.h"
-#include "common/wire.h"
+#include "common/site.h"
 
 int main(int argc, char **argv)
 {
 	/* Static, since the worker threads outlive this function. */
-	static Agent agent = { .policy_path = POLICY_PATH,
-			       .spool_path = SPOOL_PATH,
-			       .central_socket = CENTRAL_SOCKET };
+	static Agent agent = { .policy_path = POLICY_PATH, .spool_path = SPOOL_PATH };
 	const Option options[] = {
 		{ "policy", "FILE", "the policy (" POLICY_PATH ")", .text = &agent.policy_path },
 		{ "spool", "FILE", "where records wait (" SPOOL_PATH ")",
 		  .text = &agent.spool_path },
-		{ "central", "SOCKET", "where they go (" CENTRAL_SOCKET ")",
-		  .text = &agent.central_socket },
+		SITE_OPTION(&agent.site_path),
 		{ 0 },
 	};
 	Error error;

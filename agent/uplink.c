@@ -1,13 +1,14 @@
 #include "agent/uplink.h"
 
 #include <errno.h>
+#include <math.h>
 
 #include "agent/spool.h"
-#include "common/http.h"
 #include "common/log.h"
-#include "common/wire.h"
 
-static char *compose_report(const SpoolBatch *batch)
+#define BACKOFF_MAX_USEC (5 * USEC_PER_MINUTE)
+
+static json_t *compose_report(const NodeStatus *node, const SpoolBatch *batch)
 {
 	json_t *records = allocated(json_array());
 
@@ -17,17 +18,33 @@ static char *compose_report(const SpoolBatch *batch)
 		json_array_append_new(records, record ? record : json_null());
 	}
 
-	AUTO_JSON json_t *report = allocated(json_pack("{so}", "records", records));
-	return json_to_text(report);
+	return allocated(json_pack("{so so}", "node", fields_to_json(node_status_fields, node),
+				   "records", records));
 }
 
-static int send_batch(const char *socket_path, const SpoolBatch *batch, Delivery *delivery,
-		      Error *error)
+static void take_releases(const json_t *releases, Delivery *delivery)
 {
-	AUTO_FREE char *report = compose_report(batch);
+	Release release;
+	Error ignored;
+
+	/* Each answer has all the orders for this node, or none if its batch named no slot. */
+	if (json_array_size(releases) > 0) {
+		free(TAKE(delivery->releases));
+		delivery->release_count = 0;
+	}
+	for (size_t i = 0; i < json_array_size(releases); i++)
+		if (fields_from_json(release_fields, json_array_get(releases, i), &release,
+				     &ignored) >= 0)
+			APPEND(delivery->releases, delivery->release_count, release);
+}
+
+static int send_batch(CentralClient *central, const NodeStatus *node, const SpoolBatch *batch,
+		      Delivery *delivery, Error *error)
+{
+	AUTO_JSON json_t *report = compose_report(node, batch);
 	AUTO_JSON json_t *reply = NULL;
 
-	int r = http_call(socket_path, PATH_REPORTS, report, &reply, error);
+	int r = central_call(central, PATH_REPORTS, report, &reply, error);
 	if (r < 0)
 		return r;
 
@@ -41,19 +58,20 @@ static int send_batch(const char *socket_path, const SpoolBatch *batch, Delivery
 		log_warning("Central set %zu records aside. The first: %s",
 			    json_array_size(set_aside),
 			    json_text_at(json_array_get(set_aside, 0), "cause"));
-	delivery->sent += batch->count;
+	take_releases(json_object_get(reply, "releases"), delivery);
 	delivery->set_aside += json_array_size(set_aside);
 	return 0;
 }
 
-static int send_all(sqlite3 *spool, const char *socket_path, Delivery *delivery, Error *error)
+static int send_all(sqlite3 *spool, CentralClient *central, const NodeStatus *node,
+		    Delivery *delivery, Error *error)
 {
 	for (int64_t after_row = 0;;) {
 		__attribute__((cleanup(spool_batch_clear))) SpoolBatch batch = { 0 };
 
 		int r = spool_read_unsent(spool, after_row, REPORT_RECORDS_MAX, &batch, error);
 		if (r >= 0)
-			r = send_batch(socket_path, &batch, delivery, error);
+			r = send_batch(central, node, &batch, delivery, error);
 		if (r >= 0 && batch.count > 0)
 			r = spool_mark_sent(spool, &batch, error);
 		if (r < 0 || batch.count < REPORT_RECORDS_MAX)
@@ -62,12 +80,20 @@ static int send_all(sqlite3 *spool, const char *socket_path, Delivery *delivery,
 	}
 }
 
-int uplink_deliver(sqlite3 *spool, const char *socket_path, Delivery *delivery, Error *error)
+int uplink_deliver(sqlite3 *spool, CentralClient *central, const NodeStatus *node,
+		   Delivery *delivery, Error *error)
 {
 	Error ignored;
 
 	*delivery = (Delivery){ 0 };
-	int r = send_all(spool, socket_path, delivery, error);
+	int r = send_all(spool, central, node, delivery, error);
 	spool_count_unsent(spool, &delivery->unsent, &ignored);
 	return r;
+}
+
+uint64_t uplink_backoff_usec(unsigned failures, double chance)
+{
+	double longest = fmin(ldexp(REPORT_INTERVAL_USEC, (int)failures - 1), BACKOFF_MAX_USEC);
+
+	return failures == 0 ? 0 : (uint64_t)(longest * chance);
 }

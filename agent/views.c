@@ -124,11 +124,6 @@ static json_t *view_tree(const Agent *agent)
 	return groups;
 }
 
-static const char *trouble(const Error *error)
-{
-	return error->text[0] ? error->text : NULL;
-}
-
 json_t *view_status(const Agent *agent)
 {
 	const LedgerHealth *health = ledger_health(agent->ledger);
@@ -143,19 +138,19 @@ json_t *view_status(const Agent *agent)
 		"cores", agent->cores,
 		"jobs", (json_int_t)agent->branches[0]->running,
 		"paused", agent->paused,
-		"enforced", !agent->paused && !trouble(&agent->share_error),
-		"error", trouble(&agent->share_error),
+		"enforced", !agent->paused && !error_or_null(&agent->share_error),
+		"error", error_or_null(&agent->share_error),
 		"repairs", (json_int_t)agent->repairs,
 		"policy",
 			"groups", (json_int_t)agent->policy->group_count - 1,
-			"error", trouble(&agent->policy_error),
+			"error", error_or_null(&agent->policy_error),
 		"spool",
 			"unsent", (json_int_t)health->unsent,
-			"error", trouble(&health->spool_error),
+			"error", error_or_null(&health->spool_error),
 		"central",
 			"report_age_seconds", json_seconds(report_age),
 			"set_aside", (json_int_t)health->set_aside,
-			"error", trouble(&health->central_error),
+			"error", error_or_null(&health->central_error),
 		"groups", view_tree(agent)));
 	/* clang-format on */
 }

@@ -1,122 +1,136 @@
 /* cgquota-central: collects the nodes' records and ranks the pool's groups and users. */
 #include <errno.h>
 
-#include "central/ingest.h"
+#include "central/listen.h"
+#include "central/retention.h"
+#include "central/schema.h"
 #include "central/server.h"
-#include "central/standings.h"
-#include "central/usage.h"
 #include "common/log.h"
 #include "common/options.h"
 #include "common/service.h"
-#include "common/text.h"
 #include "common/wire.h"
 
 typedef struct Central {
 	const char *policy_path;
-	const char *store_path;
+	const char *site_path;
+	const char *database;
 	const char *socket_path;
-	Policy *policy;
-	Store *store;
-	Server *server;
+
+	Site *site;
 	sd_event *loop;
+	Desks desks;
+	Tls *tls;
+	Server *local_server;
+	Server *network_server;
+	sd_event_source *sweep_timer;
+	bool sweep_again;
 } Central;
 
 static void central_clear(Central *central)
 {
-	server_stop(central->server);
-	store_close(central->store);
-	policy_unref(central->policy);
+	server_stop(central->network_server);
+	server_stop(central->local_server);
+	tls_free(central->tls);
+	desk_clear(&central->desks.reading);
+	desk_clear(&central->desks.writing);
+	sd_event_source_unref(central->sweep_timer);
 	sd_event_unref(central->loop);
+	site_free(central->site);
 }
 
-static Moment this_moment(const Central *central)
+static void sweep(void *context)
 {
-	return (Moment){ now_usec(CLOCK_REALTIME),
-			 group_setting(policy_root(central->policy), KEY_HALF_LIFE)->usec };
-}
-
-static int reload_policy(Central *central, Error *error)
-{
-	Policy *policy;
-
-	int r = policy_load(central->policy_path, &policy, error);
-	if (r >= 0) {
-		policy_unref(central->policy);
-		central->policy = policy;
-	}
-	return r;
-}
-
-static int on_reload_signal(sd_event_source *source, const struct signalfd_siginfo *signal,
-			    void *central)
-{
+	Central *central = context;
 	Error error;
 
-	if (reload_policy(central, &error) < 0)
-		log_error("Keeping the last good policy. %s", error.text);
+	int r = retention_sweep(central->desks.writing.sql, now_usec(CLOCK_REALTIME),
+				central->site->keep_records_usec, &error);
+	if (r < 0)
+		log_error("Cannot remove old records. %s", error.text);
+	central->sweep_again = r > 0;
+}
+
+/* A piece at a time, so that reports get their turn in between. */
+static void plan_next_sweep(void *context)
+{
+	const Central *central = context;
+
+	sd_event_source_set_time_relative(central->sweep_timer,
+					  central->sweep_again ? 0 : USEC_PER_HOUR);
+	sd_event_source_set_enabled(central->sweep_timer, SD_EVENT_ONESHOT);
+}
+
+static int on_sweep_timer(sd_event_source *timer, uint64_t now, void *context)
+{
+	Central *central = context;
+
+	worker_submit(central->desks.writing.worker, sweep, plan_next_sweep, central);
 	return 0;
 }
 
-static int post_report(void *context, const Exchange *exchange, json_t **reply, Error *error)
+static int open_desk(Central *central, Desk *desk, bool writes, Error *error)
 {
-	Central *central = context;
-	size_t length;
-	const char *body = exchange_body(exchange, &length);
+	*desk = (Desk){ writes, .policy.path = central->policy_path };
 
-	return ingest_report(central->store, body, length, this_moment(central), reply, error);
-}
-
-static int get_usage(void *context, const Exchange *exchange, json_t **reply, Error *error)
-{
-	const Central *central = context;
-	const char *by = exchange_parameter(exchange, "by");
-	const char *since = exchange_parameter(exchange, "since_usec");
-	uint64_t since_usec = 0;
-
-	if (since && !text_to_count(since, 0, INT64_MAX, &since_usec))
-		return fail(error, -EINVAL,
-			    "since_usec is a whole number of microseconds since 1970");
-	return usage_totals(central->store, by ? by : "group", since_usec, reply, error);
-}
-
-static int get_standings(void *context, const Exchange *exchange, json_t **reply, Error *error)
-{
-	Central *central = context;
-	Error stale;
-
-	/* Ranking goes over the whole tree anyway, and so can afford to be of the policy on disk.
-	 */
-	bool current = reload_policy(central, &stale) >= 0;
-	int r = standings_view(central->store, central->policy, this_moment(central), reply, error);
+	int r = policy_follow_first(&desk->policy, error);
 	if (r >= 0)
-		json_object_set_new(*reply, "policy_error",
-				    current ? json_null() : json_string(stale.text));
-	return r;
+		r = sql_open(central->database ? central->database : central->site->database,
+			     &central_schema, &desk->sql, error);
+	return r < 0 ? r
+		     : worker_start(central->loop, writes ? "writing" : "reading", &desk->worker,
+				    error);
 }
 
-static int get_set_aside(void *context, const Exchange *exchange, json_t **reply, Error *error)
+static int serve_network(Central *central, Error *error)
 {
-	const Central *central = context;
+	const Site *site = central->site;
 
-	return usage_set_aside(central->store, reply, error);
+	if (!site->nodes[0] && !site->readers[0] && !site->admins[0])
+		return fail(
+			error, -EINVAL,
+			"Listen= is set, but nobody may call. Name the nodes, as in Nodes=*.pool.example.org");
+
+	int r = tls_load(site, &central->tls, error);
+	if (r >= 0)
+		r = listen_on_network(site->listen, error);
+	return r < 0 ? r
+		     : server_start(central->loop, r, central->tls, &central->desks,
+				    &central->network_server, error);
 }
 
-static const Route routes[] = {
-	{ "POST", PATH_REPORTS, .writes = true, .answer = post_report },
-	{ "GET", PATH_USAGE, .answer = get_usage },
-	{ "GET", PATH_STANDINGS, .answer = get_standings },
-	{ "GET", PATH_SET_ASIDE, .answer = get_set_aside },
-	{ 0 },
-};
+static int central_start(Central *central, Error *error)
+{
+	int r = site_load(central->site_path, &central->site, error);
+	if (r >= 0)
+		r = service_loop_new(&central->loop, NULL, NULL, error);
+	if (r >= 0)
+		r = open_desk(central, &central->desks.writing, true, error);
+	if (r >= 0)
+		r = open_desk(central, &central->desks.reading, false, error);
+	if (r >= 0 && central->site->listen[0])
+		r = serve_network(central, error);
+	if (r >= 0)
+		r = listen_on_path(central->socket_path, error);
+	if (r >= 0)
+		r = server_start(central->loop, r, NULL, &central->desks, &central->local_server,
+				 error);
+	if (r < 0)
+		return r;
+
+	r = sd_event_add_time(central->loop, &central->sweep_timer, CLOCK_MONOTONIC, 0,
+			      USEC_PER_MSEC, on_sweep_timer, central);
+	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;
+}
 
 int main(int argc, char **argv)
 {
 	__attribute__((cleanup(central_clear)))
-	Central central = { POLICY_PATH, STORE_PATH, .socket_path = CENTRAL_SOCKET };
+	Central central = { POLICY_PATH, .socket_path = CENTRAL_SOCKET };
 	const Option options[] = {
 		{ "policy", "FILE", "the policy (" POLICY_PATH ")", .text = &central.policy_path },
-		{ "database", "FILE", "the records (" STORE_PATH ")", .text = &central.store_path },
-		{ "listen", "SOCKET", "where to listen (" CENTRAL_SOCKET ")",
+		SITE_OPTION(&central.site_path),
+		{ "database", "WHERE", "in place of its Database=", .text = &central.database },
+		{ "socket", "PATH", "where local callers connect (" CENTRAL_SOCKET ")",
 		  .text = &central.socket_path },
 		{ 0 },
 	};
@@ -129,15 +143,7 @@ int main(int argc, char **argv)
 		argc, argv);
 	service_choose_log();
 
-	int r = reload_policy(&central, &error);
-	if (r >= 0)
-		r = store_open(central.store_path, &central.store, &error);
-	if (r >= 0)
-		r = service_loop_new(&central.loop, on_reload_signal, &central, &error);
-	if (r >= 0)
-		r = server_start(central.loop, central.socket_path, routes, &central,
-				 &central.server, &error);
-	if (r < 0) {
+	if (central_start(&central, &error) < 0) {
 		log_error("%s", error.text);
 		return EXIT_FAILURE;
 	}

@@ -3,166 +3,90 @@
 #include <errno.h>
 #include <microhttpd.h>
 #include <stdio.h>
-#include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 
+#include "central/routes.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "common/wire.h"
 
-#define IDLE_TIMEOUT_SECONDS 60U
+/* Long enough for a node to keep one connection, and so make one handshake. */
+#define IDLE_TIMEOUT_SECONDS 90U
+#define NETWORK_CONNECTIONS_MAX 120000U
+#define LOCAL_CONNECTIONS_MAX 1000U
+#define CONNECTIONS_PER_ADDRESS_MAX 20000U
+#define CONNECTION_MEMORY ((size_t)16 << 10)
+
+/* Beyond these, a client is told at once to come back later. */
+#define READS_WAITING_MAX 64
+#define BODY_BYTES_WAITING_MAX ((size_t)256 << 20)
 
 struct Server {
 	struct MHD_Daemon *daemon;
 	sd_event_source *activity;
 	sd_event_source *timeout;
-	const Route *routes;
-	void *context;
+	const Tls *tls;
+	Desks *desks;
+	size_t body_bytes; /* of all open exchanges, as announced */
+	bool stopping;
 };
 
-struct Exchange {
+typedef struct Exchange {
+	Server *server;
 	struct MHD_Connection *connection;
 	const Route *route;
-	FILE *upload;
+	const Peer *peer;
+	json_t *arguments;
 	char *body;
-	size_t length;
-};
+	size_t length, received;
 
-const char *exchange_parameter(const Exchange *exchange, const char *name)
+	int result;
+	char *answer; /* NULL until the desk has it */
+} Exchange;
+
+static unsigned status_for(int result)
 {
-	return MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, name);
-}
-
-const char *exchange_body(const Exchange *exchange, size_t *length)
-{
-	fflush(exchange->upload);
-	*length = exchange->length;
-	return exchange->body;
-}
-
-static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status,
-			       const json_t *reply)
-{
-	char *text = json_to_text(reply);
-	struct MHD_Response *response = allocated(
-		MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
-
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
-	enum MHD_Result result = MHD_queue_response(connection, status, response);
-	MHD_destroy_response(response);
-	return result;
-}
-
-static unsigned status_for(int code)
-{
-	switch (-code) {
+	switch (-result) {
+	case 0:
+		return MHD_HTTP_OK;
 	case EINVAL:
 	case EBADMSG:
 		return MHD_HTTP_BAD_REQUEST;
+	case EACCES:
+		return MHD_HTTP_UNAUTHORIZED;
 	case EPERM:
 		return MHD_HTTP_FORBIDDEN;
 	case ENOENT:
 		return MHD_HTTP_NOT_FOUND;
+	case EOPNOTSUPP:
+		return MHD_HTTP_METHOD_NOT_ALLOWED;
+	case EBUSY:
+		return MHD_HTTP_CONFLICT;
 	case ENODATA:
 		return MHD_HTTP_LENGTH_REQUIRED;
 	case E2BIG:
 		return MHD_HTTP_CONTENT_TOO_LARGE;
 	default:
-		return MHD_HTTP_INTERNAL_SERVER_ERROR;
+		return MHD_HTTP_SERVICE_UNAVAILABLE;
 	}
 }
 
-static enum MHD_Result respond_failure(struct MHD_Connection *connection, int code,
-				       const Error *error)
+static char *failure_to_text(const Error *error)
 {
 	AUTO_JSON json_t *reply = allocated(json_pack("{ss}", "error", error->text));
 
-	if (status_for(code) == MHD_HTTP_INTERNAL_SERVER_ERROR)
-		log_error("%s", error->text);
-	return respond(connection, status_for(code), reply);
+	return json_to_text(reply);
 }
 
-static bool peer_may_write(struct MHD_Connection *connection)
+/* Takes the text. */
+static enum MHD_Result respond(struct MHD_Connection *connection, int result, char *text)
 {
-	int fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-	struct ucred peer;
-	socklen_t size = sizeof(peer);
+	struct MHD_Response *response = allocated(
+		MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
 
-	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-	       (peer.uid == 0 || peer.uid == geteuid());
-}
-
-/* Everything that can be refused is, before a byte of the body is read. */
-static int screen(const Route *route, struct MHD_Connection *connection, Error *error)
-{
-	const char *length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
-							 MHD_HTTP_HEADER_CONTENT_LENGTH);
-	size_t most = route->writes ? REPORT_BYTES_MAX : 0;
-	uint64_t bytes;
-
-	if (route->writes && !peer_may_write(connection))
-		return fail(error, -EPERM, "Only root may use %s", route->path);
-	if (MHD_lookup_connection_value(connection, MHD_HEADER_KIND,
-					MHD_HTTP_HEADER_TRANSFER_ENCODING))
-		return fail(error, -ENODATA, "A body needs a Content-Length");
-	if (length && !text_to_count(length, 0, most, &bytes))
-		return fail(error, -E2BIG, "The body is over the limit of %zu bytes", most);
-	return 0;
-}
-
-static enum MHD_Result begin_exchange(const Server *server, struct MHD_Connection *connection,
-				      const char *method, const char *path, void **state)
-{
-	const Route *route = server->routes;
-	Error error;
-
-	while (route->path && !(text_equal(route->path, path) && text_equal(route->method, method)))
-		route++;
-
-	int r = route->path ? screen(route, connection, &error)
-			    : fail(&error, -ENOENT, "There is no %.16s %.200s", method, path);
-	if (r < 0)
-		return respond_failure(connection, r, &error);
-
-	Exchange *exchange = *state = NEW(Exchange, 1);
-	exchange->connection = connection;
-	exchange->route = route;
-	exchange->upload = allocated(open_memstream(&exchange->body, &exchange->length));
-	return MHD_YES;
-}
-
-/* Called once for the headers, once for each piece of the body, and once at its end. */
-static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
-				  const char *path, const char *method, const char *version,
-				  const char *piece, size_t *piece_size, void **state)
-{
-	AUTO_JSON json_t *reply = NULL;
-	const Server *server = context;
-	Exchange *exchange = *state;
-	Error error;
-
-	if (!exchange)
-		return begin_exchange(server, connection, method, path, state);
-	if (*piece_size > 0) {
-		*piece_size -= fwrite(piece, 1, *piece_size, exchange->upload);
-		return *piece_size == 0 ? MHD_YES : MHD_NO;
-	}
-
-	int r = exchange->route->answer(server->context, exchange, &reply, &error);
-	return r < 0 ? respond_failure(connection, r, &error)
-		     : respond(connection, MHD_HTTP_OK, reply);
-}
-
-static void on_completed(void *context, struct MHD_Connection *connection, void **state,
-			 enum MHD_RequestTerminationCode code)
-{
-	AUTO_FREE Exchange *exchange = TAKE(*state);
-
-	if (exchange) {
-		fclose(exchange->upload);
-		free(exchange->body);
-	}
+	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
+	enum MHD_Result queued = MHD_queue_response(connection, status_for(result), response);
+	MHD_destroy_response(response);
+	return queued;
 }
 
 static int serve(Server *server)
@@ -177,6 +101,199 @@ static int serve(Server *server)
 	return sd_event_source_set_enabled(server->timeout, SD_EVENT_ONESHOT);
 }
 
+static Desk *desk_for(const Server *server, const Route *route)
+{
+	return route_writes(route) ? &server->desks->writing : &server->desks->reading;
+}
+
+/* On the desk's thread. */
+static void work_out_answer(void *context)
+{
+	Exchange *exchange = context;
+	AUTO_JSON json_t *reply = NULL;
+	Error error;
+	int r = 0;
+
+	if (!exchange->arguments)
+		r = route_parse_body(exchange->body, exchange->length, &exchange->arguments,
+				     &error);
+	if (r >= 0)
+		r = desk_answer(desk_for(exchange->server, exchange->route),
+				exchange->route->handler,
+				(Call){ exchange->arguments, exchange->peer,
+					.now_usec = now_usec(CLOCK_REALTIME) },
+				&reply, &error);
+	if (status_for(r) == MHD_HTTP_SERVICE_UNAVAILABLE)
+		log_error("%s", error.text);
+
+	json_decref(TAKE(exchange->arguments));
+	exchange->result = r;
+	exchange->answer = r < 0 ? failure_to_text(&error) : json_to_text(reply);
+}
+
+static void resume_exchange(void *context)
+{
+	const Exchange *exchange = context;
+
+	MHD_resume_connection(exchange->connection);
+	serve(exchange->server);
+}
+
+static const union MHD_ConnectionInfo *about(struct MHD_Connection *connection,
+					     enum MHD_ConnectionInfoType what)
+{
+	return MHD_get_connection_info(connection, what);
+}
+
+static const char *header(struct MHD_Connection *connection, const char *name)
+{
+	return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+}
+
+/* Once for each connection. */
+static int identify(const Server *server, struct MHD_Connection *connection, Peer *peer,
+		    Error *error)
+{
+	struct ucred credentials;
+	socklen_t size = sizeof(credentials);
+
+	if (peer->label[0])
+		return 0;
+	if (server->tls)
+		return tls_identify(
+			server->tls,
+			about(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session, peer,
+			error);
+
+	if (getsockopt(about(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd, SOL_SOCKET,
+		       SO_PEERCRED, &credentials, &size) < 0)
+		return fail_errno(error, -errno, "Cannot tell who is calling");
+	peer_from_credentials(peer, &credentials);
+	return 0;
+}
+
+/* Everything that can be refused is, before a byte of the body is read. */
+static int screen(Exchange *exchange, const char *method, const char *path, Error *error)
+{
+	const char *announced = header(exchange->connection, MHD_HTTP_HEADER_CONTENT_LENGTH);
+	const Route *route = exchange->route = route_find(path);
+	Server *server = exchange->server;
+	uint64_t length = 0;
+
+	if (!route)
+		return fail(error, -ENOENT, "There is no %.200s", path);
+
+	const char *expected = route_writes(route) ? "POST" : "GET";
+	size_t most = route_writes(route) ? REPORT_BYTES_MAX : 0;
+	if (!text_equal(method, expected))
+		return fail(error, -EOPNOTSUPP, "%s takes %s", path, expected);
+	if (peer_require(exchange->peer, route->right, error) < 0)
+		return -EPERM;
+	if (header(exchange->connection, MHD_HTTP_HEADER_TRANSFER_ENCODING))
+		return fail(error, -ENODATA, "A body needs a Content-Length");
+	if (announced && !text_to_count(announced, 0, most, &length))
+		return fail(error, -E2BIG, "The body is over the limit of %zu bytes", most);
+	if (route_writes(route)
+		    ? server->body_bytes + length > BODY_BYTES_WAITING_MAX
+		    : worker_backlog(desk_for(server, route)->worker) >= READS_WAITING_MAX)
+		return fail(error, -EAGAIN, "Too many requests are waiting. Try again.");
+
+	exchange->length = length;
+	server->body_bytes += length;
+	return 0;
+}
+
+static enum MHD_Result take_parameter(void *arguments, enum MHD_ValueKind kind, const char *key,
+				      const char *value)
+{
+	json_object_set_new_nocheck(arguments, key, json_string_nocheck(value ? value : ""));
+	return MHD_YES;
+}
+
+static enum MHD_Result begin_exchange(Exchange *exchange, const char *method, const char *path)
+{
+	struct MHD_Connection *connection = exchange->connection;
+	Peer *peer = about(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+	Error error;
+
+	exchange->peer = peer;
+	int r = identify(exchange->server, connection, peer, &error);
+	if (r >= 0)
+		r = screen(exchange, method, path, &error);
+	if (r == -EACCES || r == -EPERM)
+		log_warning("Refusing %.16s %.200s. %s", method, path, error.text);
+	if (r < 0)
+		return respond(connection, r, failure_to_text(&error));
+
+	exchange->body = allocated(malloc(exchange->length + 1));
+	if (!route_writes(exchange->route)) {
+		exchange->arguments = allocated(json_object());
+		MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_parameter,
+					  exchange->arguments);
+	}
+	return MHD_YES;
+}
+
+/* Called for the headers, for each piece of the body, at its end, and when the answer is ready. */
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
+				  const char *path, const char *method, const char *version,
+				  const char *piece, size_t *piece_size, void **state)
+{
+	Exchange *exchange = *state;
+	Server *server = context;
+
+	if (!exchange) {
+		exchange = *state = NEW(Exchange, 1);
+		*exchange = (Exchange){ server, .connection = connection };
+		return begin_exchange(exchange, method, path);
+	}
+	if (exchange->answer)
+		return respond(connection, exchange->result, TAKE(exchange->answer));
+	if (server->stopping || !exchange->body ||
+	    *piece_size > exchange->length - exchange->received)
+		return MHD_NO;
+
+	if (*piece_size > 0) {
+		memcpy(exchange->body + exchange->received, piece, *piece_size);
+		exchange->received += *piece_size;
+		*piece_size = 0;
+	} else {
+		MHD_suspend_connection(connection);
+		worker_submit(desk_for(server, exchange->route)->worker, work_out_answer,
+			      resume_exchange, exchange);
+	}
+	return MHD_YES;
+}
+
+static void on_completed(void *context, struct MHD_Connection *connection, void **state,
+			 enum MHD_RequestTerminationCode code)
+{
+	AUTO_FREE Exchange *exchange = TAKE(*state);
+
+	if (!exchange)
+		return;
+	exchange->server->body_bytes -= exchange->length;
+	json_decref(exchange->arguments);
+	free(exchange->body);
+	free(exchange->answer);
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **peer,
+			  enum MHD_ConnectionNotificationCode code)
+{
+	const Server *server = context;
+
+	if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
+		peer_clear(*peer);
+		free(*peer);
+		return;
+	}
+	*peer = NEW(Peer, 1);
+	if (server->tls)
+		tls_prepare(server->tls,
+			    about(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
+}
+
 static int on_activity(sd_event_source *source, int fd, uint32_t events, void *server)
 {
 	return serve(server);
@@ -187,43 +304,34 @@ static int on_timeout(sd_event_source *source, uint64_t now, void *server)
 	return serve(server);
 }
 
-static int listen_at(const char *path, Error *error)
+static struct MHD_Daemon *start_daemon(Server *server, int listener)
 {
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	struct stat status;
+	bool tls = server->tls;
 
-	if (snprintf(address.sun_path, sizeof(address.sun_path), "%s", path) >=
-	    (int)sizeof(address.sun_path))
-		return fail(error, -ENAMETOOLONG, "%s is too long for a Unix socket", path);
-
-	/* Only a socket that nobody answers on is a leftover. */
-	if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode)) {
-		if (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 ||
-		    errno != ECONNREFUSED)
-			return fail(error, -EADDRINUSE, "Another central listens on %s", path);
-		unlink(path);
-	}
-	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || chmod(path, 0666) < 0 ||
-	    listen(fd, SOMAXCONN) < 0)
-		return fail_errno(error, -errno, "Cannot listen on %s", path);
-	return take_fd(&fd);
+	/* clang-format off */
+	return MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0),
+		0, NULL, NULL, on_request, server,
+		MHD_OPTION_LISTEN_SOCKET, listener,
+		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_SECONDS,
+		MHD_OPTION_CONNECTION_LIMIT, tls ? NETWORK_CONNECTIONS_MAX : LOCAL_CONNECTIONS_MAX,
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY,
+		MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
+		MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
+		/* Without TLS the list ends here. */
+		tls ? MHD_OPTION_HTTPS_CERT_CALLBACK : MHD_OPTION_END, tls_offer_nothing,
+		MHD_OPTION_HTTPS_PRIORITIES, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2",
+		MHD_OPTION_PER_IP_CONNECTION_LIMIT, CONNECTIONS_PER_ADDRESS_MAX,
+		MHD_OPTION_END);
+	/* clang-format on */
 }
 
-int server_start(sd_event *loop, const char *socket_path, const Route *routes, void *context,
-		 Server **server, Error *error)
+int server_start(sd_event *loop, int listener, const Tls *tls, Desks *desks, Server **server,
+		 Error *error)
 {
 	AUTO(server_stop) Server *started = NEW(Server, 1);
 
-	*started = (Server){ .routes = routes, .context = context };
-	int fd = listen_at(socket_path, error);
-	if (fd < 0)
-		return fd;
-
-	started->daemon = MHD_start_daemon(
-		MHD_USE_EPOLL, 0, NULL, NULL, on_request, started, MHD_OPTION_LISTEN_SOCKET, fd,
-		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_SECONDS, MHD_OPTION_NOTIFY_COMPLETED,
-		on_completed, NULL, MHD_OPTION_END);
+	*started = (Server){ .tls = tls, .desks = desks };
+	started->daemon = start_daemon(started, listener);
 	if (!started->daemon)
 		return fail(error, -EIO, "Cannot start the HTTP server");
 
@@ -243,6 +351,10 @@ void server_stop(Server *server)
 {
 	if (!server)
 		return;
+
+	server->stopping = true;
+	worker_drain(server->desks->reading.worker);
+	worker_drain(server->desks->writing.worker);
 	sd_event_source_disable_unref(server->activity);
 	sd_event_source_disable_unref(server->timeout);
 	if (server->daemon)

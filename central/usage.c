@@ -1,88 +1,159 @@
+/* Whole days come from the daily totals. Only the rest of the period, and the jobs that still run,
+ * come from records. */
 #include "central/usage.h"
 
 #include <errno.h>
+#include <math.h>
+#include <sys/param.h>
 
+#include "central/retention.h"
+#include "central/tally.h"
 #include "common/text.h"
+#include "common/wire.h"
 
-static const struct {
-	const char *by;
-	const char *name;
-	const char *key;
-} groupings[] = {
-	{ "group", "\"group\"", "\"group\"" },
-	{ "user", "\"user\"", "\"user\"" },
-	{ "node", "node", "node" },
-	{ "job", "node || '/' || id", "node, id, boot, attempt" },
-};
+typedef struct Totals {
+	Sql *sql;
+	const char *kind; /* the name of a column too */
+	const Policy *policy;
+	Tally tally;
+	json_t *names; /* owns the tally's texts */
+} Totals;
 
-static json_t *column_to_json(sqlite3_stmt *query, int column)
+static void totals_clear(Totals *totals)
 {
-	switch (sqlite3_column_type(query, column)) {
-	case SQLITE_INTEGER:
-		return json_integer(sqlite3_column_int64(query, column));
-	case SQLITE_FLOAT:
-		return json_real(sqlite3_column_double(query, column));
-	case SQLITE_TEXT:
-		return json_string(database_text(query, column));
-	default:
-		return json_null();
-	}
+	tally_clear(&totals->tally);
+	json_decref(totals->names);
 }
 
-/* {"rows": [...]}, each row an object keyed by the query's column names. */
-static int query_to_view(sqlite3_stmt *query, json_t **view, Error *error)
+/* A group that was once declared in another letter case is still the same group. */
+static const char *spelling_of(const Totals *totals, const char *name)
 {
-	AUTO_JSON json_t *rows = allocated(json_array());
-	int r;
+	const Group *group =
+		text_equal(totals->kind, "group") ? policy_find(totals->policy, name) : NULL;
 
-	while ((r = database_step(query, error)) > 0) {
-		json_t *row = allocated(json_object());
-		for (int i = 0; i < sqlite3_column_count(query); i++)
-			json_object_set_new(row, sqlite3_column_name(query, i),
-					    column_to_json(query, i));
-		json_array_append_new(rows, row);
-	}
-	if (r >= 0)
-		*view = allocated(json_pack("{sO}", "rows", rows));
-	return r;
+	if (group)
+		return group->name;
+
+	json_t *copy = allocated(json_string_nocheck(name));
+	json_array_append_new(totals->names, copy);
+	return json_string_value(copy);
 }
 
-int usage_totals(Store *store, const char *by, uint64_t since_usec, json_t **view, Error *error)
+static void take_sums(void *context, const SqlRow *row)
 {
-	AUTO(sqlite3_finalize) sqlite3_stmt *query = NULL;
-	size_t i = 0;
+	Totals *totals = context;
 
-	while (i < COUNT_OF(groupings) && !text_equal(groupings[i].by, by))
-		i++;
-	if (i == COUNT_OF(groupings))
-		return fail(error, -EINVAL,
-			    "Usage is by group, user, node or job, not by \"%.64s\"", by);
+	tally_add(&totals->tally, &(TallyLine){ "",
+						0,
+						spelling_of(totals, row->at[0].text),
+						{ [AMOUNT_BEGUN] = row->at[1].real,
+						  [AMOUNT_CPU] = row->at[2].real,
+						  [AMOUNT_ALLOCATED] = row->at[3].real,
+						  [AMOUNT_CHARGED] = row->at[4].real } });
+}
 
-	AUTO_FREE char *sql = string_format(
-		"SELECT %s AS name, count(*) AS jobs,"
-		"  total(part * cpu_usec) / 1e6 AS cpu_seconds,"
-		"  total(part * cpus * wall_usec) / 1e6 AS allocated_core_seconds,"
-		"  total(part * charged_core_seconds) AS charged_core_seconds"
-		" FROM (SELECT *, CASE WHEN started_usec >= ?1 THEN 1.0"
-		"    ELSE (started_usec + wall_usec - ?1) * 1.0 / wall_usec END AS part"
-		"  FROM records WHERE started_usec + wall_usec >= ?1)"
-		" GROUP BY %s ORDER BY %s",
-		groupings[i].name, groupings[i].key, groupings[i].key);
-	int r = database_prepare(store_database(store), sql, &query, error);
+/* A job is counted in the piece where it begins, or in the period's first if it began earlier. */
+static void add_records(Totals *totals, const char *state, Period piece, bool is_first)
+{
+	AUTO_FREE char *query = string_format(
+		"SELECT name, sum(counted), sum(part * cpu_usec) / 1e6,"
+		"  sum(part * cpus * wall_usec) / 1e6, sum(part * charged_core_seconds)"
+		" FROM (SELECT \"%s\" AS name, cpu_usec, cpus, wall_usec, charged_core_seconds,"
+		"   CASE WHEN started_usec >= $3 THEN 1 ELSE 0 END AS counted,"
+		"   CASE WHEN wall_usec = 0 THEN 1 ELSE (least(ended_usec, $2) - greatest(started_usec, $1))"
+		"    / CAST(wall_usec AS DOUBLE PRECISION) END AS part"
+		"  FROM records WHERE state %s AND ended_usec >= $1 AND started_usec + 0 < $2) AS jobs"
+		" GROUP BY name",
+		totals->kind, state);
+
+	if (piece.since_usec < piece.until_usec)
+		sql_each(totals->sql, take_sums, totals, query, sql_count(piece.since_usec),
+			 sql_count(piece.until_usec), sql_count(is_first ? 0 : piece.since_usec));
+}
+
+static void add_days(Totals *totals, Period days, bool is_first)
+{
+	uint64_t first_day = days.since_usec / USEC_PER_DAY;
+
+	sql_each(totals->sql, take_sums, totals,
+		 "SELECT name, sum(begun + CASE WHEN day < $4 THEN carried ELSE 0 END),"
+		 " sum(cpu_seconds), sum(allocated_core_seconds), sum(charged_core_seconds)"
+		 " FROM days WHERE kind = $1 AND day >= $2 AND day < $3 GROUP BY name",
+		 sql_text(totals->kind), sql_count(first_day),
+		 sql_count(days.until_usec / USEC_PER_DAY), sql_count(first_day + is_first));
+}
+
+static uint64_t midnight_before(uint64_t usec)
+{
+	return usec - usec % USEC_PER_DAY;
+}
+
+static void add_period(Totals *totals, Period period)
+{
+	Period days = { midnight_before(period.since_usec + USEC_PER_DAY - 1),
+			midnight_before(period.until_usec) };
+
+	add_records(totals, "<> 'finished'", period, true);
+	if (days.since_usec >= days.until_usec) {
+		add_records(totals, "= 'finished'", period, true);
+		return;
+	}
+	add_records(totals, "= 'finished'", (Period){ period.since_usec, days.since_usec }, true);
+	add_days(totals, days, days.since_usec == period.since_usec);
+	add_records(totals, "= 'finished'", (Period){ days.until_usec, period.until_usec }, false);
+}
+
+/* Without its records a day cannot be split. The nearest midnight keeps periods that meet from
+ * sharing anything. */
+static uint64_t feasible(uint64_t usec, uint64_t horizon_usec)
+{
+	return midnight_before(usec) < horizon_usec ? midnight_before(usec + USEC_PER_DAY / 2)
+						    : usec;
+}
+
+static json_t *view_line(const TallyLine *line)
+{
+	const double *amounts = line->amounts;
+
+	return json_pack("{ss sI sf sf sf}", "name", line->name, "jobs",
+			 (json_int_t)llround(amounts[AMOUNT_BEGUN]), "cpu_seconds",
+			 amounts[AMOUNT_CPU], "allocated_core_seconds", amounts[AMOUNT_ALLOCATED],
+			 "charged_core_seconds", amounts[AMOUNT_CHARGED]);
+}
+
+int get_usage(const Call *call, json_t *reply, Error *error)
+{
+	const char *by = json_object_get(call->arguments, "by")
+				 ? json_text_at(call->arguments, "by")
+				 : "group";
+	__attribute__((cleanup(totals_clear)))
+	Totals totals = { call->sql, by, call->policy, .names = allocated(json_array()) };
+	uint64_t horizon_usec = 0;
+	Period period;
+
+	if (!text_equal(by, "group") && !text_equal(by, "user") && !text_equal(by, "node"))
+		return fail(error, -EINVAL, "Usage is by group, user or node, not by \"%.64s\"",
+			    by);
+	int r = call_read_period(call, &period, error);
 	if (r < 0)
 		return r;
 
-	sqlite3_bind_int64(query, 1, (int64_t)since_usec);
-	return query_to_view(query, view, error);
-}
+	retention_find_horizon(call->sql, &horizon_usec);
+	r = sql_wait(call->sql, error);
+	period = (Period){ feasible(period.since_usec, horizon_usec),
+			   feasible(period.until_usec, horizon_usec) };
+	period.until_usec = MAX(period.until_usec, period.since_usec);
+	add_period(&totals, period);
+	if (r >= 0)
+		r = sql_wait(call->sql, error);
 
-int usage_set_aside(Store *store, json_t **view, Error *error)
-{
-	AUTO(sqlite3_finalize) sqlite3_stmt *query = NULL;
-
-	int r = database_prepare(store_database(store),
-				 "SELECT number, received_usec / 1000000 AS received, cause, record"
-				 " FROM set_aside ORDER BY number",
-				 &query, error);
-	return r < 0 ? r : query_to_view(query, view, error);
+	json_t *rows = reply_add_array(reply, "rows");
+	tally_sum(&totals.tally);
+	for (size_t i = 0; i < totals.tally.count; i++)
+		json_array_append_new(rows, view_line(&totals.tally.lines[i]));
+	json_object_set_new(reply, "since", json_seconds(period.since_usec));
+	json_object_set_new(reply, "until",
+			    json_seconds(period.until_usec < END_OF_TIME_USEC ? period.until_usec
+									      : USEC_INFINITY));
+	return r;
 }

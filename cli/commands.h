@@ -7,9 +7,9 @@
 /* `usage` comes with the name and the summary. The command adds the rest. */
 typedef int CommandMain(Usage *usage, int argc, char **argv);
 
-CommandMain check_main, explain_main, export_main, import_main, quota_main, extend_main, flush_main,
-	jobs_main, kill_main, pause_main, prio_main, reload_main, resume_main, run_main,
-	status_main, usage_main;
+CommandMain check_main, explain_main, export_main, export_apel_main, export_htcondor_main,
+	nodes_main, import_main, quota_main, extend_main, flush_main, jobs_main, kill_main,
+	pause_main, prio_main, reload_main, resume_main, run_main, status_main, usage_main;
 
 /* Prints the error if `result` is negative, and returns the exit status for it. */
 int conclude(int result, const Error *error);
@@ -20,10 +20,6 @@ double parse_pool_size(const Usage *usage, const char *text);
 #define POLICY_OPTION(variable)                                                                    \
 	{                                                                                          \
 		"policy", "FILE", "read this policy (" POLICY_PATH ")", .text = (variable)         \
-	}
-#define CENTRAL_OPTION(variable)                                                                   \
-	{                                                                                          \
-		"central", "SOCKET", "ask this central (" CENTRAL_SOCKET ")", .text = (variable)   \
 	}
 #define JSON_OPTION(variable)                                                                      \
 	{                                                                                          \

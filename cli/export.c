@@ -1,45 +1,29 @@
-#include <stdio.h>
-
 #include "cli/commands.h"
-#include "common/account.h"
+#include "common/memory.h"
 #include "common/text.h"
-#include "condor/export.h"
+
+static const struct {
+	const char *name;
+	CommandMain *main;
+	const char *summary;
+} targets[] = {
+	{ "htcondor", export_htcondor_main,
+	  "Print the negotiator's and the schedd's configuration." },
+	{ "apel", export_apel_main, "Print finished jobs as APEL accounting records." },
+};
 
 int export_main(Usage *usage, int argc, char **argv)
 {
-	AUTO(policy_unref) Policy *policy = NULL;
-	const char *path = POLICY_PATH, *only = NULL;
-	AUTO_FREE char *text = NULL;
-	size_t size;
-	Error error;
+	for (size_t i = 0; argc > 1 && i < COUNT_OF(targets); i++)
+		if (text_equal(argv[1], targets[i].name)) {
+			AUTO_FREE char *program = string_format("%s %s", usage->program, argv[1]);
+			return targets[i].main(&(Usage){ program, .summary = targets[i].summary },
+					       argc - 1, argv + 1);
+		}
 
-	usage->options = (const Option[]){
-		{ "only", "DAEMON", "just the part for the negotiator, or for the schedd",
-		  .text = &only },
-		POLICY_OPTION(&path),
-		{ 0 },
-	};
-	usage->operands = "htcondor";
-	usage->operand_count = 1;
-	usage->example = "cgquota export htcondor >/etc/condor/config.d/98-cgquota-pool.conf";
-	const char *target = options_parse(usage, argc, argv)[0];
-
-	bool negotiator = !only || text_equal(only, "negotiator"),
-	     schedd = !only || text_equal(only, "schedd");
-	if (!text_equal(target, "htcondor"))
-		usage_fail(usage, "can export to htcondor, not to \"%s\"", target);
-	if (!negotiator && !schedd)
-		usage_fail(usage, "--only takes negotiator or schedd, not \"%s\"", only);
-
-	/* All or nothing: HTCondor would read half a file as if it were whole. */
-	FILE *config = allocated(open_memstream(&text, &size));
-	int r = policy_load(path, &policy, &error);
-	if (r >= 0 && negotiator)
-		r = export_negotiator(policy, config, &error);
-	if (r >= 0 && schedd)
-		r = export_schedd(policy, account_list_group, config, &error);
-	fclose(config);
-	if (r >= 0)
-		fputs(text, stdout);
-	return conclude(r, &error);
+	usage->operands = "htcondor|apel [OPTION...]";
+	usage->operand_count = -1;
+	usage->example = "cgquota export apel --help";
+	usage_fail(usage, "can export to htcondor or apel, not to \"%s\"",
+		   options_parse(usage, argc, argv)[0]);
 }

@@ -18,7 +18,7 @@ static const struct {
 	{ NULL, "quota", quota_main, "Show each group's part of the pool." },
 	{ NULL, "explain", explain_main, "Show what a job would get, and which lines say so." },
 	{ NULL, "import", import_main, "Print a policy made from HTCondor's configuration." },
-	{ NULL, "export", export_main, "Print the negotiator's and the schedd's configuration." },
+	{ NULL, "export", export_main, "Print HTCondor's configuration, or APEL records." },
 	{ "This node", "run", run_main, "Run a command as a job." },
 	{ NULL, "jobs", jobs_main, "List the jobs." },
 	{ NULL, "status", status_main, "Show the agent's health and the group tree." },
@@ -29,7 +29,8 @@ static const struct {
 	{ NULL, "pause", pause_main, "Lift all enforcement. Usage is still measured." },
 	{ NULL, "resume", resume_main, "Enforce again." },
 	{ "The pool", "usage", usage_main, "Show the totals that central has." },
-	{ NULL, "prio", prio_main, "Show who goes first." },
+	{ NULL, "prio", prio_main, "Show who goes first and why, or change it." },
+	{ NULL, "nodes", nodes_main, "Show which nodes report, and with what policy." },
 };
 
 int conclude(int result, const Error *error)

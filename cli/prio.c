@@ -1,19 +1,31 @@
+#include "cli/central.h"
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "common/http.h"
+#include "cli/usage_file.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "common/wire.h"
+#include "policy/standings.h"
 
 static const Column columns[] = {
 	{ "GROUP", "name", CELL_TREE },
 	{ "USER", "user", CELL_TEXT },
 	{ "SHARE", "pool_share", CELL_PERCENT },
 	{ "USE", "usage_share", CELL_PERCENT },
-	{ "DECAYED CORE-HOURS", "decayed_core_seconds", CELL_HOURS },
+	{ "CORE-HOURS", "decayed_core_seconds", CELL_HOURS },
+	{ "FACTOR", "factor", CELL_NUMBER },
+	{ "STANDING", "standing", CELL_CORES },
+	{ "RUNNING", "running_cores", CELL_COUNT },
+	{ "CAPPED BY", "capped_by", CELL_TEXT },
 	{ "RANK", "rank", CELL_COUNT },
+	{ "WHY", "reason", CELL_TEXT },
 	{ 0 },
 };
+
+typedef struct Wishes {
+	const char *policy, *usage_file;
+	const char *user, *group, *factor;
+	bool reset, all;
+} Wishes;
 
 /* Each group followed by its users. Both lists come in tree order. */
 static json_t *interleave(const json_t *view, bool name_every_row)
@@ -38,20 +50,97 @@ static json_t *interleave(const json_t *view, bool name_every_row)
 	return rows;
 }
 
+static void check_wishes(const Usage *usage, const Wishes *wishes, const CentralClient *central)
+{
+	bool names_someone = wishes->user || wishes->group;
+
+	if (wishes->usage_file && (wishes->reset || wishes->factor || central->addresses))
+		usage_fail(usage, "--usage works without central, and changes nothing");
+	if (wishes->policy && !wishes->usage_file)
+		usage_fail(usage, "--policy goes with --usage. Central ranks by its own policy");
+	if (wishes->reset && wishes->factor)
+		usage_fail(usage, "give --reset or --factor, not both");
+	if (wishes->reset && wishes->all == names_someone)
+		usage_fail(usage, "--reset needs --user or --group or both, or else --all");
+	if (wishes->factor && (!wishes->user || wishes->group || wishes->all))
+		usage_fail(usage,
+			   "--factor is for one --user, in all groups. For a group, set Quota=");
+	if (!wishes->reset && !wishes->factor && (names_someone || wishes->all))
+		usage_fail(usage, "--user, --group and --all go with --reset or --factor");
+}
+
+static double parse_factor(const Usage *usage, const char *text)
+{
+	double factor;
+	const char *end = text_read_decimal(text, &factor);
+
+	if (!end || *end || factor < USER_FACTOR_MIN || factor > USER_FACTOR_MAX)
+		usage_fail(usage, "--factor takes a number from %g to %d, not \"%s\"",
+			   USER_FACTOR_MIN, USER_FACTOR_MAX, text);
+	return factor;
+}
+
+static int ask_central(const Usage *usage, const Wishes *wishes, CentralClient *central,
+		       json_t **view, Error *error)
+{
+	AUTO_JSON json_t *change = json_pack(
+		"{ss? ss? sb sf}", "user", wishes->user, "group", wishes->group, "all", wishes->all,
+		"factor", wishes->factor ? parse_factor(usage, wishes->factor) : 1);
+	int r = 0;
+
+	if (!change)
+		usage_fail(usage, "a name must be UTF-8");
+	if (wishes->reset || wishes->factor)
+		r = central_call(central, wishes->reset ? PATH_RESET : PATH_FACTOR, change, NULL,
+				 error);
+	return r < 0 ? r : central_call(central, PATH_STANDINGS, NULL, view, error);
+}
+
+static int work_out(const Wishes *wishes, json_t **view, Error *error)
+{
+	__attribute__((cleanup(usage_file_clear))) UsageFile file = { 0 };
+	AUTO(policy_unref) Policy *policy = NULL;
+
+	int r = policy_load(wishes->policy ? wishes->policy : POLICY_PATH, &policy, error);
+	if (r >= 0)
+		r = usage_file_read(wishes->usage_file, policy, &file, error);
+	if (r >= 0)
+		*view = standings_to_view(policy, file.users, file.count, 0);
+	return r;
+}
+
 int prio_main(Usage *usage, int argc, char **argv)
 {
-	const char *central = CENTRAL_SOCKET;
+	AUTO_CENTRAL_CLIENT CentralClient central = { 0 };
 	AUTO_JSON json_t *view = NULL;
+	Wishes wishes = { 0 };
 	Format format = { 0 };
 	Error error;
 
 	usage->options = (const Option[]){
-		CENTRAL_OPTION(&central), JSON_OPTION(&format.json), CSV_OPTION(&format.csv), { 0 }
+		{ "usage", "FILE", "what if: rank this CSV of group,user,core_hours",
+		  .text = &wishes.usage_file },
+		POLICY_OPTION(&wishes.policy),
+		{ "reset", NULL, "first forget the charges of --user, --group or --all",
+		  .flag = &wishes.reset },
+		{ "factor", "N", "first make the charges of --user count N times",
+		  .text = &wishes.factor },
+		{ "user", "USER", "whom to change", .text = &wishes.user },
+		{ "group", "GROUP", "which group to reset, with its subgroups",
+		  .text = &wishes.group },
+		{ "all", NULL, "reset everyone", .flag = &wishes.all },
+		CENTRAL_OPTIONS(&central),
+		JSON_OPTION(&format.json),
+		CSV_OPTION(&format.csv),
+		{ 0 },
 	};
+	usage->example = "cgquota prio --user bob --factor 0.25    # four times the priority";
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
+	check_wishes(usage, &wishes, &central);
 
-	int r = http_call(central, PATH_STANDINGS, NULL, &view, &error);
+	int r = wishes.usage_file ? work_out(&wishes, &view, &error)
+				  : ask_central(usage, &wishes, &central, &view, &error);
 	if (r < 0)
 		return conclude(r, &error);
 

@@ -76,6 +76,10 @@ static char *format_cell(const json_t *value, CellKind kind)
 				   kind);
 
 	switch (kind) {
+	case CELL_NUMBER:
+		return string_format("%g", number);
+	case CELL_DATE:
+		return string_copy(date_format(number).text);
 	case CELL_CORES:
 		return string_format("%.2f", number);
 	case CELL_PERCENT:
@@ -155,28 +159,74 @@ static void print_csv_text(const char *text)
 	fputs(quoted ? "\"" : "", stdout);
 }
 
-static void print_csv(const Column *columns, const json_t *rows)
+static void print_csv_heading(const Column *columns)
 {
 	for (const Column *column = columns; column->key; column++)
 		printf("%s%c", column->key, column[1].key ? ',' : '\n');
+}
 
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		for (const Column *column = columns; column->key; column++) {
-			const json_t *value = json_object_get(json_array_get(rows, i), column->key);
-			if (json_is_string(value))
-				print_csv_text(json_string_value(value));
-			else if (value && !json_is_null(value))
-				json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_DIGITS);
-			putchar(column[1].key ? ',' : '\n');
-		}
+static void print_csv_row(const Column *columns, const json_t *row)
+{
+	for (const Column *column = columns; column->key; column++) {
+		const json_t *value = json_object_get(row, column->key);
+		if (json_is_string(value))
+			print_csv_text(json_string_value(value));
+		else if (value && !json_is_null(value))
+			json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_DIGITS);
+		putchar(column[1].key ? ',' : '\n');
+	}
 }
 
 void print_view(const Format *format, json_t *view, const Column *columns, const json_t *rows)
 {
-	if (format->json)
+	if (format->json) {
 		print_json(view);
-	else if (format->csv)
-		print_csv(columns, rows);
-	else
+	} else if (format->csv) {
+		print_csv_heading(columns);
+		for (size_t i = 0; i < json_array_size(rows); i++)
+			print_csv_row(columns, json_array_get(rows, i));
+	} else {
 		print_table(columns, rows);
+	}
+}
+
+static void listing_begin(const Listing *listing)
+{
+	if (listing->format->json)
+		fputs("{\"rows\": [", stdout);
+	if (listing->format->csv)
+		print_csv_heading(listing->columns);
+}
+
+void listing_add(Listing *listing, json_t *row)
+{
+	if (listing->count++ == 0) {
+		listing_begin(listing);
+		listing->held = allocated(json_array());
+	}
+
+	if (listing->format->json) {
+		AUTO_JSON json_t *plain = with_plain_numbers(row);
+		AUTO_FREE char *text = json_to_text(plain);
+		printf("%s\n  %s", listing->count > 1 ? "," : "", text);
+	} else if (listing->format->csv) {
+		print_csv_row(listing->columns, row);
+	} else {
+		json_array_append(listing->held, row);
+	}
+}
+
+void listing_end(const Listing *listing)
+{
+	if (listing->count == 0)
+		listing_begin(listing);
+	if (listing->format->json)
+		puts("\n]}");
+	else if (!listing->format->csv)
+		print_table(listing->columns, listing->held);
+}
+
+void listing_clear(Listing *listing)
+{
+	json_decref(listing->held);
 }

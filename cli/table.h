@@ -10,10 +10,12 @@ typedef enum CellKind {
 	CELL_TEXT,
 	CELL_TREE, /* a group's name, indented by its depth */
 	CELL_COUNT,
+	CELL_NUMBER, /* as short as it can be */
 	CELL_CORES,
 	CELL_PERCENT, /* from a part of 1 */
 	CELL_SECONDS,
 	CELL_HOURS, /* from seconds */
+	CELL_DATE,  /* from seconds since 1970 */
 } CellKind;
 
 /* A list of columns ends with a zeroed one. CSV has the keys as headings, and plain values. */
@@ -36,3 +38,16 @@ void print_table(const Column *columns, const json_t *rows);
 
 /* All of `view` as JSON, or else `rows` as CSV or a table. */
 void print_view(const Format *format, json_t *view, const Column *columns, const json_t *rows);
+
+/* The same for a view of only "rows", which come one at a time. JSON and CSV go out as they come,
+ * so that there may be any number. */
+typedef struct Listing {
+	const Format *format;
+	const Column *columns;
+	size_t count;
+	json_t *held; /* a table needs all its rows for the widths */
+} Listing;
+
+void listing_add(Listing *listing, json_t *row);
+void listing_end(const Listing *listing);
+void listing_clear(Listing *listing);

@@ -144,3 +144,13 @@ DurationText duration_format(uint64_t usec)
 	}
 	return result;
 }
+
+DurationText date_format(double seconds)
+{
+	struct tm local = { 0 };
+	DurationText date;
+
+	localtime_r(&(time_t){ (time_t)seconds }, &local);
+	strftime(date.text, sizeof(date.text), "%F %T", &local);
+	return date;
+}

@@ -45,3 +45,6 @@ typedef struct DurationText {
 
 /* As in "1h 30min", exact to the millisecond. Use it as duration_format(usec).text. */
 DurationText duration_format(uint64_t usec);
+
+/* Seconds since 1970 in local time, as in "2027-01-31 08:00:00". */
+DurationText date_format(double seconds);

@@ -1,6 +1,8 @@
 /* A failure in words, for causes that an errno cannot name. */
 #pragma once
 
+#include <stddef.h>
+
 typedef struct Error {
 	char text[1024];
 } Error;
@@ -20,3 +22,9 @@ void error_append_cause(Error *error, int code);
 		error_append_cause((error), failure_code);                                         \
 		failure_code < 0 ? failure_code : -1;                                              \
 	})
+
+/* For an Error that stands while there is trouble, and is empty otherwise. */
+static inline const char *error_or_null(const Error *error)
+{
+	return error->text[0] ? error->text : NULL;
+}

@@ -1,7 +1,9 @@
 #include "common/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "common/memory.h"
 #include "common/text.h"
@@ -49,4 +51,33 @@ int file_read_text(const char *path, char **text, Error *error)
 	normalize(bytes);
 	*text = TAKE(bytes);
 	return 0;
+}
+
+static int fill(int fd, const char *text, time_t modified)
+{
+	const struct timespec times[] = { { .tv_nsec = UTIME_NOW }, { .tv_sec = modified } };
+
+	if (dprintf(fd, "%s", text) < 0 || fchmod(fd, 0644) < 0 ||
+	    futimens(fd, modified > 0 ? times : NULL) < 0 || fsync(fd) < 0)
+		return -errno;
+	return 0;
+}
+
+int file_replace(const char *path, const char *text, time_t modified, Error *error)
+{
+	const char *name = basename(path);
+	AUTO_FREE char *draft = string_format("%.*s.%s.XXXXXX", (int)(name - path), path, name);
+	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+
+	if (fd < 0)
+		return fail_errno(error, -errno, "Cannot write %s", path);
+
+	int r = fill(fd, text, modified);
+	if (r >= 0 && rename(draft, path) < 0)
+		r = -errno;
+	if (r >= 0)
+		return 0;
+
+	unlink(draft);
+	return fail_errno(error, r, "Cannot write %s", path);
 }

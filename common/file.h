@@ -1,5 +1,7 @@
-/* Text files that people write. */
+/* Text files, whole. */
 #pragma once
+
+#include <time.h>
 
 #include "common/error.h"
 
@@ -9,3 +11,7 @@
  * it.
  */
 int file_read_text(const char *path, char **text, Error *error);
+
+/* A reader sees the old file or the new one, never a part. Anyone may read it. `modified` is its
+ * time, or 0 for now. */
+int file_replace(const char *path, const char *text, time_t modified, Error *error);

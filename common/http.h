@@ -4,7 +4,19 @@
 #include "common/error.h"
 #include "common/json.h"
 
-/* GETs `path` from the central behind the Unix socket `socket_path`, or POSTs `body` if there is
- * one. Blocks for up to a minute. Any status but 200 fails with central's own explanation. */
-int http_call(const char *socket_path, const char *path, const char *body, json_t **reply,
-	      Error *error);
+typedef struct CentralClient {
+	const char *site_path; /* NULL for the usual one. It is read again for each call */
+	const char *addresses; /* NULL for its Central= */
+
+	void *connection; /* stays open from call to call */
+	size_t turn;      /* picks the address to try first: the last one that worked */
+} CentralClient;
+
+void central_client_close(CentralClient *client);
+#define AUTO_CENTRAL_CLIENT __attribute__((cleanup(central_client_close)))
+
+/* GETs `path`, or POSTs `body` if there is one, and blocks meanwhile. It goes on to the next
+ * address while one is away or failing. A refusal comes with central's own explanation: as -EBUSY
+ * for a conflict, and else as -EREMOTEIO. `reply` may be NULL. */
+int central_call(CentralClient *client, const char *path, const json_t *body, json_t **reply,
+		 Error *error);

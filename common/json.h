@@ -39,3 +39,16 @@ static inline double json_number_at(const json_t *object, const char *key)
 {
 	return json_number_value(json_object_get(object, key));
 }
+
+typedef struct JsonEntry {
+	const char *key;
+	json_t *value;
+} JsonEntry;
+
+/* Moves the values into `object`, and returns it. */
+static inline json_t *json_add_entries(json_t *object, const JsonEntry *entries, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		json_object_set_new_nocheck(object, entries[i].key, allocated(entries[i].value));
+	return object;
+}

@@ -35,6 +35,8 @@ const Field record_fields[] = {
 	CHOICE_FIELD(Record, end_reason, end_reason_names),
 	CHOICE_FIELD(Record, observed, end_reason_names),
 	FIELD(Record, reason, FIELD_TEXT),
+	FIELD(Record, node_cores, FIELD_COUNT),
+	FIELD(Record, admitted_usec, FIELD_COUNT),
 	FIELD(Record, started_usec, FIELD_COUNT),
 	FIELD(Record, wall_usec, FIELD_COUNT),
 	FIELD(Record, suspended_usec, FIELD_COUNT),
@@ -62,6 +64,10 @@ int record_from_json(const json_t *object, Record *record, Error *error)
 
 	if (record->cpus < 1 || record->cpus > JOB_CPUS_MAX)
 		return fail(error, -EBADMSG, "\"cpus\" must be from 1 to %d", JOB_CPUS_MAX);
+	if (record->node_cores < 1 || record->node_cores > NODE_CORES_MAX)
+		return fail(error, -EBADMSG, "\"node_cores\" must be from 1 to %d", NODE_CORES_MAX);
+	if (record->wall_usec > JOB_WALL_MAX_USEC)
+		return fail(error, -EBADMSG, "\"wall_usec\" is over ten years");
 	if (record->charge_factor > CHARGE_FACTOR_MAX)
 		return fail(error, -EBADMSG, "\"charge_factor\" is over %d", CHARGE_FACTOR_MAX);
 	if (record->suspended_usec > record->wall_usec)
@@ -85,11 +91,7 @@ double record_charged_core_seconds(const Record *record)
 json_t *record_to_view(const Record *record)
 {
 	AUTO_FREE char *id = string_format("%" PRIu64, record->id);
-	json_t *view = allocated(json_object());
-	const struct {
-		const char *key;
-		json_t *value;
-	} entries[] = {
+	const JsonEntry entries[] = {
 		{ "id", json_string(id) },
 		{ "user", json_string(record->user) },
 		{ "group", json_string(record->group) },
@@ -115,7 +117,5 @@ json_t *record_to_view(const Record *record)
 		{ "processes", json_integer((json_int_t)record->processes) },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(entries); i++)
-		json_object_set_new_nocheck(view, entries[i].key, allocated(entries[i].value));
-	return view;
+	return json_add_entries(allocated(json_object()), entries, COUNT_OF(entries));
 }

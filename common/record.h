@@ -11,6 +11,8 @@
 #define REASON_SIZE 640
 #define BOOT_ID_SIZE 37
 #define JOB_CPUS_MAX 65536
+#define NODE_CORES_MAX 8192 /* as Linux's */
+#define JOB_WALL_MAX_USEC (3653 * USEC_PER_DAY)
 #define CHARGE_FACTOR_MAX 1000000
 
 /* The root of the group tree, which holds the jobs that are in no group. */
@@ -60,8 +62,10 @@ typedef struct Record {
 	EndReason observed; /* what would have ended it, had its group not been in observe mode */
 	char reason[REASON_SIZE]; /* why it was stopped, in words for its owner */
 
-	uint64_t started_usec; /* since 1970 */
-	uint64_t wall_usec;    /* includes the suspended time */
+	uint64_t node_cores;
+	uint64_t admitted_usec; /* since the node's boot, on a clock that nobody sets */
+	uint64_t started_usec;  /* since 1970 */
+	uint64_t wall_usec;     /* includes the suspended time */
 	uint64_t suspended_usec;
 	uint64_t cpu_usec;
 	uint64_t user_usec;
@@ -81,6 +85,11 @@ int record_from_json(const json_t *object, Record *record, Error *error);
 
 /* The form that `cgquota jobs --json` shows: seconds, and the derived figures. */
 json_t *record_to_view(const Record *record);
+
+static inline uint64_t record_ended_usec(const Record *record)
+{
+	return record->started_usec + record->wall_usec;
+}
 
 double record_allocated_core_seconds(const Record *record);
 

@@ -8,8 +8,9 @@
 /* Logs to the journal if systemd started this program, else to standard error. */
 void service_choose_log(void);
 
-/* Makes a loop that feeds the watchdog, ends on SIGTERM or SIGINT, and calls `reload` on SIGHUP.
- * Call it before any thread starts: threads inherit the signal mask it sets. */
+/* Makes a loop that feeds the watchdog, ends on SIGTERM or SIGINT, and calls `reload` on SIGHUP, or
+ * without one ends then too. Call it before any thread starts: threads inherit the signal mask it
+ * sets. */
 int service_loop_new(sd_event **loop, sd_event_signal_handler_t reload, void *context,
 		     Error *error);
 

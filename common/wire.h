@@ -1,14 +1,57 @@
-/* What an agent and central agree on. docs/interfaces.md describes the messages. */
+/* What central and its clients agree on. docs/interfaces.md describes the messages. */
 #pragma once
 
-#include <stddef.h>
+#include "common/record.h"
 
 #define CENTRAL_SOCKET "/run/cgquota-central/socket"
 
 #define PATH_REPORTS "/v1/reports"
 #define PATH_USAGE "/v1/usage"
-#define PATH_STANDINGS "/v1/standings"
+#define PATH_RECORDS "/v1/records"
+#define PATH_SUMMARY "/v1/summary"
 #define PATH_SET_ASIDE "/v1/set-aside"
+#define PATH_STANDINGS "/v1/standings"
+#define PATH_CHARGES "/v1/charges"
+#define PATH_RESET "/v1/reset"
+#define PATH_FACTOR "/v1/factor"
+#define PATH_NODES "/v1/nodes"
+#define PATH_FORGET "/v1/forget"
+#define PATH_FEED "/v1/feed"
 
 #define REPORT_RECORDS_MAX 1000
 #define REPORT_BYTES_MAX ((size_t)8 << 20)
+#define REPORT_INTERVAL_USEC (30 * USEC_PER_SEC)
+
+/* The end of a period that has none. Every time in a record is before it. */
+#define END_OF_TIME_USEC (UINT64_C(1) << 60)
+
+/* From the start up to, and not including, the end. */
+typedef struct Period {
+	uint64_t since_usec;
+	uint64_t until_usec;
+} Period;
+
+#define POLICY_DIGEST_SIZE 17
+
+/* What a node says of itself at the head of each report. */
+typedef struct NodeStatus {
+	char name[NAME_SIZE];
+	char boot[BOOT_ID_SIZE];
+	char version[32];
+	char policy[POLICY_DIGEST_SIZE];
+	char trouble[REASON_SIZE]; /* empty if the node enforces its policy and takes jobs */
+	uint64_t cores;
+	uint64_t jobs;
+} NodeStatus;
+
+extern const Field node_status_fields[];
+
+/* An order to let a claim go when its job ends. The time tells the claim from the slot's next. */
+typedef struct Release {
+	char slot[NAME_SIZE];
+	uint64_t claimed; /* seconds since 1970 */
+} Release;
+
+#define RELEASES_MAX 10000
+
+extern const Field release_fields[];

@@ -4,8 +4,8 @@
 #include <fnmatch.h>
 #include <search.h>
 
+#include "common/inifile.h"
 #include "common/text.h"
-#include "policy/inifile.h"
 #include "policy/policy.h"
 #include "policy/quota.h"
 

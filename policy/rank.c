@@ -57,6 +57,8 @@ static void rank_subtree(const Group *group, GroupStanding *standings, size_t *l
 	qsort(siblings, count, sizeof(Sibling), compare_siblings);
 
 	for (size_t i = 0; i < count; i++) {
+		if (i > 0 && (!siblings[i].own_jobs || !group->parent))
+			standings[siblings[i].group->index].behind = siblings[i - 1].group;
 		if (siblings[i].own_jobs)
 			standings[group->index].rank = ++*last_rank;
 		else
@@ -76,10 +78,14 @@ static int compare_users_by_name(const void *left, const void *right)
 static int compare_users_by_charge(const void *left, const void *right)
 {
 	const UserStanding *a = left, *b = right;
+	int order = 0;
 
-	if (a->group == b->group && compare_numbers(a->charge, b->charge) != 0)
-		return compare_numbers(a->charge, b->charge);
-	return compare_users_by_name(left, right);
+	if (a->group == b->group) {
+		order = compare_numbers(a->charge * a->factor, b->charge * b->factor);
+		if (order == 0)
+			order = compare_numbers(a->factor, b->factor);
+	}
+	return order != 0 ? order : compare_users_by_name(left, right);
 }
 
 static size_t merge_users(UserStanding *users, size_t count)
@@ -88,10 +94,12 @@ static size_t merge_users(UserStanding *users, size_t count)
 
 	qsort(users, count, sizeof(UserStanding), compare_users_by_name);
 	for (size_t i = 0; i < count; i++) {
-		if (merged > 0 && compare_users_by_name(&users[merged - 1], &users[i]) == 0)
+		if (merged > 0 && compare_users_by_name(&users[merged - 1], &users[i]) == 0) {
 			users[merged - 1].charge += users[i].charge;
-		else
+			users[merged - 1].running_cores += users[i].running_cores;
+		} else {
 			users[merged++] = users[i];
+		}
 	}
 	return merged;
 }

@@ -9,10 +9,15 @@ double decay(uint64_t age_usec, uint64_t half_life_usec);
 /* The same for a charge that built up evenly over `span_usec` and ended `age_usec` ago. */
 double decay_spread(uint64_t age_usec, uint64_t span_usec, uint64_t half_life_usec);
 
+#define USER_FACTOR_MIN 0.001
+#define USER_FACTOR_MAX 1000
+
 typedef struct UserStanding {
 	const Group *group;
 	const char *user;
 	double charge;
+	double factor; /* multiplies the charge among the group's users */
+	double running_cores;
 	size_t rank; /* among all users of the pool; 1 goes first */
 } UserStanding;
 
@@ -20,6 +25,9 @@ typedef struct GroupStanding {
 	double charge; /* of the subtree */
 	double own_charge;
 	size_t rank; /* of the group's own jobs; 1 goes first */
+	/* The sibling just ahead of the subtree, where the parent stands for its own jobs; or NULL.
+	 * For the root, the group just ahead of its own jobs. */
+	const Group *behind;
 } GroupStanding;
 
 /* Returns one standing per group, by Group.index; the caller frees them. Merges the entries of

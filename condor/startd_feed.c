@@ -12,8 +12,8 @@
 #include "condor/classad.h"
 #include "condor/lookup.h"
 
-/* The startd cuts a cron job's lines at 64 KiB, and copies this one into every slot's ad. */
-#define ACCESS_LENGTH_MAX 60000
+/* The startd cuts a cron job's lines at 64 KiB. */
+#define LINE_LENGTH_MAX 60000
 
 /* HoldReasonSubCode, beside HoldReasonCode 21. Admins' release rules depend on these numbers. */
 static const int subcodes[END_REASON_COUNT] = {
@@ -66,7 +66,7 @@ static void publish_access(Feed *feed)
 		string_format("CgquotaAskedGroup = TARGET.AccountingGroup\n"
 			      "CgquotaAskingUser = TARGET.User\n"
 			      "CgquotaAccess = %s\n",
-			      strlen(lookup) <= ACCESS_LENGTH_MAX ? lookup : "undefined");
+			      strlen(lookup) <= LINE_LENGTH_MAX ? lookup : "undefined");
 	publish(feed, "access", ad, true);
 }
 
@@ -111,6 +111,26 @@ static void publish_slot(Feed *feed, const SlotNews *news)
 	publish(feed, tag, ad, false);
 }
 
+/* One list for the whole node, as in "slot1_3/1798761600 slot1_7/1798761655". */
+static void publish_releases(Feed *feed, sd_bus_message *reply)
+{
+	AUTO_FREE char *list = NULL;
+	const char *slot;
+	uint64_t claimed;
+	size_t size;
+
+	FILE *text = allocated(open_memstream(&list, &size));
+	if (reply && sd_bus_message_enter_container(reply, 'a', "(st)") > 0)
+		while (ftell(text) < LINE_LENGTH_MAX &&
+		       sd_bus_message_read(reply, "(st)", &slot, &claimed) > 0)
+			fprintf(text, "%.*s/%" PRIu64 " ", (int)strcspn(slot, "@"), slot, claimed);
+	fclose(text);
+
+	AUTO_FREE char *quoted = classad_quote(list);
+	AUTO_FREE char *ad = string_format("CgquotaReleases = %s\n", quoted);
+	publish(feed, "releases", ad, false);
+}
+
 static int on_refresh(sd_event_source *source, void *context)
 {
 	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
@@ -129,7 +149,10 @@ static int on_refresh(sd_event_source *source, void *context)
 						 &news.admitted_usec, &news.runtime_limit_usec,
 						 &news.hold_cause, &news.reason)) > 0)
 		publish_slot(feed, &news);
+	if (r >= 0)
+		r = sd_bus_message_exit_container(reply);
 
+	publish_releases(feed, r >= 0 ? reply : NULL);
 	if (r >= 0 && !feed->access_known)
 		publish_access(feed);
 	publish_node(feed, r >= 0, r >= 0 && ready);

@@ -1,7 +1,8 @@
-#include "policy/inifile.h"
+#include "common/inifile.h"
 
 #include <errno.h>
 #include <ini.h>
+#include <pthread.h>
 #include <stdio.h>
 
 #include "common/file.h"
@@ -65,6 +66,7 @@ static int take_assignment(void *stream, const char *section, const char *key, c
 
 int inifile_read(const char *path, const IniHandlers *handlers, void *context, Error *error)
 {
+	static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
 	static char comment_marks[] = "#;";
 	AUTO_FREE char *text = NULL;
 
@@ -72,6 +74,8 @@ int inifile_read(const char *path, const IniHandlers *handlers, void *context, E
 	if (r < 0)
 		return r;
 
+	/* inih's settings are global. */
+	pthread_mutex_lock(&settings_lock);
 	/* A line buffer the size of the file, so that no line is ever cut. */
 	ini_max_line = ini_initial_alloc = (int)strlen(text) + 4;
 	ini_use_stack = false;
@@ -85,8 +89,10 @@ int inifile_read(const char *path, const IniHandlers *handlers, void *context, E
 		.context = context,
 		.error = error,
 	};
-	if (ini_parse_stream(feed_line, &reader, take_assignment, &reader) != 0 &&
-	    reader.result >= 0)
+	int bad_line = ini_parse_stream(feed_line, &reader, take_assignment, &reader);
+	pthread_mutex_unlock(&settings_lock);
+
+	if (bad_line != 0 && reader.result >= 0)
 		reader.result =
 			fail(error, -EINVAL, "expected Key=value, a [Section] or a # comment.");
 	if (reader.result < 0)

@@ -1,4 +1,4 @@
-#include "agent/worker.h"
+#include "common/worker.h"
 
 #include <errno.h>
 #include <poll.h>

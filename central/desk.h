@@ -1,0 +1,19 @@
+/* Where requests are answered: a thread with its own connection to the store and its own policy.
+ * Central has one for writing and one for reading, so that no query holds up the nodes' reports. */
+#pragma once
+
+#include "central/call.h"
+#include "common/worker.h"
+#include "policy/follow.h"
+
+typedef struct Desk {
+	bool writes;
+	Worker *worker;
+	Sql *sql;
+	FollowedPolicy policy;
+} Desk;
+
+void desk_clear(Desk *desk);
+
+/* On the desk's thread. The caller gives the call's arguments, peer and time. */
+int desk_answer(Desk *desk, Handler *handler, Call call, json_t **reply, Error *error);

@@ -1,0 +1,71 @@
+#include "central/judge.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/param.h>
+
+/* The clock and the counters are not read in the same instant. Between two full measurements a
+ * running job's CPU time may even be half a minute behind its clock. */
+#define RECORD_SLACK_USEC (10 * USEC_PER_SEC)
+#define REPORT_SLACK_USEC USEC_PER_MINUTE
+
+/* A lost job is not final: a later agent may find it after all. */
+static bool is_final(const Record *record)
+{
+	return record->state == JOB_FINISHED && record->end_reason != END_LOST;
+}
+
+static bool supersedes(const Record *record, const Record *stored)
+{
+	if (!stored)
+		return true;
+	if (is_final(stored) || is_final(record))
+		return !is_final(stored);
+	if (record->wall_usec == stored->wall_usec)
+		return record->state == JOB_FINISHED && stored->state != JOB_FINISHED;
+	return record->wall_usec > stored->wall_usec;
+}
+
+static bool fits(double cpu_usec, uint64_t wall_usec, uint64_t cores)
+{
+	return cpu_usec <= 1.01 * (double)cores * (double)wall_usec;
+}
+
+static int spend(const Record *record, const Record *stored, CpuBudget *budget, Error *error)
+{
+	uint64_t added = usec_sub(record->cpu_usec, stored ? stored->cpu_usec : 0);
+	uint64_t from =
+		record->admitted_usec + MIN(stored ? stored->wall_usec : 0, record->wall_usec);
+	CpuBudget spent = {
+		budget->used_usec + (double)added,
+		budget->to_usec > 0 ? MIN(budget->from_usec, from) : from,
+		MAX(budget->to_usec, record->admitted_usec + record->wall_usec),
+	};
+
+	if (!fits((double)record->cpu_usec, record->wall_usec + RECORD_SLACK_USEC,
+		  record->node_cores))
+		return fail(error, -EBADMSG,
+			    "%s of CPU time in %s is more than the node's %" PRIu64 " cores have",
+			    duration_format(record->cpu_usec).text,
+			    duration_format(record->wall_usec).text, record->node_cores);
+	if (!fits(spent.used_usec, spent.to_usec - spent.from_usec + REPORT_SLACK_USEC,
+		  record->node_cores))
+		return fail(error, -EBADMSG,
+			    "with the jobs beside it, its CPU time is more than the node's %" PRIu64
+			    " cores have",
+			    record->node_cores);
+
+	*budget = spent;
+	return 1;
+}
+
+int judge_record(const Record *record, const Record *stored, CpuBudget *budget, Error *error)
+{
+	if (supersedes(record, stored))
+		return spend(record, stored, budget, error);
+	if (is_final(record) &&
+	    (record->wall_usec != stored->wall_usec || record->cpu_usec != stored->cpu_usec))
+		return fail(error, -EBADMSG,
+			    "this job was already reported as finished, with other times");
+	return 0;
+}

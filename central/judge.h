@@ -1,0 +1,14 @@
+/* Whether to believe a record, and whether it says anything new. */
+#pragma once
+
+#include "common/record.h"
+
+/* The CPU time that one report adds for one boot of a node, and when it was used. */
+typedef struct CpuBudget {
+	double used_usec;
+	uint64_t from_usec, to_usec; /* since the boot */
+} CpuBudget;
+
+/* 1 if the record should replace `stored`, which may be NULL, and 0 if it adds nothing. -EBADMSG if
+ * it contradicts what is stored, or has more CPU time than its node, alone or with the budget. */
+int judge_record(const Record *record, const Record *stored, CpuBudget *budget, Error *error);

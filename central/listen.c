@@ -1,0 +1,92 @@
+#include "central/listen.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+
+#include "common/log.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#define SOCKET_TYPE (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK)
+
+DEFINE_AUTO(struct addrinfo, freeaddrinfo);
+
+int listen_on_path(const char *path, Error *error)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	AUTO_CLOSE int fd = socket(AF_UNIX, SOCKET_TYPE, 0);
+	struct stat status;
+
+	if (snprintf(address.sun_path, sizeof(address.sun_path), "%s", path) >=
+	    (int)sizeof(address.sun_path))
+		return fail(error, -ENAMETOOLONG, "%s is too long for a Unix socket", path);
+
+	/* Only a socket that nobody answers on is a leftover. */
+	if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode)) {
+		if (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 ||
+		    errno != ECONNREFUSED)
+			return fail(error, -EADDRINUSE, "Another central listens on %s", path);
+		unlink(path);
+	}
+	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || chmod(path, 0666) < 0 ||
+	    listen(fd, SOMAXCONN) < 0)
+		return fail_errno(error, -errno, "Cannot listen on %s", path);
+	return take_fd(&fd);
+}
+
+static int listen_at(const struct addrinfo *at)
+{
+	AUTO_CLOSE int fd = socket(at->ai_family, SOCKET_TYPE, 0);
+	char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
+	struct sockaddr_storage bound;
+	socklen_t size = sizeof(bound);
+
+	if (fd < 0)
+		return -errno;
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
+	setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){ 0 }, sizeof(int));
+	if (bind(fd, at->ai_addr, at->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0 ||
+	    getsockname(fd, (struct sockaddr *)&bound, &size) < 0)
+		return -errno;
+
+	getnameinfo((struct sockaddr *)&bound, size, host, sizeof(host), port, sizeof(port),
+		    NI_NUMERICHOST | NI_NUMERICSERV);
+	log_info("Listening on %s, port %s", host, port);
+	return take_fd(&fd);
+}
+
+static int listen_on_host(const char *host, const char *port, Error *error)
+{
+	AUTO(freeaddrinfo) struct addrinfo *found = NULL;
+
+	int r = getaddrinfo(host, port, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
+	if (r != 0)
+		return fail(error, -EINVAL, "Listen=: cannot find %s: %s", host, gai_strerror(r));
+
+	int fd = listen_at(found);
+	return fd < 0 ? fail_errno(error, fd, "Cannot listen on %s, port %s", host, port) : fd;
+}
+
+int listen_on_network(const char *address, Error *error)
+{
+	AUTO_FREE char *host = string_copy(address);
+	char *colon = strrchr(host, ':');
+	const char *port = colon ? colon + 1 : host;
+
+	if (!text_to_count(port, 0, UINT16_MAX, &(uint64_t){ 0 }))
+		return fail(error, -EINVAL, "Listen=%.200s has no port. Write 7443 or host:7443.",
+			    address);
+	if (colon) {
+		*colon = '\0';
+		host[strcspn(host, "]")] = '\0';
+		return listen_on_host(host + (host[0] == '['), port, error);
+	}
+
+	/* "::" takes IPv4 too, unless the machine has no IPv6. */
+	int fd = listen_on_host("::", port, error);
+	return fd == -EAFNOSUPPORT ? listen_on_host("0.0.0.0", port, error) : fd;
+}

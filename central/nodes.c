@@ -1,0 +1,116 @@
+#include "central/nodes.h"
+
+#include <errno.h>
+
+#include "central/books.h"
+#include "central/feed.h"
+#include "central/records.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "policy/digest.h"
+
+typedef struct RecordList {
+	Record *records;
+	size_t count;
+} RecordList;
+
+static void take_record(void *context, const SqlRow *row)
+{
+	RecordList *list = context;
+
+	APPEND(list->records, list->count, (Record){ 0 });
+	record_from_row(row, &list->records[list->count - 1]);
+}
+
+/* The node would say so itself, unless its spool is gone. If it knows better, that still counts. */
+static int lose_jobs(const Call *call, const char *node, const char *spared_boot, Error *error)
+{
+	AUTO_FREE char *query =
+		records_select("WHERE state <> 'finished' AND node = $1 AND boot <> $2");
+	Books books = { .call = call };
+	RecordList open = { 0 };
+
+	sql_each(call->sql, take_record, &open, query, sql_text(node), sql_text(spared_boot));
+	int r = sql_wait(call->sql, error);
+	for (Record *record = open.records; record < open.records + open.count; record++) {
+		Record stored = *record;
+
+		record->state = JOB_FINISHED;
+		record->end_reason = END_LOST;
+		books_enter(&books, record, &stored);
+	}
+	books_close(&books);
+	free(open.records);
+	return r;
+}
+
+int nodes_note_report(const Call *call, const NodeStatus *node, size_t set_aside, Error *error)
+{
+	sql_do(call->sql,
+	       "INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (name)"
+	       " DO UPDATE SET version = $2, policy = $3, trouble = $4, cores = $5, jobs = $6,"
+	       " set_aside = nodes.set_aside + $7, seen_usec = $8",
+	       sql_text(node->name), sql_text(node->version), sql_text(node->policy),
+	       sql_text(node->trouble), sql_count(node->cores), sql_count(node->jobs),
+	       sql_count(set_aside), sql_count(call->now_usec));
+	return lose_jobs(call, node->name, node->boot, error);
+}
+
+static void judge_node(json_t *node, const Call *call, const char *digest)
+{
+	uint64_t seen_usec = (uint64_t)json_integer_value(json_object_get(node, "seen_usec"));
+	bool silent = seen_usec < nodes_silent_before_usec(call);
+	bool differs = !text_equal(json_text_at(node, "policy"), digest);
+	const char *state = json_text_at(node, "trouble")[0] ? "troubled" : "ok";
+	const JsonEntry entries[] = {
+		{ "state", json_string(silent    ? "silent"
+				       : differs ? "other policy"
+						 : state) },
+		{ "silent", json_boolean(silent) },
+		{ "policy_differs", json_boolean(differs) },
+		{ "report_age_seconds",
+		  json_integer((json_int_t)(usec_sub(call->now_usec, seen_usec) / USEC_PER_SEC)) },
+	};
+
+	json_object_del(node, "seen_usec");
+	json_add_entries(node, entries, COUNT_OF(entries));
+}
+
+int get_nodes(const Call *call, json_t *reply, Error *error)
+{
+	json_t *nodes = reply_add_array(reply, "nodes");
+	char digest[POLICY_DIGEST_SIZE];
+
+	sql_each(call->sql, sql_take_object, nodes, "SELECT * FROM nodes ORDER BY name");
+	int r = feed_add_status(call, reply, error);
+	if (r < 0)
+		return r;
+
+	policy_digest(call->policy, digest);
+	json_object_set_new(reply, "policy", json_string(digest));
+	for (size_t i = 0; i < json_array_size(nodes); i++)
+		judge_node(json_array_get(nodes, i), call, digest);
+	return 0;
+}
+
+int post_forget(const Call *call, json_t *reply, Error *error)
+{
+	uint64_t found = false;
+	const char *node;
+
+	int r = call_read_name(call, "node", &node, error);
+	if (r < 0 || !node)
+		return r < 0 ? r : fail(error, -EINVAL, "\"node\" is missing");
+
+	sql_lock(call->sql, node);
+	sql_each(call->sql, sql_take_count, &found, "DELETE FROM nodes WHERE name = $1 RETURNING 1",
+		 sql_text(node));
+	r = lose_jobs(call, node, "", error);
+	if (r < 0)
+		return r;
+	if (!found)
+		return fail(error, -ENOENT, "No node %s has reported. See: cgquota nodes", node);
+
+	log_info("%s forgets the node %s", call->peer->label, node);
+	return 0;
+}

@@ -1,0 +1,68 @@
+#include "central/schema.h"
+
+#include <stddef.h>
+
+/* Byte order, so that both stores sort alike whatever the server's locale. */
+#define NAME "TEXT COLLATE \"C\" NOT NULL"
+#define COUNT "BIGINT NOT NULL"
+#define REAL "DOUBLE PRECISION NOT NULL"
+#define CLUSTERED " /* in the order of its key */;"
+
+/* clang-format off */
+static const char version_1[] =
+	/* The latest that is known of each attempt. */
+	"CREATE TABLE records ("
+	"  node " NAME ", boot " NAME ", attempt " COUNT ", id " COUNT ","
+	"  \"user\" " NAME ", \"group\" " NAME ", requested_group " NAME ", slot " NAME ","
+	"  scheduler_job " NAME ", nice " COUNT ", cpus " COUNT ", charge_factor " REAL ","
+	"  max_runtime_usec BIGINT, state " NAME ", end_reason TEXT, observed TEXT, reason " NAME ","
+	"  node_cores " COUNT ", admitted_usec " COUNT ", started_usec " COUNT ","
+	"  wall_usec " COUNT ", suspended_usec " COUNT ", cpu_usec " COUNT ", user_usec " COUNT ","
+	"  system_usec " COUNT ", throttled_usec " COUNT ", peak_memory_bytes " COUNT ","
+	"  read_bytes " COUNT ", written_bytes " COUNT ", processes " COUNT ","
+	"  ended_usec " COUNT ", charged_core_seconds " REAL ","
+	"  PRIMARY KEY (node, boot, attempt))" CLUSTERED
+	"CREATE INDEX records_by_start ON records (started_usec);"
+	"CREATE INDEX finished_records ON records (ended_usec, started_usec) WHERE state = 'finished';"
+	"CREATE INDEX open_records ON records (node, boot) WHERE state <> 'finished';"
+
+	/* The finished records, summed for each UTC day and each group, user and node. A job is
+	 * `begun` on its first day and `carried` into each later one. */
+	"CREATE TABLE days ("
+	"  kind " NAME ", day " COUNT ", name " NAME ", begun " REAL ", carried " REAL ","
+	"  cpu_seconds " REAL ", allocated_core_seconds " REAL ", charged_core_seconds " REAL ","
+	"  PRIMARY KEY (kind, day, name))" CLUSTERED
+
+	/* The last of each boot's records that retention removed, to know them if they come again. */
+	"CREATE TABLE expired ("
+	"  node " NAME ", boot " NAME ", attempt " COUNT ", ended_usec " COUNT ","
+	"  PRIMARY KEY (node, boot))" CLUSTERED
+	"CREATE INDEX expired_by_end ON expired (ended_usec);"
+
+	/* Each charge has decayed up to its own `as_of_usec`. */
+	"CREATE TABLE charges ("
+	"  \"group\" " NAME ", \"user\" " NAME ", core_seconds " REAL ", as_of_usec " COUNT ","
+	"  PRIMARY KEY (\"group\", \"user\"))" CLUSTERED
+	"CREATE TABLE factors (\"user\" " NAME " PRIMARY KEY, factor " REAL ")" CLUSTERED
+
+	"CREATE TABLE nodes ("
+	"  name " NAME " PRIMARY KEY, version " NAME ", policy " NAME ", trouble " NAME ","
+	"  cores " COUNT ", jobs " COUNT ", set_aside " COUNT ", seen_usec " COUNT ")" CLUSTERED
+
+	"CREATE TABLE set_aside ("
+	"  received_usec " COUNT ", place " COUNT ", sender " NAME ", cause " NAME ","
+	"  record " NAME ");"
+	"CREATE INDEX set_aside_by_time ON set_aside (received_usec);"
+
+	/* At most one row: who feeds the negotiator. The releases hold as long as that row does. */
+	"CREATE TABLE feed ("
+	"  holder " NAME ", trouble " NAME ", seen_usec " COUNT ", until_usec " COUNT ");"
+	"CREATE TABLE releases ("
+	"  host " NAME ", slot " NAME ", claimed " COUNT ", PRIMARY KEY (host, slot))";
+/* clang-format on */
+
+const Schema central_schema = {
+	.what = "central database",
+	.application_id = 0x63677163, /* "cgqc" */
+	.steps = (const char *const[]){ version_1, NULL },
+};

@@ -1,0 +1,21 @@
+/* Messages in the text format of APEL, the accounting system of the EGI and WLCG grids. */
+#pragma once
+
+#include <stdio.h>
+
+#include "common/record.h"
+
+#define APEL_JOBS_HEADER "APEL-individual-job-message: v0.3\n"
+#define APEL_SUMMARY_HEADER "APEL-summary-job-message: v0.2\n"
+
+typedef struct ApelSite {
+	const char *name;
+	const char *submit_host;
+	const char *benchmark; /* si2k, hepspec or hepscore23 */
+	double score;          /* of one core */
+} ApelSite;
+
+void apel_write_job(FILE *out, const ApelSite *site, const Record *record);
+
+/* `row` is one of central's summary of a calendar month. */
+void apel_write_summary(FILE *out, const ApelSite *site, const json_t *row);

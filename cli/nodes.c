@@ -1,0 +1,89 @@
+#include <stdio.h>
+
+#include "cli/central.h"
+#include "cli/commands.h"
+#include "cli/table.h"
+#include "common/text.h"
+
+static const Column columns[] = {
+	{ "NODE", "name", CELL_TEXT },
+	{ "STATE", "state", CELL_TEXT },
+	{ "LAST REPORT", "report_age_seconds", CELL_SECONDS },
+	{ "CORES", "cores", CELL_COUNT },
+	{ "JOBS", "jobs", CELL_COUNT },
+	{ "SET ASIDE", "set_aside", CELL_COUNT },
+	{ "VERSION", "version", CELL_TEXT },
+	{ "TROUBLE", "trouble", CELL_TEXT },
+	{ 0 },
+};
+
+static void keep_unwell(json_t *view)
+{
+	const json_t *nodes = json_object_get(view, "nodes");
+	json_t *kept = allocated(json_array());
+
+	for (size_t i = 0; i < json_array_size(nodes); i++)
+		if (!text_equal(json_text_at(json_array_get(nodes, i), "state"), "ok"))
+			json_array_append(kept, json_array_get(nodes, i));
+	json_object_set_new(view, "nodes", kept);
+}
+
+static void print_feed(const json_t *feed)
+{
+	Error line;
+
+	if (!json_is_object(feed))
+		return;
+	error_format(
+		&line,
+		"Negotiator feed: %s, from %s, last heard %.0fs ago, with %.0f claims to release. %s",
+		json_text_at(feed, "state"), json_text_at(feed, "holder"),
+		json_number_at(feed, "age_seconds"), json_number_at(feed, "releases"),
+		json_text_at(feed, "trouble"));
+	printf("\n%s\n", text_strip(line.text));
+}
+
+static int forget_node(CentralClient *central, const char *name, Error *error)
+{
+	char printable[NAME_SIZE];
+
+	TEXT_COPY(printable, name);
+	AUTO_JSON json_t *request = allocated(json_pack("{ss}", "node", printable));
+	return central_call(central, PATH_FORGET, request, NULL, error);
+}
+
+int nodes_main(Usage *usage, int argc, char **argv)
+{
+	AUTO_CENTRAL_CLIENT CentralClient central = { 0 };
+	AUTO_JSON json_t *view = NULL;
+	const char *forget = NULL;
+	Format format = { 0 };
+	bool unwell = false;
+	Error error;
+
+	usage->options = (const Option[]){
+		{ "unwell", NULL, "only those that are silent, differ or have trouble",
+		  .flag = &unwell },
+		{ "forget", "NODE", "take a retired node off the list; its usage stays",
+		  .text = &forget },
+		CENTRAL_OPTIONS(&central),
+		JSON_OPTION(&format.json),
+		CSV_OPTION(&format.csv),
+		{ 0 },
+	};
+	options_parse(usage, argc, argv);
+	format_check(&format, usage);
+	if (forget)
+		return conclude(forget_node(&central, forget, &error), &error);
+
+	int r = central_call(&central, PATH_NODES, NULL, &view, &error);
+	if (r < 0)
+		return conclude(r, &error);
+
+	if (unwell)
+		keep_unwell(view);
+	print_view(&format, view, columns, json_object_get(view, "nodes"));
+	if (!format.json && !format.csv)
+		print_feed(json_object_get(view, "feed"));
+	return EXIT_SUCCESS;
+}
