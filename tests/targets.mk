@@ -8,6 +8,8 @@ JOBS = -j$(shell nproc)
 $(UNIT_TESTS): %: %.o $(BUILD)/tests/unit/support.o $(ARCHIVES)
 	$(LINK) -lcmocka
 
+$(filter $(BUILD)/tests/unit/test_central_%,$(UNIT_TESTS)): $(BUILD)/tests/unit/central.o
+
 $(TEST_HELPERS): %: %.o $(ARCHIVES)
 	$(LINK)
 

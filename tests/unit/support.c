@@ -86,6 +86,7 @@ Record sample_record(uint64_t id, const char *group, const char *user)
 		.attempt = 1000 + id,
 		.id = id,
 		.cpus = 1,
+		.node_cores = 64,
 		.charge_factor = 1,
 		.max_runtime_usec = USEC_INFINITY,
 	};

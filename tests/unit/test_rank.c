@@ -12,8 +12,9 @@ static void F4_an_idle_subgroup_of_a_full_group_waits(void **state)
 	Policy *policy = policy_from("[Group A]\nQuota=30%\n[Group A.Prod]\nQuota=1\n"
 				     "[Group A.Prod.MC]\nQuota=50%\n[Group A.Prod.SC]\nQuota=50%\n"
 				     "[Group B]\nQuota=20%\n[Group Guest]\n");
-	UserStanding users[] = { { policy_find(policy, "A.Prod.MC"), "alice", .charge = 30 },
-				 { policy_find(policy, "B"), "bob", .charge = 10 } };
+	UserStanding users[] = { { policy_find(policy, "A.Prod.MC"), "alice", .charge = 30,
+				   .factor = 1 },
+				 { policy_find(policy, "B"), "bob", .charge = 10, .factor = 1 } };
 	AUTO_FREE GroupStanding *standings =
 		rank_standings(policy, users, &(size_t){ COUNT_OF(users) });
 	const char *order[] = { NO_GROUP, "B", "A.Prod.SC", "A.Prod.MC", "A.Prod", "A", "Guest" };
@@ -28,11 +29,11 @@ static void users_follow_their_groups_and_then_their_own_charge(void **state)
 	AUTO(policy_unref)
 	Policy *policy = policy_from("[Group A]\nQuota=50%\n[Group B]\nQuota=50%\n");
 	const Group *a = policy_find(policy, "A"), *b = policy_find(policy, "B");
-	UserStanding users[] = { { b, "dave", .charge = 9 },
-				 { a, "alice", .charge = 4 },
-				 { a, "carol", .charge = 5 },
-				 { a, "bob", .charge = 5 },
-				 { a, "alice", .charge = 4 } };
+	UserStanding users[] = { { b, "dave", .charge = 9, .factor = 1 },
+				 { a, "alice", .charge = 4, .factor = 1 },
+				 { a, "carol", .charge = 5, .factor = 1 },
+				 { a, "bob", .charge = 5, .factor = 1 },
+				 { a, "alice", .charge = 4, .factor = 1 } };
 	size_t count = COUNT_OF(users);
 	const char *names[] = { "bob", "carol", "alice", "dave" };
 	const size_t ranks[] = { 2, 3, 4, 1 };
