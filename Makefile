@@ -31,7 +31,7 @@ LDLIBS = -Wl,--as-needed -lsystemd -ljansson -linih -lsqlite3 -lmicrohttpd -lgnu
 	-lcsv -lz -lm
 
 # In the order of linking: a folder may use only those after it.
-FOLDERS = cli central agent condor bpf cgroup policy common
+FOLDERS = cli simulator central agent condor bpf cgroup policy common
 MAINS = cli/main.c central/main.c agent/main.c agent/keeper.c condor/starter.c condor/feed.c
 BPF_SOURCE = bpf/jobs.bpf.c
 SOURCES = $(filter-out $(BPF_SOURCE),$(wildcard $(FOLDERS:=/*.c)))
