@@ -1,0 +1,294 @@
+#include "simulator/replay.h"
+
+#include <math.h>
+#include <sys/param.h>
+#include <sys/queue.h>
+
+#include "policy/rank.h"
+#include "simulator/heap.h"
+
+/* The floor that the negotiator puts under a user's real priority, in cores. */
+#define PRIORITY_LEAST 0.5
+
+/* Cores in use, and the decayed core-seconds that they have come to. */
+typedef struct Meter {
+	uint64_t cores;
+	uint64_t read_seconds;
+	double core_seconds;
+} Meter;
+
+typedef struct UserQueue {
+	Meter meter;
+	size_t next_job; /* to start, whether or not it has been submitted yet */
+	SLIST_ENTRY(UserQueue) link;
+} UserQueue;
+
+typedef struct GroupQueue {
+	Meter meter; /* of its own jobs */
+	uint64_t cap;
+	SLIST_HEAD(, UserQueue) waiting;
+} GroupQueue;
+
+typedef struct Replay {
+	const Workload *workload;
+	const Policy *policy;
+	Model model;
+	uint64_t half_life_usec;
+	Outcome *outcome;
+
+	uint64_t now;
+	size_t submitted;
+	size_t finished;
+	Heap running;     /* jobs, by their end */
+	Heap group_turns; /* within a round */
+	Heap user_turns;  /* within a group's turn */
+
+	UserQueue *users; /* by submitter; the rest go by Group.index */
+	GroupQueue *groups;
+	uint64_t *held; /* by the subtree */
+	PoolGrant *grants;
+	Bid *bids;
+} Replay;
+
+static double meter_read(const Replay *replay, Meter *meter, uint64_t now)
+{
+	uint64_t seconds = now - meter->read_seconds;
+	uint64_t usec = MIN(seconds, DURATION_MAX_USEC / USEC_PER_SEC) * USEC_PER_SEC;
+
+	if (seconds > 0)
+		meter->core_seconds = meter->core_seconds * decay(usec, replay->half_life_usec) +
+				      (double)meter->cores * (double)seconds *
+					      decay_spread(0, usec, replay->half_life_usec);
+	meter->read_seconds = now;
+	return meter->core_seconds;
+}
+
+/* `change` is the job's cores as it starts, and their negative as it ends. */
+static void book_cores(Replay *replay, size_t job, int64_t change, uint64_t when)
+{
+	const Group *group = workload_job_group(replay->workload, job);
+	Meter *meters[] = { &replay->users[replay->workload->jobs[job].submitter].meter,
+			    &replay->groups[group->index].meter };
+
+	for (size_t i = 0; i < COUNT_OF(meters); i++) {
+		meter_read(replay, meters[i], when);
+		meters[i]->cores += (uint64_t)change;
+	}
+	for (; group; group = group->parent)
+		replay->held[group->index] += (uint64_t)change;
+}
+
+static uint64_t end_of(const Replay *replay, size_t job)
+{
+	return replay->outcome->start_seconds[job] + replay->workload->jobs[job].run_seconds;
+}
+
+static void finish_jobs(Replay *replay)
+{
+	while (replay->running.count > 0 &&
+	       end_of(replay, replay->running.entries[0].item) <= replay->now) {
+		size_t job = heap_pop(&replay->running);
+		uint64_t cores = replay->workload->jobs[job].cores;
+
+		book_cores(replay, job, -(int64_t)cores, end_of(replay, job));
+		replay->grants[workload_job_group(replay->workload, job)->index].own_demand -=
+			(double)cores;
+		replay->finished++;
+	}
+}
+
+static void submit_jobs(Replay *replay)
+{
+	const Workload *workload = replay->workload;
+
+	for (; replay->submitted < workload->job_count; replay->submitted++) {
+		const Submission *job = &workload->jobs[replay->submitted];
+		size_t group = workload_job_group(workload, replay->submitted)->index;
+		UserQueue *user = &replay->users[job->submitter];
+
+		if (job->submit_seconds > replay->now)
+			break;
+		replay->grants[group].own_demand += (double)job->cores;
+		if (user->next_job == replay->submitted)
+			SLIST_INSERT_HEAD(&replay->groups[group].waiting, user, link);
+	}
+}
+
+/* The cores that the group could still take, under every cap above it. The root's is the pool. */
+static uint64_t room_for(const Replay *replay, const Group *group)
+{
+	uint64_t room = UINT64_MAX;
+
+	for (; group; group = group->parent)
+		room = MIN(room, replay->groups[group->index].cap - replay->held[group->index]);
+	return room;
+}
+
+static void start_next_job(Replay *replay, UserQueue *user)
+{
+	size_t job = user->next_job;
+
+	replay->outcome->start_seconds[job] = replay->now;
+	heap_push(&replay->running, (double)end_of(replay, job), job);
+	book_cores(replay, job, (int64_t)replay->workload->jobs[job].cores, replay->now);
+	user->next_job = replay->workload->jobs[job].next_job;
+}
+
+/* The negotiator slices a group's cores among its users in inverse proportion to their priorities.
+ * Serving the least of cores times priority, job by job, comes to the same slices. */
+static void line_up(Replay *replay, UserQueue *user)
+{
+	double mean_cores = meter_read(replay, &user->meter, replay->now) * M_LN2 /
+			    usec_to_seconds(replay->half_life_usec);
+
+	heap_push(&replay->user_turns,
+		  (double)(user->meter.cores + 1) * fmax(mean_cores, PRIORITY_LEAST),
+		  (size_t)(user - replay->users));
+}
+
+/* As in HTCondor, a wide job may take a group past `limit` if the group was short of it. */
+static bool may_grow(const Replay *replay, const Group *group, double limit)
+{
+	return (double)replay->groups[group->index].meter.cores < limit &&
+	       room_for(replay, group) > 0;
+}
+
+static void serve_group(Replay *replay, const Group *group, double limit)
+{
+	GroupQueue *queue = &replay->groups[group->index];
+
+	if (!may_grow(replay, group, limit))
+		return;
+	for (UserQueue *user = SLIST_FIRST(&queue->waiting); user; user = SLIST_NEXT(user, link))
+		line_up(replay, user);
+	SLIST_INIT(&queue->waiting);
+
+	while (replay->user_turns.count > 0) {
+		UserQueue *user = &replay->users[heap_pop(&replay->user_turns)];
+
+		if (!may_grow(replay, group, limit) ||
+		    replay->workload->jobs[user->next_job].cores > room_for(replay, group)) {
+			SLIST_INSERT_HEAD(&queue->waiting, user, link);
+			continue;
+		}
+		start_next_job(replay, user);
+		if (user->next_job < replay->submitted)
+			line_up(replay, user);
+	}
+}
+
+/* Each group in its turn may go `extra` cores past the whole cores of its allotment. */
+static void run_round(Replay *replay, double extra)
+{
+	for (size_t i = 0; i < replay->policy->group_count; i++)
+		if (!SLIST_EMPTY(&replay->groups[i].waiting))
+			heap_push(&replay->group_turns, replay->bids[i].place, i);
+
+	while (replay->group_turns.count > 0) {
+		size_t i = heap_pop(&replay->group_turns);
+
+		serve_group(replay, replay->policy->groups[i],
+			    floor(replay->bids[i].allotted + CORES_ROUNDING) + extra);
+	}
+}
+
+static bool could_start_more(const Replay *replay)
+{
+	return replay->held[0] < replay->workload->cores &&
+	       replay->finished + replay->running.count < replay->submitted;
+}
+
+static void negotiate(Replay *replay)
+{
+	/* The later rounds hand out what rounding left, and then what others' jobs did not fit. */
+	static const double extras[] = { 0, 1, INFINITY };
+
+	for (size_t i = 0; i < replay->policy->group_count; i++) {
+		Meter *meter = &replay->groups[i].meter;
+		double factor = group_setting(replay->policy->groups[i], KEY_CHARGE_FACTOR)->number;
+
+		replay->bids[i] =
+			(Bid){ .held = (double)meter->cores,
+			       .charge = factor * meter_read(replay, meter, replay->now) };
+	}
+	model_decide(replay->model, replay->workload, replay->grants, replay->bids);
+	for (size_t i = 0; i < COUNT_OF(extras) && could_start_more(replay); i++)
+		run_round(replay, extras[i]);
+}
+
+/* A cycle leaves no job waiting that could start, so the next one that matters is the first after a
+ * job arrives or ends. */
+static uint64_t next_cycle(const Replay *replay)
+{
+	uint64_t event = UINT64_MAX;
+
+	if (replay->submitted < replay->workload->job_count)
+		event = replay->workload->jobs[replay->submitted].submit_seconds;
+	if (replay->running.count > 0)
+		event = MIN(event, end_of(replay, replay->running.entries[0].item));
+	return roundup(MAX(event, replay->now + 1), CYCLE_SECONDS);
+}
+
+static void run_cycle(Replay *replay)
+{
+	submit_jobs(replay);
+	pool_divide(replay->policy, (double)replay->workload->cores, replay->grants);
+	if (could_start_more(replay))
+		negotiate(replay);
+
+	replay->now = next_cycle(replay);
+	outcome_add_span(replay->outcome, replay->now, replay->held, replay->grants);
+	finish_jobs(replay);
+}
+
+static Replay replay_begin(const Workload *workload, Model model)
+{
+	const Policy *policy = &workload->groups.policy;
+	Replay replay = {
+		.workload = workload,
+		.policy = policy,
+		.model = model,
+		.half_life_usec = group_setting(policy_root(policy), KEY_HALF_LIFE)->usec,
+		.outcome = outcome_new(workload),
+		.running.entries = NEW(HeapEntry, workload->job_count),
+		.group_turns.entries = NEW(HeapEntry, policy->group_count),
+		.user_turns.entries = NEW(HeapEntry, workload->submitter_count),
+		.users = NEW(UserQueue, workload->submitter_count),
+		.groups = NEW(GroupQueue, policy->group_count),
+		.held = NEW(uint64_t, policy->group_count),
+		.grants = NEW(PoolGrant, policy->group_count),
+		.bids = NEW(Bid, policy->group_count),
+	};
+
+	for (size_t i = 0; i < workload->submitter_count; i++)
+		replay.users[i].next_job = workload->submitters[i].first_job;
+	for (size_t i = 0; i < policy->group_count; i++)
+		replay.groups[i].cap = workload_cap(workload, policy->groups[i]);
+	return replay;
+}
+
+static Outcome *replay_end(Replay *replay)
+{
+	free(replay->running.entries);
+	free(replay->group_turns.entries);
+	free(replay->user_turns.entries);
+	free(replay->users);
+	free(replay->groups);
+	free(replay->held);
+	free(replay->grants);
+	free(replay->bids);
+	outcome_sum_waits(replay->outcome);
+	return replay->outcome;
+}
+
+Outcome *replay_run(const Workload *workload, Model model, ReplayObserver *observer, void *context)
+{
+	Replay replay = replay_begin(workload, model);
+
+	while (replay.finished < workload->job_count) {
+		run_cycle(&replay);
+		if (observer)
+			observer((double)replay.finished / (double)workload->job_count, context);
+	}
+	return replay_end(&replay);
+}
