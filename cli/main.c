@@ -17,6 +17,8 @@ static const struct {
 	{ "The policy", "check", check_main, "Validate the policy, and warn of likely mistakes." },
 	{ NULL, "quota", quota_main, "Show each group's part of the pool." },
 	{ NULL, "explain", explain_main, "Show what a job would get, and which lines say so." },
+	{ NULL, "simulate", simulate_main,
+	  "Replay a workload trace, beside HTCondor's flat order." },
 	{ NULL, "import", import_main, "Print a policy made from HTCondor's configuration." },
 	{ NULL, "export", export_main, "Print the negotiator's and the schedd's configuration." },
 	{ "This node", "run", run_main, "Run a command as a job." },
