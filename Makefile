@@ -32,14 +32,16 @@ LDLIBS = -Wl,--as-needed -lsystemd -ljansson -linih -lsqlite3 -lmicrohttpd -lgnu
 
 # In the order of linking: a folder may use only those after it.
 FOLDERS = cli simulator central agent condor bpf cgroup policy common
-MAINS = cli/main.c central/main.c agent/main.c agent/keeper.c condor/starter.c condor/startd_feed.c
+MAINS = cli/main.c central/main.c agent/main.c agent/keeper.c condor/starter.c condor/startd_feed.c \
+	condor/negotiator_feed.c
 BPF_SOURCE = bpf/jobs.bpf.c
 SOURCES = $(filter-out $(BPF_SOURCE),$(wildcard $(FOLDERS:=/*.c)))
 ARCHIVES = $(FOLDERS:%=$(BUILD)/lib%.a)
 SKELETON = $(BUILD)/bpf/jobs.skel.h
 
 DAEMONS = $(addprefix $(BUILD)/,cgquotad cgquota-central)
-HELPERS = $(addprefix $(BUILD)/,cgquota-keeper cgquota-starter cgquota-startd-feed)
+HELPERS = $(addprefix $(BUILD)/,cgquota-keeper cgquota-starter cgquota-startd-feed \
+	cgquota-negotiator-feed)
 PROGRAMS = $(BUILD)/cgquota $(DAEMONS) $(HELPERS)
 TEMPLATED = $(patsubst %.in,$(BUILD)/%,$(wildcard units/*.in))
 
@@ -51,6 +53,7 @@ $(BUILD)/cgquotad: $(BUILD)/agent/main.o
 $(BUILD)/cgquota-keeper: $(BUILD)/agent/keeper.o
 $(BUILD)/cgquota-starter: $(BUILD)/condor/starter.o
 $(BUILD)/cgquota-startd-feed: $(BUILD)/condor/startd_feed.o
+$(BUILD)/cgquota-negotiator-feed: $(BUILD)/condor/negotiator_feed.o
 
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(ARCHIVES) $(LDLIBS)
 
@@ -92,11 +95,14 @@ install: all
 	install -D -t $(DESTDIR)$(LIBEXECDIR) $(HELPERS)
 	install condor/await-hold $(DESTDIR)$(LIBEXECDIR)/cgquota-await-hold
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(filter %.service,$(TEMPLATED))
-	install -D -m 644 -t $(DESTDIR)$(DATADIR) $(BUILD)/units/99-cgquota.conf
+	install -D -m 644 -t $(DESTDIR)$(DATADIR) $(BUILD)/units/99-cgquota.conf \
+		units/99-cgquota-negotiator.conf
 	install -D -m 644 -t $(DESTDIR)$(DBUSDIR) units/org.cgquota.Agent1.conf
 	install -D -m 644 units/sysusers.conf $(DESTDIR)$(SYSUSERSDIR)/cgquota.conf
 	install -d $(DESTDIR)/etc/cgquota/policy.conf.d
-	test -e $(DESTDIR)/etc/cgquota/policy.conf || install -m 644 units/policy.conf $(DESTDIR)/etc/cgquota
+	for name in policy.conf site.conf; do \
+		test -e $(DESTDIR)/etc/cgquota/$$name || install -m 644 units/$$name $(DESTDIR)/etc/cgquota; \
+	done
 
 include tests/targets.mk
 

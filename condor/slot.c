@@ -7,7 +7,6 @@
 #include "condor/classad.h"
 #include "condor/tool.h"
 
-#define CONDOR_STATUS (CONDOR_PREFIX "/bin/condor_status")
 #define ATTRIBUTES                                                                                 \
 	"Name,JobId,JobStart,RemoteUser,UidDomain,Cpus,AccountingGroup,NiceUser,CgquotaMaxRuntime"
 
@@ -92,8 +91,10 @@ int slot_query(const char *short_name, Slot *slot, Error *error)
 	if (!address)
 		return fail(error, -EINVAL, "only condor_startd can start this program");
 
-	const char *argv[] = { CONDOR_STATUS, "-direct",  address, "-constraint", constraint,
-			       "-attributes", ATTRIBUTES, "-json", NULL };
+	const char *argv[] = {
+		CONDOR_TOOL("status"), "-direct",  address, "-constraint", constraint,
+		"-attributes",         ATTRIBUTES, "-json", NULL
+	};
 	int r = tool_run(argv, &output, error);
 	return r < 0 ? r : slot_parse(output, slot, error);
 }

@@ -67,12 +67,12 @@ int tool_run(const char *const *argv, char **output, Error *error)
 	if (r < 0)
 		return fail_errno(error, r, "Cannot run %s", argv[0]);
 
+	*output = read_back(out);
 	if (status != 0) {
 		AUTO_FREE char *complaint = read_back(errors);
 		for (char *newline = complaint; (newline = strchr(newline, '\n'));)
 			*newline = ' ';
 		return fail(error, -EPROTO, "%s failed: %s", argv[0], text_strip(complaint));
 	}
-	*output = read_back(out);
 	return 0;
 }

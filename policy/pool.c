@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "policy/share.h"
-
 static bool falls_short(double amount, double wanted)
 {
 	return amount < wanted * (1 - 1e-9);
@@ -16,11 +14,10 @@ static const Group *binding_cap(const Group *group, const Share *tree)
 	return group;
 }
 
-void pool_divide(const Policy *policy, double pool_cores, PoolGrant *grants)
+Share *pool_share_tree(const Policy *policy, double pool_cores, size_t spare)
 {
-	/* The groups at their indices, and after them a leaf for each group's own jobs. */
 	size_t count = policy->group_count;
-	AUTO_FREE Share *tree = NEW(Share, 2 * count);
+	Share *tree = NEW(Share, 2 * count + spare);
 
 	for (size_t i = 0; i < count; i++) {
 		const Group *group = policy->groups[i];
@@ -31,14 +28,19 @@ void pool_divide(const Policy *policy, double pool_cores, PoolGrant *grants)
 			.weight = group->pool_share,
 			.cap = capped ? group->pool_share * pool_cores : INFINITY,
 		};
-		tree[count + i] = (Share){
-			.parent = i,
-			.weight = group->own_share,
-			.cap = INFINITY,
-			.demand = { grants[i].own_demand },
-		};
-		grants[i].demand = grants[i].own_demand;
+		tree[count + i] =
+			(Share){ .parent = i, .weight = group->own_share, .cap = INFINITY };
 	}
+	return tree;
+}
+
+void pool_divide(const Policy *policy, double pool_cores, PoolGrant *grants)
+{
+	AUTO_FREE Share *tree = pool_share_tree(policy, pool_cores, 0);
+	size_t count = policy->group_count;
+
+	for (size_t i = 0; i < count; i++)
+		grants[i].demand = tree[count + i].demand[DEMAND_ORDINARY] = grants[i].own_demand;
 	shares_divide(tree, 2 * count, pool_cores);
 
 	for (size_t i = count; i-- > 0;) {

@@ -2,6 +2,11 @@
 #pragma once
 
 #include "policy/policy.h"
+#include "policy/share.h"
+
+/* The groups at their indices, then a leaf for each group's own jobs, then `spare` entries for the
+ * caller, who frees it. */
+Share *pool_share_tree(const Policy *policy, double pool_cores, size_t spare);
 
 typedef struct PoolGrant {
 	double demand; /* of the subtree, as are the cores */

@@ -1,0 +1,22 @@
+/* Has HTCondor say which claimed slots an idle job would match if they were free. */
+#pragma once
+
+#include "condor/survey.h"
+
+typedef struct Probe {
+	const Survey *survey;
+	const char *folder; /* for the files that the tools read */
+	json_t *hopeless;   /* by sample: until when not to ask again. It outlives the probe */
+
+	unsigned jobs_tried;
+	const Want *want;
+	json_t *matches; /* the set of slots for that want */
+	int result;
+	Error error;
+} Probe;
+
+void probe_clear(Probe *probe);
+
+/* A FitTest. Each want costs two tools' runs, so one probe tries only so many. */
+Fit probe_fit(void *probe, const Want *want, const Claim *claim, Claim *const *candidates,
+	      size_t candidate_count);

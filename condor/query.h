@@ -1,0 +1,24 @@
+/* Asks condor_status, condor_q or condor_userprio for a table. */
+#pragma once
+
+#include <stddef.h>
+
+#include "common/error.h"
+
+/* Expressions for a column. A job's attributes are whatever its owner likes, and these keep each
+ * one inside its cell: any other text is empty, and any other number 0. */
+#define QUERY_TEXT(attribute)                                                                      \
+	"(isString(" attribute ") && !regexp(\"[[:space:][:cntrl:]]\", " attribute                 \
+	")) =?= true ? " attribute " : \"\""
+#define QUERY_NUMBER(attribute) "real(" attribute ")"
+
+#define QUERY_COLUMNS_MAX 12
+
+typedef void (*QueryRowHandler)(void *context, char *const *cells);
+
+/* `command` and `columns` each end with NULL. What a failing tool printed is passed on too. */
+int query_table(const char *const *command, const char *const *columns, QueryRowHandler on_row,
+		void *context, Error *error);
+
+/* A cell's number, or 0 unless it is finite and positive. */
+double query_number(const char *cell);
