@@ -115,40 +115,39 @@ static int choose_releases(Feed *feed, Survey *survey, json_t *releases, Error *
 }
 
 /* A claim that is let go before the priorities are right would only go back to its holder. */
-static int steer_users(Feed *feed, const UserStanding *charges, size_t charge_count,
-		       json_t *releases, Error *error)
+static int steer_users(Feed *feed, Survey *survey, json_t *releases, Error *error)
 {
-	__attribute__((cleanup(survey_clear))) Survey survey = { 0 };
 	size_t count;
-
-	int r = survey_take(feed->policy.policy, &survey, error);
-	if (r < 0)
-		return r;
-
-	steer_parties(survey.policy, survey.pool_cores, charges, charge_count, survey.parties,
-		      survey.party_count);
 	AUTO_FREE Priority *priorities =
-		priorities_work_out(survey.aliases, survey.alias_count, &count);
-	r = priorities_apply(priorities, count, error);
-	return r < 0 ? r : choose_releases(feed, &survey, releases, error);
+		priorities_work_out(survey->aliases, survey->alias_count, &count);
+
+	int r = priorities_apply(priorities, count, error);
+	return r < 0 ? r : choose_releases(feed, survey, releases, error);
 }
 
+/* Even if HTCondor cannot be asked, the groups get their order. */
 static int steer(Feed *feed, json_t *releases, Error *error)
 {
 	AUTO_FREE char *map_path = string_format("%s/rank.map", feed->folder);
+	__attribute__((cleanup(survey_clear))) Survey survey = { 0 };
+	const Policy *policy = feed->policy.policy;
 	AUTO_JSON json_t *reply = NULL;
 
-	policy_follow(&feed->policy);
 	int r = central_call(&feed->central, PATH_CHARGES, NULL, &reply, error);
 	if (r < 0)
 		return r;
 
 	const json_t *rows = json_object_get(reply, "rows");
-	AUTO_FREE UserStanding *charges = read_charges(feed->policy.policy, rows);
-	size_t count = json_array_size(rows);
-	r = rank_map_write(map_path, feed->policy.policy, charges, &count,
-			   time(NULL) + MAP_VALID_SECONDS, error);
-	return r < 0 ? r : steer_users(feed, charges, count, releases, error);
+	AUTO_FREE UserStanding *charges = read_charges(policy, rows);
+	int surveyed = survey_take(policy, &survey, error);
+	AUTO_FREE size_t *places =
+		steer_parties(policy, survey.pool_cores, charges, json_array_size(rows),
+			      survey.parties, surveyed < 0 ? 0 : survey.party_count);
+
+	r = rank_map_write(map_path, policy, places, time(NULL) + MAP_VALID_SECONDS, error);
+	if (r >= 0)
+		r = surveyed;
+	return r < 0 ? r : steer_users(feed, &survey, releases, error);
 }
 
 static uint64_t lease_usec(const Feed *feed)
@@ -165,6 +164,7 @@ static int run_round(Feed *feed, Error *error)
 	if (r < 0)
 		return r;
 
+	policy_follow(&feed->policy);
 	r = steer(feed, releases, error);
 	uint64_t pause_usec = PAUSE_PER_WORK * (now_usec(CLOCK_MONOTONIC) - began_usec);
 	feed->pause_usec = MIN(MAX(pause_usec, PAUSE_MIN_USEC), PAUSE_MAX_USEC);

@@ -15,10 +15,9 @@ static void write_rank(FILE *map, const char *name, const char *suffix, size_t r
 	fprintf(map, "%s %zu\n", suffix, rank);
 }
 
-int rank_map_write(const char *path, const Policy *policy, UserStanding *charges, size_t *count,
-		   time_t valid_until, Error *error)
+int rank_map_write(const char *path, const Policy *policy, const size_t *places, time_t valid_until,
+		   Error *error)
 {
-	AUTO_FREE GroupStanding *standings = rank_standings(policy, charges, count);
 	AUTO_FREE char *text = NULL;
 	struct stat old = { 0 };
 	size_t size;
@@ -26,10 +25,10 @@ int rank_map_write(const char *path, const Policy *policy, UserStanding *charges
 	FILE *map = allocated(open_memstream(&text, &size));
 	fprintf(map, "* :valid-until %jd\n", (intmax_t)valid_until);
 	for (size_t i = 0; i < policy->group_count; i++) {
-		write_rank(map, policy->groups[i]->name, "", standings[i].rank);
+		write_rank(map, policy->groups[i]->name, "", places[i]);
 		if (i > 0)
 			write_rank(map, policy->groups[i]->name, "." NICE_NAME,
-				   policy->group_count + standings[i].rank);
+				   policy->group_count + places[i]);
 	}
 	fclose(map);
 

@@ -3,8 +3,8 @@
 
 #include <time.h>
 
-#include "policy/rank.h"
+#include "policy/policy.h"
 
-/* After `valid_until` the negotiator goes back to its own order. Ranks the charges in place. */
-int rank_map_write(const char *path, const Policy *policy, UserStanding *charges, size_t *count,
-		   time_t valid_until, Error *error);
+/* `places` go by Group.index. After `valid_until` the negotiator goes back to its own order. */
+int rank_map_write(const char *path, const Policy *policy, const size_t *places, time_t valid_until,
+		   Error *error);

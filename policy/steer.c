@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "policy/order.h"
 #include "policy/pool.h"
 
 static int compare_names(const void *left, const void *right)
@@ -21,9 +22,8 @@ static int compare_names_and_groups(const void *left, const void *right)
 }
 
 /* A party that has yet to run anything is ranked too. Its user's factor holds in every group. */
-static UserStanding *rank_all(const Policy *policy, const UserStanding *charges,
-			      size_t charge_count, Party *const *parties, size_t party_count,
-			      size_t *count)
+static UserStanding *list_users(const Policy *policy, const UserStanding *charges,
+				size_t charge_count, Party *const *parties, size_t party_count)
 {
 	UserStanding *users = NEW(UserStanding, charge_count + party_count);
 
@@ -39,10 +39,6 @@ static UserStanding *rank_all(const Policy *policy, const UserStanding *charges,
 			bsearch(user, users, charge_count, sizeof(UserStanding), compare_names);
 		user->factor = known ? known->factor : 1;
 	}
-
-	*count = charge_count + party_count;
-	free(rank_standings(policy, users, count));
-	qsort(users, *count, sizeof(UserStanding), compare_names_and_groups);
 	return users;
 }
 
@@ -75,13 +71,16 @@ static void set_targets(const Policy *policy, double pool_cores, Party *const *p
 		parties[i]->target_cores = leaves[i].grant;
 }
 
-void steer_parties(const Policy *policy, double pool_cores, const UserStanding *charges,
-		   size_t charge_count, Party *const *parties, size_t party_count)
+size_t *steer_parties(const Policy *policy, double pool_cores, const UserStanding *charges,
+		      size_t charge_count, Party *const *parties, size_t party_count)
 {
-	size_t count;
+	size_t count = charge_count + party_count;
 	AUTO_FREE UserStanding *users =
-		rank_all(policy, charges, charge_count, parties, party_count, &count);
+		list_users(policy, charges, charge_count, parties, party_count);
+	AUTO_FREE GroupStanding *standings = rank_standings(policy, users, &count);
+	AUTO_FREE Holding *holdings = NEW(Holding, policy->group_count);
 
+	qsort(users, count, sizeof(UserStanding), compare_names_and_groups);
 	for (size_t i = 0; i < party_count; i++) {
 		Party *party = parties[i];
 		const UserStanding *user =
@@ -93,5 +92,11 @@ void steer_parties(const Policy *policy, double pool_cores, const UserStanding *
 		party->load =
 			fmax(user->charge * user->factor / lifetime_seconds(policy), LOAD_MIN);
 	}
+
 	set_targets(policy, pool_cores, parties, party_count);
+	for (size_t i = 0; i < party_count; i++) {
+		holdings[parties[i]->group->index].held_cores += parties[i]->held_cores;
+		holdings[parties[i]->group->index].target_cores += parties[i]->target_cores;
+	}
+	return order_groups(policy, standings, holdings);
 }

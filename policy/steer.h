@@ -28,5 +28,6 @@ static inline double party_weight(const Party *party)
 	return 1 / (party->load * party->factor);
 }
 
-void steer_parties(const Policy *policy, double pool_cores, const UserStanding *charges,
-		   size_t charge_count, Party *const *parties, size_t party_count);
+/* Returns the groups' places, as order_groups does. */
+size_t *steer_parties(const Policy *policy, double pool_cores, const UserStanding *charges,
+		      size_t charge_count, Party *const *parties, size_t party_count);

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#include "policy/rank.h"
+#include "policy/order.h"
 #include "policy/share.h"
 
 /* The share of the pool that the negotiator takes for the quota of a group's own jobs. With
@@ -90,14 +90,18 @@ static void place_by_rank(const Policy *policy, Bid *bids)
 	/* Only sums decide a group's rank, so one user can stand for all of the group's. */
 	size_t count = policy->group_count;
 	AUTO_FREE UserStanding *users = NEW(UserStanding, count);
+	AUTO_FREE Holding *holdings = NEW(Holding, count);
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		holdings[i] = (Holding){ bids[i].held, bids[i].allotted };
 		users[i] = (UserStanding){ policy->groups[i], "", .charge = bids[i].charge,
 					   .factor = 1 };
+	}
 
 	AUTO_FREE GroupStanding *standings = rank_standings(policy, users, &count);
+	AUTO_FREE size_t *places = order_groups(policy, standings, holdings);
 	for (size_t i = 0; i < policy->group_count; i++)
-		bids[i].place = (double)standings[i].rank;
+		bids[i].place = (double)places[i];
 }
 
 void model_decide(Model model, const Workload *workload, const PoolGrant *grants, Bid *bids)

@@ -2,6 +2,7 @@
 
 #include "agent/memo.h"
 #include "agent/spool.h"
+#include "agent/uplink.h"
 #include "tests/unit/support.h"
 
 static Error error;
@@ -130,6 +131,14 @@ static void a_memo_comes_back_as_it_was_written(void **state)
 	assert_true(memo_decode("{\"version\": 2}", &record_again, &memo_again, &error) < 0);
 }
 
+static void the_wait_for_central_doubles_up_to_five_minutes(void **state)
+{
+	assert_int_equal(uplink_backoff_usec(0, 1), 0);
+	assert_int_equal(uplink_backoff_usec(1, 1), SECONDS(30));
+	assert_int_equal(uplink_backoff_usec(3, 0.5), SECONDS(60));
+	assert_int_equal(uplink_backoff_usec(100000, 1), SECONDS(300));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -138,6 +147,7 @@ int main(void)
 		cmocka_unit_test(old_jobs_are_forgotten_only_once_central_has_them),
 		cmocka_unit_test(a_newer_or_foreign_file_is_refused),
 		cmocka_unit_test(a_memo_comes_back_as_it_was_written),
+		cmocka_unit_test(the_wait_for_central_doubles_up_to_five_minutes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
