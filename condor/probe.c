@@ -5,7 +5,6 @@
 #include "common/file.h"
 #include "common/text.h"
 #include "condor/classad.h"
-#include "condor/query.h"
 #include "condor/tool.h"
 
 #define JOBS_TRIED_MAX 16
@@ -89,10 +88,17 @@ static int save_slots(Probe *probe, const char *path, Claim *const *candidates, 
 	return file_replace(path, widened, 0, &probe->error);
 }
 
-static void take_match(void *matches, char *const *cells)
+/* The rows are of a slot's name and type, and whether it takes the job and the job takes it. */
+static void read_analysis(char *table, json_t *matches)
 {
-	if (text_equal(cells[1], "true"))
-		json_object_set_new(matches, cells[0], json_true());
+	for (char *line; (line = strsep(&table, "\n"));) {
+		const char *cells[4];
+
+		for (size_t i = 0; i < COUNT_OF(cells); i++)
+			cells[i] = strtok_r(line, " ", &line);
+		if (cells[3] && text_equal(cells[2], "1") && text_equal(cells[3], "1"))
+			json_object_set_new(matches, cells[0], json_true());
+	}
 }
 
 static int find_matches(Probe *probe, const char *slots_path)
@@ -115,14 +121,13 @@ static int find_matches(Probe *probe, const char *slots_path)
 	if (r < 0)
 		return r;
 
-	return query_table(
-		(const char *[]){ CONDOR_TOOL("status"), "-ads", slots_path, "-target", job_path,
-				  NULL },
-		(const char *[]){
-			QUERY_TEXT("MY.Name"),
-			"(TARGET.Requirements && MY.Start && TARGET.RequestCpus <= MY.Cpus) =?= true",
-			NULL },
-		take_match, probe->matches, &probe->error);
+	/* condor_status has -target for this, and ignores it. */
+	AUTO_FREE char *table = NULL;
+	r = tool_run((const char *[]){ CONDOR_TOOL("q"), "-analyze:summary", "-reverse", "-wide",
+				       "-slotads", slots_path, "-jobads", job_path, NULL },
+		     &table, &probe->error);
+	read_analysis(table, probe->matches);
+	return r;
 }
 
 static void try_want(Probe *probe, const Want *want, Claim *const *candidates, size_t count)
