@@ -71,7 +71,7 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(OUR_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(BUILD)/bpf/kernel.o: $(SKELETON)
+$(BUILD)/bpf/programs.o: $(SKELETON)
 
 $(SKELETON): $(BPF_SOURCE) bpf/shared.h $(BUILD)/flags
 	@mkdir -p $(@D)

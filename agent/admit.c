@@ -5,6 +5,7 @@
 
 #include "agent/caller.h"
 #include "agent/job.h"
+#include "agent/ledger.h"
 #include "cgroup/scope.h"
 #include "common/account.h"
 #include "common/process.h"
@@ -179,6 +180,11 @@ static int check_request(Admission *admission, Error *error)
 		return fail(error, -EINVAL,
 			    "A runtime limit is above zero and up to 100 years, or infinity.");
 
+	/* Its number could be that of a job in the spool. */
+	if (!ledger_is_connected(admission->agent->ledger))
+		return fail(error, -EAGAIN, "The spool cannot be opened. %s",
+			    ledger_health(admission->agent->ledger)->spool_error.text);
+
 	int r = caller_identify(admission->call, &admission->caller, error);
 	if (r < 0 || admission->caller.uid == 0)
 		return r;
@@ -187,6 +193,23 @@ static int check_request(Admission *admission, Error *error)
 	if (worker_backlog(admission->agent->directory) >= ADMISSIONS_WAITING_MAX)
 		return fail(error, -EBUSY, "Too many jobs wait for admission. Try again.");
 	return 0;
+}
+
+static int look_up_later(const char *user, const char *group, Error *error)
+{
+	return fail(error, -EAGAIN, "not looked up");
+}
+
+/* Most slots need no NSS, and so need not wait behind a directory that hangs. */
+static bool decide_at_once(Admission *admission)
+{
+	if (!is_for_slot(admission))
+		return false;
+
+	int r = admission_decide(admission->policy, &admission->request, look_up_later,
+				 &admission->placement, &admission->error);
+	admission->result = r == -EAGAIN ? 0 : r;
+	return r != -EAGAIN;
 }
 
 static int submit(Admission *taken)
@@ -199,7 +222,10 @@ static int submit(Admission *taken)
 	if (r < 0)
 		return reply_failure(admission->call, r, &error);
 
-	worker_submit(directory, decide, conclude, TAKE(admission));
+	if (decide_at_once(admission))
+		conclude(TAKE(admission));
+	else
+		worker_submit(directory, decide, conclude, TAKE(admission));
 	return 1;
 }
 

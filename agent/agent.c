@@ -5,6 +5,8 @@
 #include <systemd/sd-id128.h>
 
 #include "agent/api.h"
+#include "agent/caller.h"
+#include "agent/health.h"
 #include "agent/ledger.h"
 #include "agent/review.h"
 #include "agent/tree.h"
@@ -69,29 +71,6 @@ int agent_set_paused(Agent *agent, bool paused, Error *error)
 	return 0;
 }
 
-bool agent_is_ready(const Agent *agent)
-{
-	return !agent->share_error.text[0] && !ledger_health(agent->ledger)->spool_error.text[0];
-}
-
-NodeStatus agent_describe_node(const Agent *agent)
-{
-	const char *troubles[] = { ledger_health(agent->ledger)->spool_error.text,
-				   agent->share_error.text,
-				   agent->paused ? "Enforcement is paused." : "",
-				   agent->policy_error.text };
-	NodeStatus node = { .version = VERSION,
-			    .cores = (uint64_t)agent->cores,
-			    .jobs = agent->branches[0]->running };
-
-	TEXT_COPY(node.name, agent->node);
-	TEXT_COPY(node.boot, agent->boot);
-	TEXT_COPY(node.policy, agent->policy_digest);
-	for (size_t i = 0; i < COUNT_OF(troubles) && !node.trouble[0]; i++)
-		TEXT_COPY(node.trouble, troubles[i]);
-	return node;
-}
-
 void agent_set_releases(Agent *agent, Release *releases, size_t count)
 {
 	if (count > 0 || agent->release_count > 0)
@@ -121,7 +100,7 @@ static int on_interval(sd_event_source *timer, uint64_t now, void *context)
 	agent->cores = count_cores();
 	agent_review_jobs(agent);
 	tree_prune(agent);
-	tree_verify(agent);
+	agent_check_health(agent);
 	ledger_report(agent->ledger, NULL, NULL);
 
 	/* Nodes that start together drift apart. */
@@ -130,7 +109,7 @@ static int on_interval(sd_event_source *timer, uint64_t now, void *context)
 	return sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
 }
 
-static void on_overrun(void *context, uint64_t cgroup_id)
+static void on_alarm(void *context, uint64_t cgroup_id)
 {
 	Agent *agent = context;
 	Job *job;
@@ -146,10 +125,10 @@ static int on_kernel_event(sd_event_source *source, int fd, uint32_t events, voi
 	return 0;
 }
 
-/* Starting afresh mends either case: the keeper alone is gone, or the scope with it. */
-static int on_keeper_exit(sd_event_source *source, int fd, uint32_t events, void *context)
+/* Starting afresh mends each case: the anchor or the keeper is gone, or the scope with both. */
+static int on_helper_exit(sd_event_source *source, int fd, uint32_t events, void *name)
 {
-	log_error("The keeper of " SCOPE_UNIT " is gone. Restarting.");
+	log_error("The %s of " SCOPE_UNIT " is gone. Restarting.", (const char *)name);
 	return sd_event_exit(sd_event_source_get_event(source), EXIT_FAILURE);
 }
 
@@ -169,22 +148,41 @@ static int identify_node(Agent *agent, Error *error)
 	return 0;
 }
 
-static int take_over_node(Agent *agent, Error *error)
+static int load_kernel(Agent *agent, Error *error)
 {
-	int keeper = scope_open(KEEPER_PROGRAM, error);
-	if (keeper < 0)
-		return keeper;
+	AUTO_CLOSE int scope = scope_open_cgroup();
+	sd_event_source *alarms;
 
-	int r = group_cgroups_init(error);
+	int r = programs_load(scope, &agent->programs, error);
 	if (r >= 0)
-		r = kernel_open(on_overrun, agent, &agent->kernel, error);
+		r = kernel_open(AGENT_ALARMS, on_alarm, agent, &agent->kernel, error);
 	if (r < 0)
 		return r;
 
-	r = sd_event_add_io(agent->loop, NULL, keeper, EPOLLIN, on_keeper_exit, NULL);
+	r = sd_event_add_io(agent->loop, &alarms, kernel_event_fd(agent->kernel), EPOLLIN,
+			    on_kernel_event, agent->kernel);
 	if (r >= 0)
-		r = sd_event_add_io(agent->loop, NULL, kernel_event_fd(agent->kernel), EPOLLIN,
-				    on_kernel_event, agent->kernel);
+		r = sd_event_source_set_priority(alarms, SD_EVENT_PRIORITY_IMPORTANT);
+	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;
+}
+
+/* The old keeper goes last, so that it stays on duty if this agent cannot start. */
+static int take_over_node(Agent *agent, Error *error)
+{
+	static char anchor_name[] = "anchor", keeper_name[] = "keeper";
+
+	int anchor = scope_open(KEEPER_PROGRAM, error);
+	int r = anchor < 0 ? anchor : group_cgroups_init(error);
+	if (r >= 0)
+		r = load_kernel(agent, error);
+	int keeper = r < 0 ? r : scope_replace_keeper(KEEPER_PROGRAM, error);
+	if (keeper < 0)
+		return keeper;
+
+	r = sd_event_add_io(agent->loop, NULL, anchor, EPOLLIN, on_helper_exit, anchor_name);
+	if (r >= 0)
+		r = sd_event_add_io(agent->loop, NULL, keeper, EPOLLIN, on_helper_exit,
+				    keeper_name);
 	if (r >= 0)
 		r = sd_event_add_time_relative(agent->loop, &agent->interval, CLOCK_MONOTONIC, 0,
 					       USEC_PER_MSEC, on_interval, agent);
@@ -213,6 +211,8 @@ static int connect_bus(Agent *agent, Error *error)
 		r = sd_bus_attach_event(agent->bus, agent->loop, SD_EVENT_PRIORITY_NORMAL);
 	if (r >= 0)
 		r = sd_bus_set_exit_on_disconnect(agent->bus, true);
+	if (r >= 0)
+		r = sd_bus_add_filter(agent->bus, NULL, caller_ration, NULL);
 	if (r < 0)
 		return fail_errno(error, r, "Cannot connect to the system bus");
 	return 0;
@@ -246,7 +246,8 @@ int agent_start(Agent *agent, Error *error)
 	tree_rebalance(agent);
 	if (agent->unadopted == 0)
 		kernel_read_all(agent->kernel, forget_if_unknown, agent);
-	return ledger_reconcile(agent->ledger, error);
+	ledger_connect(agent->ledger);
+	return 0;
 }
 
 void agent_stop(Agent *agent)

@@ -5,6 +5,7 @@
 #include <systemd/sd-bus.h>
 
 #include "bpf/kernel.h"
+#include "bpf/programs.h"
 #include "common/wire.h"
 #include "common/worker.h"
 #include "policy/policy.h"
@@ -23,6 +24,7 @@ typedef struct Agent {
 	sd_event *loop;
 	sd_event_source *interval;
 	sd_bus *bus;
+	Programs *programs;
 	Kernel *kernel;
 	Worker *directory; /* asks NSS */
 	Ledger *ledger;
@@ -44,6 +46,8 @@ typedef struct Agent {
 	size_t branch_count;
 	double cores;
 	Error share_error; /* why the shares are not in force; empty if they are */
+	Error pin_error;   /* why the limits would not outlive the agent; empty if they would */
+	size_t unconfined; /* starters outside the tree */
 	uint64_t repairs;
 } Agent;
 
@@ -58,11 +62,6 @@ void agent_review_jobs(Agent *agent);
 int agent_reload(Agent *agent, Error *error);
 
 int agent_set_paused(Agent *agent, bool paused, Error *error);
-
-/* False while the node should take no new jobs. */
-bool agent_is_ready(const Agent *agent);
-
-NodeStatus agent_describe_node(const Agent *agent);
 
 /* Takes the array. */
 void agent_set_releases(Agent *agent, Release *releases, size_t count);

@@ -5,9 +5,10 @@
 
 #include "agent/admit.h"
 #include "agent/caller.h"
+#include "agent/health.h"
 #include "agent/ledger.h"
 #include "agent/review.h"
-#include "agent/tree.h"
+#include "agent/strays.h"
 #include "agent/views.h"
 #include "common/bus.h"
 #include "policy/access.h"
@@ -160,8 +161,18 @@ static int get_access(sd_bus_message *call, void *context, sd_bus_error *unused)
 static int get_status(sd_bus_message *call, void *agent, sd_bus_error *unused)
 {
 	/* "Enforced" must be true of now, not of the last time anyone looked. */
-	tree_verify(agent);
+	agent_check_health(agent);
 	return reply_json(call, view_status(agent));
+}
+
+static int list_strays(sd_bus_message *call, void *context, sd_bus_error *unused)
+{
+	const Agent *agent = context;
+	json_t *view = NULL;
+	Error error;
+
+	int r = strays_view(agent->kernel, &view, &error);
+	return r < 0 ? reply_failure(call, r, &error) : reply_json(call, view);
 }
 
 static void on_flushed(void *context, const Error *failure)
@@ -276,6 +287,8 @@ static const sd_bus_vtable vtable[] = {
 		SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), get_access, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("GetStatus",
 		SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), get_status, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("ListStrays",
+		SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), list_strays, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("Flush", SD_BUS_NO_ARGS, SD_BUS_NO_RESULT, flush, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("Reload", SD_BUS_NO_ARGS, SD_BUS_NO_RESULT, reload, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("SetPaused",

@@ -13,6 +13,10 @@ typedef struct Caller {
 
 int caller_identify(sd_bus_message *call, Caller *caller, Error *error);
 
+/* A filter for the bus. It turns away a user who calls too often, before the call costs anything.
+ */
+int caller_ration(sd_bus_message *message, void *context, sd_bus_error *unused);
+
 /* -EPERM for anyone but root. */
 int caller_require_root(sd_bus_message *call, const char *action, Error *error);
 

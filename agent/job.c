@@ -36,6 +36,11 @@ static void job_free(Job *job)
 
 void job_remove(Job *job)
 {
+	job->stuck =
+		job->record.state == JOB_FINISHED && job_cgroup_activity(job->cgroup).populated;
+	if (job->stuck)
+		return;
+
 	int r = job_cgroup_remove(job->cgroup);
 	if (r < 0)
 		log_job(job, LOG_WARNING, r, "Cannot remove its cgroup");
@@ -79,6 +84,8 @@ static int watch(Job *job, int leader)
 	if (r >= 0)
 		r = sd_event_add_time(loop, &job->timer, CLOCK_MONOTONIC, USEC_INFINITY,
 				      TIMER_ACCURACY_USEC, on_timer, job);
+	if (r >= 0)
+		r = sd_event_source_set_priority(job->timer, SD_EVENT_PRIORITY_IMPORTANT);
 	if (r < 0)
 		return r;
 

@@ -21,6 +21,8 @@ struct Job {
 	CpuSetting cpu_in_force;
 	uint64_t runtime_in_force_usec; /* as the scheduler is told */
 	uint64_t payload_since_usec; /* when the payload was first seen to run; 0 if it does not */
+	uint64_t killed_usec;        /* 0 until it is */
+	bool stuck;                  /* its record is closed, but a task has not died */
 	bool payload_began;          /* PreCmd and input transfer are behind it */
 	bool adopted;                /* and not reviewed since */
 	bool unsaved;                /* the spool lacks the present record */
@@ -44,5 +46,5 @@ int job_admit(Agent *agent, const Group *group, const Record *record, const Memo
 /* Takes on a job that an earlier agent admitted. It is not acted on until its first review. */
 void job_adopt(Agent *agent, Branch *branch, const char *cgroup_name);
 
-/* For a job whose final record is on disk: removes its cgroup and frees it. */
+/* For a job whose final record is on disk: removes its cgroup and frees it, unless it is stuck. */
 void job_remove(Job *job);

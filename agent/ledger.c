@@ -1,9 +1,12 @@
 #include "agent/ledger.h"
 
 #include <errno.h>
+#include <sys/param.h>
 
 #include "agent/api.h"
+#include "agent/health.h"
 #include "agent/review.h"
+#include "agent/salvage.h"
 #include "agent/spool.h"
 #include "agent/uplink.h"
 
@@ -31,7 +34,8 @@ struct Ledger {
 /* One trip through the writer, and for a report then through the sender. */
 typedef struct Task {
 	Ledger *ledger;
-	uint64_t id; /* of the job to read */
+	sqlite3 *writer_spool, *sender_spool; /* NULL if it was not open when the task began */
+	uint64_t id;                          /* of the job to read */
 	Record *records;
 	size_t count;
 	NodeStatus node;
@@ -49,7 +53,12 @@ static Task *task_new(Ledger *ledger, void *context)
 	Task *task = NEW(Task, 1);
 
 	task->ledger = ledger;
+	task->writer_spool = ledger->writer_spool;
+	task->sender_spool = ledger->sender_spool;
 	task->context = context;
+	/* This stands if there is no spool to try. */
+	task->result = -EIO;
+	task->error = ledger->health.spool_error;
 	return task;
 }
 
@@ -75,6 +84,10 @@ static void track(Error *standing, const Task *task, const char *what)
 	if (task->result >= 0 && standing->text[0])
 		log_info("Can %s again", what);
 	*standing = task->result < 0 ? task->error : (Error){ "" };
+
+	/* The next agent salvages it, while no thread has it open. */
+	if (task->result == -EUCLEAN && task->writer_spool)
+		sd_event_exit(task->ledger->agent->loop, EXIT_FAILURE);
 }
 
 static Task *collect_unsaved(Ledger *ledger, void *context)
@@ -94,8 +107,9 @@ static void write_records(void *context)
 {
 	Task *task = context;
 
-	task->result =
-		spool_write(task->ledger->writer_spool, task->records, task->count, &task->error);
+	if (task->writer_spool)
+		task->result =
+			spool_write(task->writer_spool, task->records, task->count, &task->error);
 }
 
 /* The task's records are in the order of the jobs, so one pass pairs them. */
@@ -124,7 +138,7 @@ static void note_written(const Task *task)
 	bool was_ready = agent_is_ready(ledger->agent);
 
 	settle_jobs(task);
-	if (task->count > 0)
+	if (task->count > 0 && task->writer_spool)
 		track(&ledger->health.spool_error, task, "write the spool");
 	if (agent_is_ready(ledger->agent) != was_ready)
 		api_announce_change(ledger->agent);
@@ -168,7 +182,7 @@ static void send_records(void *context)
 	Task *task = context;
 	Ledger *ledger = task->ledger;
 
-	task->result = uplink_deliver(ledger->sender_spool, &ledger->central, &task->node,
+	task->result = uplink_deliver(task->sender_spool, &ledger->central, &task->node,
 				      &task->delivery, &task->error);
 }
 
@@ -223,8 +237,10 @@ static Task *collect_all(Ledger *ledger, void *context)
 
 void ledger_report(Ledger *ledger, ReportHandler done, void *context)
 {
-	Task *task = collect_all(ledger, context);
+	if (!ledger_is_connected(ledger))
+		ledger_connect(ledger);
 
+	Task *task = collect_all(ledger, context);
 	task->reported = done;
 	worker_submit(ledger->writer, write_records, continue_report, task);
 }
@@ -233,8 +249,9 @@ static void read_history(void *context)
 {
 	Task *task = context;
 
-	task->result = spool_read_finished(task->ledger->writer_spool, task->id, &task->records,
-					   &task->count, &task->error);
+	if (task->writer_spool)
+		task->result = spool_read_finished(task->writer_spool, task->id, &task->records,
+						   &task->count, &task->error);
 }
 
 static void finish_history(void *context)
@@ -272,25 +289,46 @@ int ledger_open(Agent *agent, Error *error)
 	if (r < 0)
 		return fail_errno(error, r, "Cannot set up the event loop");
 
-	r = spool_open(agent->spool_path, &ledger->writer_spool, error);
-	if (r >= 0)
-		r = spool_open(agent->spool_path, &ledger->sender_spool, error);
-	if (r >= 0)
-		r = spool_last_id(ledger->writer_spool, &agent->last_id, error);
-	if (r >= 0)
-		r = worker_start(agent->loop, "spool", &ledger->writer, error);
+	r = worker_start(agent->loop, "spool", &ledger->writer, error);
 	if (r >= 0)
 		r = worker_start(agent->loop, "uplink", &ledger->sender, error);
 	return r;
 }
 
-int ledger_reconcile(Ledger *ledger, Error *error)
+static int open_spool(Ledger *ledger, const Task *task, Error *error)
+{
+	AUTO(sqlite3_close_v2) sqlite3 *writer = NULL;
+	Agent *agent = ledger->agent;
+	uint64_t last_id;
+
+	int r = spool_open_or_salvage(agent->spool_path, &writer, error);
+	if (r >= 0)
+		r = spool_last_id(writer, &last_id, error);
+	if (r >= 0)
+		r = spool_reconcile(writer, task->records, task->count, error);
+	if (r >= 0)
+		r = spool_open(agent->spool_path, &ledger->sender_spool, error);
+	if (r < 0)
+		return r;
+
+	agent->last_id = MAX(agent->last_id, last_id);
+	ledger->writer_spool = TAKE(writer);
+	return 0;
+}
+
+void ledger_connect(Ledger *ledger)
 {
 	AUTO(task_free) Task *task = collect_all(ledger, NULL);
 
-	task->result = spool_reconcile(ledger->writer_spool, task->records, task->count, error);
+	task->result = open_spool(ledger, task, &task->error);
 	settle_jobs(task);
-	return task->result;
+	track(&ledger->health.spool_error, task, "open the spool");
+	api_announce_change(ledger->agent);
+}
+
+bool ledger_is_connected(const Ledger *ledger)
+{
+	return ledger->writer_spool != NULL;
 }
 
 void ledger_close(Ledger *ledger)

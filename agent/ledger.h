@@ -11,11 +11,14 @@ typedef struct LedgerHealth {
 	uint64_t set_aside;
 } LedgerHealth;
 
-/* Sets Agent.ledger and Agent.last_id. */
+/* Sets Agent.ledger. */
 int ledger_open(Agent *agent, Error *error);
 
-/* After adoption: closes the records of the jobs that were not found. Blocks. */
-int ledger_reconcile(Ledger *ledger, Error *error);
+/* After adoption: opens the spool, raises Agent.last_id, and closes the records of the jobs that
+ * were not found. Blocks. If it fails the jobs are still looked after, and each report tries again.
+ */
+void ledger_connect(Ledger *ledger);
+bool ledger_is_connected(const Ledger *ledger);
 
 /* Puts the usage so far on disk. Blocks. */
 void ledger_close(Ledger *ledger);

@@ -3,7 +3,6 @@
 
 #include "agent/agent.h"
 #include "agent/spool.h"
-#include "common/log.h"
 #include "common/options.h"
 #include "common/service.h"
 #include "common/site.h"
@@ -26,13 +25,11 @@ int main(int argc, char **argv)
 				.options = options },
 		      argc, argv);
 	service_choose_log();
-	/* The keeper is the only child, and a pidfd tells of its end. */
+	/* The anchor and the keeper are the only children, and pidfds tell of their ends. */
 	signal(SIGCHLD, SIG_IGN);
 
-	if (agent_start(&agent, &error) < 0) {
-		log_error("%s", error.text);
-		return EXIT_FAILURE;
-	}
+	if (agent_start(&agent, &error) < 0)
+		return service_fail(&error);
 
 	int status = service_run(agent.loop);
 	agent_stop(&agent);

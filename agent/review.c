@@ -10,8 +10,8 @@
 #include "common/text.h"
 #include "policy/reason.h"
 
-/* How long the scheduler has to hold a job before everything in it is killed. */
-#define KILL_AFTER_USEC (2 * USEC_PER_MINUTE)
+/* A task that waits on a dead file server cannot be killed. Its job is closed without it. */
+#define GIVE_UP_AFTER_USEC USEC_PER_MINUTE
 
 /* The starter blocks until its child has reached exec. Freezing that child would hang both. */
 #define FREEZE_SAFE_AFTER_USEC USEC_PER_SEC
@@ -94,12 +94,21 @@ void job_update_times(Job *job)
 		set_times(job, now_usec(CLOCK_MONOTONIC));
 }
 
+void job_take_counts(Job *job, const KernelUsage *usage)
+{
+	Record *record = &job->record;
+
+	record->processes = MAX(record->processes, 1 + usage->forks);
+	record->received_bytes = MAX(record->received_bytes, usage->received_bytes);
+	record->sent_bytes = MAX(record->sent_bytes, usage->sent_bytes);
+}
+
 static void read_counters(Job *job, const KernelUsage *usage)
 {
 	int r = job_cgroup_measure(job->cgroup, &job->record);
 	if (r < 0)
 		log_job(job, LOG_ERR, r, "Cannot read its cpu.stat");
-	job->record.processes = MAX(job->record.processes, 1 + usage->forks);
+	job_take_counts(job, usage);
 }
 
 void job_measure(Job *job)
@@ -135,6 +144,8 @@ static Facts gather_facts(Job *job)
 							 : facts.usage.last_seen_ns;
 		facts.changed_usec = MAX(seen_ns / NSEC_PER_USEC,
 					 job->memo.clock.admitted_usec + job->record.wall_usec);
+		if (facts.usage.overrun == OVERRUN_NONE)
+			facts.usage.overrun = job_cgroup_mark(job->cgroup).cause;
 	}
 	job->adopted = false;
 
@@ -193,12 +204,20 @@ static void await_hold(Job *job, const Facts *facts)
 
 	if (facts->activity.payload_running) {
 		uint64_t unsafe_for =
-			usec_sub(job->payload_since_usec + FREEZE_SAFE_AFTER_USEC, facts->now);
+			facts->usage.overrun_ns >= RESTLESS_NS
+				? 0
+				: usec_sub(job->payload_since_usec + FREEZE_SAFE_AFTER_USEC,
+					   facts->now);
 		int r = unsafe_for > 0 ? 0 : job_cgroup_freeze_payload(job->cgroup);
 		if (r < 0)
 			log_job(job, LOG_ERR, r, "Cannot freeze it");
 		if (unsafe_for > 0)
 			left = MIN(left, unsafe_for);
+	}
+	if (facts->activity.helpers_running) {
+		int r = job_cgroup_freeze_helpers(job->cgroup);
+		if (r < 0)
+			log_job(job, LOG_ERR, r, "Cannot freeze what runs beside its starter");
 	}
 	review_in(job, facts->now, left);
 }
@@ -212,13 +231,16 @@ static void carry_on_stopping(Job *job, const Facts *facts)
 		return;
 	}
 
-	if (overdue)
+	if (overdue && job->killed_usec == 0)
 		log_job(job, LOG_WARNING, 0,
 			"Still here %s after it was stopped. Killing all of it.",
 			duration_format(facts->now - job->memo.stopping_since_usec).text);
 	int r = job_cgroup_kill(job->cgroup);
 	if (r < 0)
 		log_job(job, LOG_ERR, r, "Cannot kill it");
+	if (job->killed_usec == 0)
+		job->killed_usec = facts->now;
+	review_in(job, job->killed_usec, GIVE_UP_AFTER_USEC);
 }
 
 static void set_suspended(Job *job, bool suspended, uint64_t since)
@@ -285,7 +307,11 @@ static void check_limits(Job *job, const Facts *facts)
 	const Limits *limits = &job->memo.limits;
 	Progress progress = {
 		.runtime_usec = job_clock_runtime_usec(&job->memo.clock, facts->now),
-		.cpu_usec = MAX(facts->usage.cpu_ns / NSEC_PER_USEC, job->record.cpu_usec),
+		.cpu_usec = limits->max_cpu_usec == USEC_INFINITY
+				    ? 0
+				    : MAX(facts->usage.cpu_ns / NSEC_PER_USEC,
+					  job_cgroup_cpu_usec(job->cgroup)),
+		.cores = job->record.node_cores,
 		.transferring = facts->activity.payload_done,
 		.helpers_running = facts->activity.helpers_running,
 		.warned = job->memo.warned || !is_enforced(job),
@@ -328,7 +354,11 @@ void job_review(Job *job)
 		return;
 
 	Facts facts = gather_facts(job);
-	if (!facts.activity.populated) {
+	bool stuck = job->killed_usec > 0 && facts.now >= job->killed_usec + GIVE_UP_AFTER_USEC;
+	if (stuck && facts.activity.populated)
+		log_job(job, LOG_ERR, 0,
+			"A task in it cannot be killed. Closing its record without it.");
+	if (stuck || !facts.activity.populated) {
 		finish(job, &facts);
 		return;
 	}

@@ -9,6 +9,9 @@ void job_review(Job *job);
 /* Brings the record's times and counters up to now. */
 void job_measure(Job *job);
 
+/* The same for what only BPF counts. */
+void job_take_counts(Job *job, const KernelUsage *usage);
+
 /* The same for the times alone, which cost no system call. */
 void job_update_times(Job *job);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "agent/api.h"
+#include "agent/health.h"
 #include "agent/job.h"
 #include "cgroup/groups.h"
 #include "cgroup/scope.h"

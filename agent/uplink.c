@@ -69,7 +69,9 @@ static int send_all(sqlite3 *spool, CentralClient *central, const NodeStatus *no
 	for (int64_t after_row = 0;;) {
 		__attribute__((cleanup(spool_batch_clear))) SpoolBatch batch = { 0 };
 
-		int r = spool_read_unsent(spool, after_row, REPORT_RECORDS_MAX, &batch, error);
+		int r = spool ? spool_read_unsent(spool, after_row, REPORT_RECORDS_MAX, &batch,
+						  error)
+			      : 0;
 		if (r >= 0)
 			r = send_batch(central, node, &batch, delivery, error);
 		if (r >= 0 && batch.count > 0)
@@ -87,7 +89,8 @@ int uplink_deliver(sqlite3 *spool, CentralClient *central, const NodeStatus *nod
 
 	*delivery = (Delivery){ 0 };
 	int r = send_all(spool, central, node, delivery, error);
-	spool_count_unsent(spool, &delivery->unsent, &ignored);
+	if (spool)
+		spool_count_unsent(spool, &delivery->unsent, &ignored);
 	return r;
 }
 

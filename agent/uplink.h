@@ -12,8 +12,8 @@ typedef struct Delivery {
 	size_t release_count;
 } Delivery;
 
-/* Sends all that central lacks, and blocks meanwhile. With nothing to send it still makes contact.
- * `delivery` is filled in on failure too. */
+/* Sends all that central lacks, and blocks meanwhile. With nothing to send, or no spool, it still
+ * makes contact. `delivery` is filled in on failure too. */
 int uplink_deliver(sqlite3 *spool, CentralClient *central, const NodeStatus *node,
 		   Delivery *delivery, Error *error);
 

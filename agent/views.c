@@ -3,12 +3,13 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "agent/health.h"
 #include "agent/ledger.h"
 #include "agent/review.h"
 #include "agent/tree.h"
 
 typedef struct JobList {
-	Record **records;
+	Job **jobs;
 	size_t count;
 } JobList;
 
@@ -19,26 +20,30 @@ static int compare_ids(const void *left, const void *right)
 	return (a->id > b->id) - (a->id < b->id);
 }
 
+static int compare_attempt_with_job(const void *attempt, const void *job)
+{
+	uint64_t a = *(const uint64_t *)attempt, b = (*(Job *const *)job)->record.attempt;
+
+	return (a > b) - (a < b);
+}
+
 static int compare_attempts(const void *left, const void *right)
 {
-	const Record *a = *(const Record *const *)left, *b = *(const Record *const *)right;
-
-	return (a->attempt > b->attempt) - (a->attempt < b->attempt);
+	return compare_attempt_with_job(&(*(Job *const *)left)->record.attempt, right);
 }
 
 static void take_live_usage(void *context, uint64_t cgroup_id, const KernelUsage *usage)
 {
 	const JobList *list = context;
-	const Record *key = &(Record){ .attempt = cgroup_id };
-	Record **found =
-		bsearch(&key, list->records, list->count, sizeof(Record *), compare_attempts);
+	Job **found = bsearch(&cgroup_id, list->jobs, list->count, sizeof(Job *),
+			      compare_attempt_with_job);
 
 	if (!found)
 		return;
 	/* Both sources lag and neither overcounts, so the larger is the better, and it never falls.
 	 */
-	(*found)->cpu_usec = MAX((*found)->cpu_usec, usage->cpu_ns / NSEC_PER_USEC);
-	(*found)->processes = MAX((*found)->processes, 1 + usage->forks);
+	(*found)->record.cpu_usec = MAX((*found)->record.cpu_usec, usage->cpu_ns / NSEC_PER_USEC);
+	job_take_counts(*found, usage);
 }
 
 /* The CPU time of all jobs comes from one BPF read, not from a cpu.stat each. */
@@ -49,12 +54,12 @@ static void refresh_running(Agent *agent, JobList *running)
 	TAILQ_FOREACH (job, &agent->jobs, link)
 		if (job->record.state != JOB_FINISHED) {
 			job_update_times(job);
-			APPEND(running->records, running->count, &job->record);
+			APPEND(running->jobs, running->count, job);
 		}
 	if (running->count == 0)
 		return;
 
-	qsort(running->records, running->count, sizeof(Record *), compare_attempts);
+	qsort(running->jobs, running->count, sizeof(Job *), compare_attempts);
 	int r = kernel_read_all(agent->kernel, take_live_usage, running);
 	if (r < 0)
 		log_errno(r, "Cannot read the jobs' usage from BPF");
@@ -69,7 +74,7 @@ static json_t *view_jobs(Agent *agent, bool all, const Record *history, size_t h
 	const Job *job;
 
 	refresh_running(agent, &running);
-	free(running.records);
+	free(running.jobs);
 
 	TAILQ_FOREACH (job, &agent->jobs, link)
 		if (all || job->record.state != JOB_FINISHED)
@@ -130,17 +135,22 @@ json_t *view_status(const Agent *agent)
 	uint64_t report_age = health->delivered_usec > 0
 				      ? now_usec(CLOCK_MONOTONIC) - health->delivered_usec
 				      : USEC_INFINITY;
+	Error trouble = agent_trouble(agent);
+	Error unenforced = agent_enforcement_trouble(agent);
 
 	/* clang-format off */
-	return allocated(json_pack("{sb ss sf sI sb sb ss? sI s{sI ss?} s{sI ss?} s{so sI ss?} so}",
-		"healthy", agent_is_ready(agent),
+	return allocated(json_pack("{sb ss? ss sf sI sb sb ss? sI sI so s{sI ss?} s{sI ss?} s{so sI ss?} so}",
+		"healthy", agent_is_ready(agent) && agent->unconfined == 0,
+		"trouble", error_or_null(&trouble),
 		"node", agent->node,
 		"cores", agent->cores,
 		"jobs", (json_int_t)agent->branches[0]->running,
 		"paused", agent->paused,
-		"enforced", !agent->paused && !error_or_null(&agent->share_error),
-		"error", error_or_null(&agent->share_error),
+		"enforced", !unenforced.text[0],
+		"error", error_or_null(&unenforced),
 		"repairs", (json_int_t)agent->repairs,
+		"stuck_jobs", (json_int_t)agent_count_stuck(agent),
+		"stray_cpu_seconds", json_seconds(kernel_stray_total_ns(agent->kernel) / NSEC_PER_USEC),
 		"policy",
 			"groups", (json_int_t)agent->policy->group_count - 1,
 			"error", error_or_null(&agent->policy_error),

@@ -1,6 +1,8 @@
-/* Counts each job's CPU time and processes, and stops its tasks past a limit. The programs run on
- * the scheduler tick, on fork and on exit. A hook on each context switch would cost 7 to 13%. */
+/* Counts each job's CPU time, processes and packets, stops its tasks past a limit, and notes what
+ * users compute outside any job. The programs run on the scheduler tick, on fork and exit, and for
+ * a job's packets. A hook on each context switch would cost 7 to 13%. */
 #include <linux/bpf.h>
+#include <linux/errno.h>
 #include <stdbool.h>
 
 #include <bpf/bpf_helpers.h>
@@ -10,7 +12,20 @@
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
+#define SIGKILL 9
 #define SIGSTOP 19
+
+/* The longest that one tick can stand for. */
+#define TICK_NS_MAX 10000000ULL
+
+/* People's accounts, as Linux distributions number them. The gap holds systemd's dynamic users. */
+#define UID_PEOPLE_FIRST 1000
+#define UID_GAP_FIRST 61184
+#define UID_GAP_LAST 65535
+
+/* The loader sets these. */
+const volatile __u64 loaded_ns = 0;
+const volatile __u64 kill_after_ns = 0; /* of CPU time past a limit */
 
 /* The few kernel fields that are read. libbpf finds their offsets in the running kernel. */
 struct sched_entity {
@@ -24,23 +39,24 @@ struct task_struct {
 	__u64 start_time;
 } __attribute__((preserve_access_index));
 
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, KERNEL_JOBS_MAX);
-	__type(key, __u64);
-	__type(value, KernelLimits);
-	__uint(pinning, LIBBPF_PIN_BY_NAME);
-} job_limits SEC(".maps");
+#define PINNED_TABLE(name, map_type, Key, Value, size)                                             \
+	struct {                                                                                   \
+		__uint(type, map_type);                                                            \
+		__uint(max_entries, size);                                                         \
+		__type(key, Key);                                                                  \
+		__type(value, Value);                                                              \
+		__uint(pinning, LIBBPF_PIN_BY_NAME);                                               \
+	} name SEC(".maps")
 
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, KERNEL_JOBS_MAX);
-	__type(key, __u64);
-	__type(value, KernelUsage);
-	__uint(pinning, LIBBPF_PIN_BY_NAME);
-} job_usage SEC(".maps");
+PINNED_TABLE(job_limits, BPF_MAP_TYPE_HASH, __u64, KernelLimits, KERNEL_JOBS_MAX);
+PINNED_TABLE(job_usage, BPF_MAP_TYPE_HASH, __u64, KernelUsage, KERNEL_JOBS_MAX);
 
-/* How much of each task's run time is already in its job's usage. */
+/* Whatever drops out of one of these is still in the next. */
+PINNED_TABLE(stray_commands, BPF_MAP_TYPE_LRU_HASH, StrayKey, __u64, KERNEL_STRAYS_MAX);
+PINNED_TABLE(stray_users, BPF_MAP_TYPE_LRU_HASH, StrayKey, __u64, KERNEL_STRAYS_MAX);
+PINNED_TABLE(stray_total, BPF_MAP_TYPE_ARRAY, __u32, __u64, 1);
+
+/* How much of each task's run time is already counted. */
 struct {
 	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
 	__uint(map_flags, BPF_F_NO_PREALLOC);
@@ -49,12 +65,17 @@ struct {
 	__uint(pinning, LIBBPF_PIN_BY_NAME);
 } counted_ns SEC(".maps");
 
-/* Wakes the agent with the key of a job that has just overrun. Room for every job at once. */
-struct {
-	__uint(type, BPF_MAP_TYPE_RINGBUF);
-	__uint(max_entries, KERNEL_JOBS_MAX * 16);
-	__uint(pinning, LIBBPF_PIN_BY_NAME);
-} overruns SEC(".maps");
+/* Each wakes its reader with the key of a job that has just overrun, or turned restless. There is
+ * room for both alarms of every job at once. */
+#define PINNED_RING(name)                                                                          \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_RINGBUF);                                                \
+		__uint(max_entries, KERNEL_JOBS_MAX * 32);                                         \
+		__uint(pinning, LIBBPF_PIN_BY_NAME);                                               \
+	} name SEC(".maps")
+
+PINNED_RING(agent_alarms);
+PINNED_RING(keeper_alarms);
 
 typedef struct Job {
 	__u64 key;
@@ -79,47 +100,93 @@ static __always_inline bool find_current_job(Job *job)
 	return false;
 }
 
-/* Uses the scheduler's own sum, not a count of ticks, which a task could sleep across. */
-static __always_inline void count_cpu(const Job *job, bool exiting)
+/* The running task's time since it was last counted. That is the scheduler's own sum, not a count
+ * of ticks, which a task could sleep across. A task from before `since_ns` brings time that is not
+ * ours. */
+static __always_inline __u64 take_run_time(__u64 since_ns, bool exiting)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	__u64 total = task->se.sum_exec_runtime;
-	/* A task that was moved into the job brings run time that is not the job's. */
-	__u64 initial = task->start_time < job->limits->admitted_ns ? total : 0;
+	__u64 initial = task->start_time < since_ns ? total : 0;
 	__u64 *counted = bpf_task_storage_get(&counted_ns, task, &initial,
 					      exiting ? 0 : BPF_LOCAL_STORAGE_GET_F_CREATE);
 
-	job->usage->last_seen_ns = bpf_ktime_get_ns();
-	if (counted) {
-		if (total > *counted) {
-			__sync_fetch_and_add(&job->usage->cpu_ns, total - *counted);
-			*counted = total;
-		}
-	} else if (exiting) {
-		__sync_fetch_and_add(&job->usage->cpu_ns, total - initial);
+	if (!counted)
+		return exiting ? total - initial : 0;
+
+	__u64 fresh = total > *counted ? total - *counted : 0;
+	*counted += fresh;
+	return fresh;
+}
+
+static __always_inline void add_stray(void *map, const StrayKey *key, __u64 ns)
+{
+	__u64 zero = 0, *sum = bpf_map_lookup_elem(map, key);
+
+	if (!sum) {
+		bpf_map_update_elem(map, key, &zero, BPF_NOEXIST);
+		sum = bpf_map_lookup_elem(map, key);
 	}
+	if (sum)
+		__sync_fetch_and_add(sum, ns);
 }
 
-/* Without a sum, as either term may be KERNEL_NO_LIMIT. */
-static __always_inline bool is_past(__u64 value, __u64 limit, __u64 grace)
+static __always_inline void count_stray(bool exiting)
 {
-	return value >= limit && value - limit >= grace;
+	StrayKey key = { .uid = (__u32)bpf_get_current_uid_gid() };
+	__u32 first = 0;
+
+	if (key.uid < UID_PEOPLE_FIRST || (key.uid >= UID_GAP_FIRST && key.uid <= UID_GAP_LAST))
+		return;
+
+	__u64 ns = take_run_time(loaded_ns, exiting);
+	__u64 *total = bpf_map_lookup_elem(&stray_total, &first);
+	if (total)
+		__sync_fetch_and_add(total, ns);
+	add_stray(&stray_users, &key, ns);
+	bpf_get_current_comm(key.command, sizeof(key.command));
+	add_stray(&stray_commands, &key, ns);
 }
 
-static __always_inline Overrun find_overrun(const Job *job)
+/* The starter and its helpers are root. They must stay able to report the hold. */
+static __always_inline bool is_schedulers(const Job *job)
 {
-	KernelLimits *limits = job->limits;
-	__u64 now = bpf_ktime_get_ns();
+	return job->limits->starter && (__u32)bpf_get_current_uid_gid() == 0;
+}
 
-	/* A suspended job runs again. Its clock restarts here in case no agent is up to do it. */
-	if (limits->deadline_ns == 0)
-		limits->deadline_ns = now + limits->left_ns;
+static __always_inline void raise_alarm(Job *job)
+{
+	bpf_ringbuf_output(&agent_alarms, &job->key, sizeof(job->key), 0);
+	bpf_ringbuf_output(&keeper_alarms, &job->key, sizeof(job->key), 0);
+}
 
-	__u64 grace = limits->starter == bpf_get_current_cgroup_id() ? limits->grace_ns : 0;
-	if (is_past(now, limits->deadline_ns, grace))
-		return OVERRUN_RUNTIME;
-	return is_past(job->usage->cpu_ns, limits->cpu_budget_ns, grace) ? OVERRUN_CPU
-									 : OVERRUN_NONE;
+static __always_inline void count_cpu(Job *job, bool exiting)
+{
+	__u64 ns = take_run_time(job->limits->admitted_ns, exiting);
+	KernelUsage *usage = job->usage;
+
+	usage->last_seen_ns = bpf_ktime_get_ns();
+	__sync_fetch_and_add(&usage->cpu_ns, ns);
+	if (usage->overrun == OVERRUN_NONE || is_schedulers(job))
+		return;
+
+	/* Any more than this was used before the limit. */
+	ns = ns < TICK_NS_MAX ? ns : TICK_NS_MAX;
+	__u64 before = __sync_fetch_and_add(&usage->overrun_ns, ns);
+	if (before < RESTLESS_NS && before + ns >= RESTLESS_NS)
+		raise_alarm(job);
+}
+
+/* The map reuses a replaced entry at once, so what was just read of it may be another job's. */
+static __always_inline bool still_is(const Job *job)
+{
+	barrier();
+	return job->limits->job == job->key;
+}
+
+static __always_inline bool is_doomed(const Job *job)
+{
+	return job->usage->overrun_ns >= kill_after_ns;
 }
 
 SEC("fentry/update_process_times")
@@ -127,27 +194,45 @@ int BPF_PROG(on_tick)
 {
 	Job job;
 
-	if (!find_current_job(&job))
+	if (!find_current_job(&job)) {
+		count_stray(false);
 		return 0;
+	}
 	count_cpu(&job, false);
-
-	/* The starter and its helpers are root. They must stay able to report the hold. */
-	if (job.limits->starter && (__u32)bpf_get_current_uid_gid() == 0)
-		return 0;
-	job.usage->last_worked_ns = job.usage->last_seen_ns;
-
-	Overrun overrun = find_overrun(&job);
-	/* The map reuses a replaced entry at once, so what was just read may be another job's. */
-	barrier();
-	if (overrun == OVERRUN_NONE || job.limits->job != job.key)
+	if (is_schedulers(&job))
 		return 0;
 
-	/* Not SIGKILL: HTCondor reports a job that dies before its hold as completed. */
-	if (bpf_send_signal(SIGSTOP) == 0 && job.usage->overrun == OVERRUN_NONE) {
+	KernelLimits *limits = job.limits;
+	__u64 now = job.usage->last_worked_ns = bpf_ktime_get_ns();
+
+	/* A suspended job runs again. Its clock restarts here in case no agent is up to do it. */
+	if (limits->deadline_ns == 0)
+		limits->deadline_ns = now + limits->left_ns;
+
+	Overrun overrun = find_overrun(limits, now, job.usage->cpu_ns,
+				       limits->starter == bpf_get_current_cgroup_id());
+	if (overrun == OVERRUN_NONE || !still_is(&job))
+		return 0;
+
+	/* SIGKILL is the last resort: HTCondor reports a job that dies before its hold as
+	 * completed. */
+	if (bpf_send_signal(is_doomed(&job) ? SIGKILL : SIGSTOP) == 0 &&
+	    job.usage->overrun == OVERRUN_NONE) {
 		job.usage->overrun = overrun;
-		bpf_ringbuf_output(&overruns, &job.key, sizeof(job.key), 0);
+		raise_alarm(&job);
 	}
 	return 0;
+}
+
+/* A job that forks faster than the tick kills would never end. */
+SEC("fmod_ret/security_task_alloc")
+int BPF_PROG(before_fork, struct task_struct *child, unsigned long flags, int verdict)
+{
+	Job job;
+
+	if (verdict == 0 && find_current_job(&job) && is_doomed(&job) && !is_schedulers(&job))
+		return -EAGAIN;
+	return verdict;
 }
 
 SEC("tp_btf/sched_process_fork")
@@ -167,5 +252,42 @@ int BPF_PROG(on_exit)
 
 	if (find_current_job(&job))
 		count_cpu(&job, true);
+	else
+		count_stray(true);
 	return 0;
+}
+
+/* A packet is its socket's, whichever task happens to run. */
+static __always_inline KernelUsage *usage_of_packet(struct __sk_buff *packet)
+{
+	for (int level = JOB_LEVEL_FIRST; level <= JOB_LEVEL_LAST; level++) {
+		__u64 key = bpf_skb_ancestor_cgroup_id(packet, level);
+		KernelUsage *usage = bpf_map_lookup_elem(&job_usage, &key);
+
+		if (usage || key == 0)
+			return usage;
+	}
+	return NULL;
+}
+
+#define LET_PASS 1
+
+SEC("cgroup_skb/ingress")
+int on_receive(struct __sk_buff *packet)
+{
+	KernelUsage *usage = usage_of_packet(packet);
+
+	if (usage)
+		__sync_fetch_and_add(&usage->received_bytes, packet->len);
+	return LET_PASS;
+}
+
+SEC("cgroup_skb/egress")
+int on_send(struct __sk_buff *packet)
+{
+	KernelUsage *usage = usage_of_packet(packet);
+
+	if (usage)
+		__sync_fetch_and_add(&usage->sent_bytes, packet->len);
+	return LET_PASS;
 }

@@ -1,23 +1,25 @@
-/* Loads the BPF programs and reads and writes their maps. Programs and maps are pinned, so they go
- * on working while the agent is away. */
+/* Reads and writes the maps that the BPF programs have pinned. */
 #pragma once
 
 #include <stdint.h>
 
 #include "bpf/shared.h"
-#include "common/cleanup.h"
 #include "common/error.h"
 
 typedef struct Kernel Kernel;
 
-/* Called with the cgroup id of a job whose tasks the kernel has begun to stop. */
-typedef void (*OverrunHandler)(void *context, uint64_t job);
+/* Called with the cgroup id of a job whose tasks the kernel has begun to stop, or that keeps
+ * waking. */
+typedef void (*AlarmHandler)(void *context, uint64_t job);
 
-/* Takes over the maps that an earlier agent pinned, and replaces its programs without a gap. */
-int kernel_open(OverrunHandler on_overrun, void *context, Kernel **kernel, Error *error);
-void kernel_close(Kernel *kernel);
+#define AGENT_ALARMS "agent_alarms"
+#define KEEPER_ALARMS "keeper_alarms"
 
-/* Readable when kernel_dispatch has overruns to report. */
+/* `alarms` is one of the two above. The maps stay open for as long as the process lives. */
+int kernel_open(const char *alarms, AlarmHandler on_alarm, void *context, Kernel **kernel,
+		Error *error);
+
+/* Readable when kernel_dispatch has alarms to report. */
 int kernel_event_fd(const Kernel *kernel);
 void kernel_dispatch(Kernel *kernel);
 
@@ -33,3 +35,16 @@ typedef void (*UsageHandler)(void *context, uint64_t job, const KernelUsage *usa
 
 /* Reads every job in one system call, then calls `handle` for each. */
 int kernel_read_all(const Kernel *kernel, UsageHandler handle, void *context);
+
+/* CPU time outside any job, since the programs were first loaded. */
+uint64_t kernel_stray_total_ns(const Kernel *kernel);
+
+typedef enum StrayTable {
+	STRAYS_BY_COMMAND,
+	STRAYS_BY_USER,
+} StrayTable;
+
+typedef void (*StrayHandler)(void *context, const StrayKey *key, uint64_t ns);
+
+/* Each table keeps the entries that were last added to. */
+int kernel_read_strays(const Kernel *kernel, StrayTable table, StrayHandler handle, void *context);

@@ -1,11 +1,14 @@
-/* The map entries that the BPF programs and their loader share. Both maps are keyed by the id of
- * a job's cgroup. Times are CLOCK_MONOTONIC. The maps stay pinned across an upgrade, so a new
- * layout needs a new map name. */
+/* The map entries that the BPF programs and their readers share. Jobs are keyed by the ids of their
+ * cgroups. Times are CLOCK_MONOTONIC. The maps stay pinned across an upgrade, so a new layout needs
+ * a new map name. */
 #pragma once
 
 #include <linux/types.h>
 
+#define KERNEL_PIN_FOLDER "/sys/fs/bpf/cgquota"
+
 #define KERNEL_JOBS_MAX 8192
+#define KERNEL_STRAYS_MAX 4096
 #define KERNEL_NO_LIMIT (~0ULL)
 
 /* Jobs lie below cgquota.slice, the scope, and up to eight groups. */
@@ -29,11 +32,40 @@ typedef enum Overrun {
 	OVERRUN_CPU,
 } Overrun;
 
+/* A job that computes this long after it was stopped is not going to stay so by itself. */
+#define RESTLESS_NS 20000000ULL
+
 /* Written by the programs. */
 typedef struct KernelUsage {
 	__u64 cpu_ns;
 	__u64 forks;
+	__u64 received_bytes;
+	__u64 sent_bytes;
 	__u64 last_seen_ns;   /* the last tick or exit of any task */
 	__u64 last_worked_ns; /* the last tick of the job's own code */
 	__u64 overrun;        /* why its tasks were stopped */
+	__u64 overrun_ns;     /* the CPU time of its own code since then */
 } KernelUsage;
+
+/* The value is CPU time outside any job. An empty command stands for all of the user's. */
+typedef struct StrayKey {
+	__u32 uid;
+	char command[16];
+} StrayKey;
+
+/* Without a sum, as either term may be KERNEL_NO_LIMIT. */
+static inline __attribute__((always_inline)) _Bool is_past(__u64 value, __u64 limit, __u64 grace)
+{
+	return value >= limit && value - limit >= grace;
+}
+
+/* For a job that is not suspended. */
+static inline __attribute__((always_inline)) Overrun
+find_overrun(const KernelLimits *limits, __u64 now_ns, __u64 cpu_ns, _Bool in_starter)
+{
+	__u64 grace = in_starter ? limits->grace_ns : 0;
+
+	if (is_past(now_ns, limits->deadline_ns, grace))
+		return OVERRUN_RUNTIME;
+	return is_past(cpu_ns, limits->cpu_budget_ns, grace) ? OVERRUN_CPU : OVERRUN_NONE;
+}

@@ -9,18 +9,12 @@
 #define RECORD_SLACK_USEC (10 * USEC_PER_SEC)
 #define REPORT_SLACK_USEC USEC_PER_MINUTE
 
-/* A lost job is not final: a later agent may find it after all. */
-static bool is_final(const Record *record)
-{
-	return record->state == JOB_FINISHED && record->end_reason != END_LOST;
-}
-
 static bool supersedes(const Record *record, const Record *stored)
 {
 	if (!stored)
 		return true;
-	if (is_final(stored) || is_final(record))
-		return !is_final(stored);
+	if (record_is_final(stored) || record_is_final(record))
+		return !record_is_final(stored);
 	if (record->wall_usec == stored->wall_usec)
 		return record->state == JOB_FINISHED && stored->state != JOB_FINISHED;
 	return record->wall_usec > stored->wall_usec;
@@ -63,7 +57,7 @@ int judge_record(const Record *record, const Record *stored, CpuBudget *budget, 
 {
 	if (supersedes(record, stored))
 		return spend(record, stored, budget, error);
-	if (is_final(record) &&
+	if (record_is_final(record) &&
 	    (record->wall_usec != stored->wall_usec || record->cpu_usec != stored->cpu_usec))
 		return fail(error, -EBADMSG,
 			    "this job was already reported as finished, with other times");

@@ -143,9 +143,7 @@ int main(int argc, char **argv)
 		argc, argv);
 	service_choose_log();
 
-	if (central_start(&central, &error) < 0) {
-		log_error("%s", error.text);
-		return EXIT_FAILURE;
-	}
+	if (central_start(&central, &error) < 0)
+		return service_fail(&error);
 	return service_run(central.loop);
 }

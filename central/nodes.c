@@ -47,12 +47,12 @@ static int lose_jobs(const Call *call, const char *node, const char *spared_boot
 int nodes_note_report(const Call *call, const NodeStatus *node, size_t set_aside, Error *error)
 {
 	sql_do(call->sql,
-	       "INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (name)"
+	       "INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (name)"
 	       " DO UPDATE SET version = $2, policy = $3, trouble = $4, cores = $5, jobs = $6,"
-	       " set_aside = nodes.set_aside + $7, seen_usec = $8",
+	       " set_aside = nodes.set_aside + $7, seen_usec = $8, stray_seconds = $9",
 	       sql_text(node->name), sql_text(node->version), sql_text(node->policy),
 	       sql_text(node->trouble), sql_count(node->cores), sql_count(node->jobs),
-	       sql_count(set_aside), sql_count(call->now_usec));
+	       sql_count(set_aside), sql_count(call->now_usec), sql_count(node->stray_seconds));
 	return lose_jobs(call, node->name, node->boot, error);
 }
 

@@ -19,7 +19,8 @@ static const char version_1[] =
 	"  node_cores " COUNT ", admitted_usec " COUNT ", started_usec " COUNT ","
 	"  wall_usec " COUNT ", suspended_usec " COUNT ", cpu_usec " COUNT ", user_usec " COUNT ","
 	"  system_usec " COUNT ", throttled_usec " COUNT ", peak_memory_bytes " COUNT ","
-	"  read_bytes " COUNT ", written_bytes " COUNT ", processes " COUNT ","
+	"  read_bytes " COUNT ", written_bytes " COUNT ", received_bytes " COUNT ","
+	"  sent_bytes " COUNT ", processes " COUNT ","
 	"  ended_usec " COUNT ", charged_core_seconds " REAL ","
 	"  PRIMARY KEY (node, boot, attempt))" CLUSTERED
 	"CREATE INDEX records_by_start ON records (started_usec);"
@@ -47,7 +48,8 @@ static const char version_1[] =
 
 	"CREATE TABLE nodes ("
 	"  name " NAME " PRIMARY KEY, version " NAME ", policy " NAME ", trouble " NAME ","
-	"  cores " COUNT ", jobs " COUNT ", set_aside " COUNT ", seen_usec " COUNT ")" CLUSTERED
+	"  cores " COUNT ", jobs " COUNT ", set_aside " COUNT ", seen_usec " COUNT ","
+	"  stray_seconds " COUNT ")" CLUSTERED
 
 	"CREATE TABLE set_aside ("
 	"  received_usec " COUNT ", place " COUNT ", sender " NAME ", cause " NAME ","

@@ -10,8 +10,6 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-#define NOTE_ATTRIBUTE "user.cgquota"
-
 int cgroupfs_open(int parent, const char *name)
 {
 	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -77,16 +75,16 @@ int cgroupfs_enable_controllers(int cgroup)
 	return cgroupfs_write(cgroup, "cgroup.subtree_control", "+cpu +memory +io +pids");
 }
 
-int cgroupfs_set_note(int cgroup, const char *text)
+int cgroupfs_set_note(int cgroup, const char *note, const char *text)
 {
-	return fsetxattr(cgroup, NOTE_ATTRIBUTE, text, strlen(text), 0) < 0 ? -errno : 0;
+	return fsetxattr(cgroup, note, text, strlen(text), 0) < 0 ? -errno : 0;
 }
 
-char *cgroupfs_note(int cgroup)
+char *cgroupfs_note(int cgroup, const char *note)
 {
 	AUTO_FREE char *text = NEW(char, XATTR_SIZE_MAX + 1);
 
-	return fgetxattr(cgroup, NOTE_ATTRIBUTE, text, XATTR_SIZE_MAX) < 0 ? NULL : TAKE(text);
+	return fgetxattr(cgroup, note, text, XATTR_SIZE_MAX) < 0 ? NULL : TAKE(text);
 }
 
 int cgroupfs_each_child(int cgroup, ChildVisitor visit, void *context)

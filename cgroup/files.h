@@ -25,8 +25,10 @@ int cgroupfs_attach(int cgroup, const char *file, pid_t pid);
 int cgroupfs_enable_controllers(int cgroup);
 
 /* Text kept on the cgroup itself, so that it lives exactly as long. NULL if there is none. */
-int cgroupfs_set_note(int cgroup, const char *text);
-char *cgroupfs_note(int cgroup);
+#define AGENT_NOTE "user.cgquota"
+#define KEEPER_NOTE "user.cgquota.keeper"
+int cgroupfs_set_note(int cgroup, const char *note, const char *text);
+char *cgroupfs_note(int cgroup, const char *note);
 
 /* A visitor returns 0 to go on. Any other value ends the walk and is returned. */
 typedef int (*ChildVisitor)(void *context, int parent, const char *name);

@@ -13,10 +13,14 @@
 
 #define STARTER "starter"
 #define PAYLOAD "htcondor" /* BASE_CGROUP in the HTCondor drop-in */
+#define FREEZER "frozen"
 
 /* HTCondor lets a job make cgroups of its own. This bounds what the agent must walk and remove. */
 #define NESTED_DEPTH_MAX "64"
 #define NESTED_COUNT_MAX "10000"
+
+/* Helpers may fork while they are moved. One that outruns this is left to the kernel. */
+#define ROUNDUP_PASSES 8
 
 struct JobCgroup {
 	char *path; /* in the file system */
@@ -126,12 +130,27 @@ bool job_cgroup_contains(const JobCgroup *cgroup, pid_t pid)
 
 int job_cgroup_set_note(const JobCgroup *cgroup, const char *text)
 {
-	return cgroupfs_set_note(cgroup->fd, text);
+	return cgroupfs_set_note(cgroup->fd, AGENT_NOTE, text);
 }
 
 char *job_cgroup_note(const JobCgroup *cgroup)
 {
-	return cgroupfs_note(cgroup->fd);
+	return cgroupfs_note(cgroup->fd, AGENT_NOTE);
+}
+
+int job_cgroup_set_mark(const JobCgroup *cgroup, KeeperMark mark)
+{
+	AUTO_FREE char *text =
+		string_format("cause %" PRIu64 "\nsince %" PRIu64, mark.cause, mark.since_usec);
+
+	return cgroupfs_set_note(cgroup->fd, KEEPER_NOTE, text);
+}
+
+KeeperMark job_cgroup_mark(const JobCgroup *cgroup)
+{
+	AUTO_FREE char *text = cgroupfs_note(cgroup->fd, KEEPER_NOTE);
+
+	return (KeeperMark){ cgroupfs_value_of(text, "cause"), cgroupfs_value_of(text, "since") };
 }
 
 static int find_unfrozen_child(void *context, int parent, const char *name)
@@ -158,6 +177,16 @@ static bool is_frozen_by_scheduler(const JobCgroup *cgroup)
 	       cgroupfs_read_value(payload, "cgroup.events", "populated");
 }
 
+uint64_t job_cgroup_cpu_usec(const JobCgroup *cgroup)
+{
+	return cgroupfs_read_value(cgroup->fd, "cpu.stat", "usage_usec");
+}
+
+uint64_t job_cgroup_payload_cpu_usec(const JobCgroup *cgroup)
+{
+	return cgroupfs_read_value(cgroup->fd, PAYLOAD "/cpu.stat", "usage_usec");
+}
+
 JobActivity job_cgroup_activity(const JobCgroup *cgroup)
 {
 	AUTO_FREE char *events = cgroupfs_read(cgroup->fd, "cgroup.events");
@@ -174,8 +203,7 @@ JobActivity job_cgroup_activity(const JobCgroup *cgroup)
 		.populated = true,
 		.helpers_running = helpers,
 		.payload_running = running,
-		.payload_done = !running && cgroupfs_read_value(cgroup->fd, PAYLOAD "/cpu.stat",
-								"usage_usec") > 0,
+		.payload_done = !running && job_cgroup_payload_cpu_usec(cgroup) > 0,
 		.suspended = running && !helpers && is_frozen_by_scheduler(cgroup),
 	};
 }
@@ -273,7 +301,38 @@ void job_cgroup_warn(const JobCgroup *cgroup, int signal_number)
 
 int job_cgroup_freeze_payload(const JobCgroup *cgroup)
 {
-	return cgroupfs_write(cgroup->fd, PAYLOAD "/cgroup.freeze", "1");
+	return cgroupfs_write(
+		cgroup->fd, is_scheduled(cgroup) ? PAYLOAD "/cgroup.freeze" : "cgroup.freeze", "1");
+}
+
+typedef struct Roundup {
+	const JobCgroup *cgroup;
+	size_t moved;
+} Roundup;
+
+static int move_helper(void *context, pid_t pid)
+{
+	Roundup *roundup = context;
+
+	if (!process_started_as_root(pid) && job_cgroup_contains(roundup->cgroup, pid) &&
+	    cgroupfs_attach(roundup->cgroup->fd, FREEZER "/cgroup.procs", pid) >= 0)
+		roundup->moved++;
+	return 0;
+}
+
+int job_cgroup_freeze_helpers(const JobCgroup *cgroup)
+{
+	Roundup roundup = { cgroup, 1 };
+
+	if (mkdirat(cgroup->fd, FREEZER, 0755) < 0 && errno != EEXIST)
+		return -errno;
+
+	int r = cgroupfs_write(cgroup->fd, FREEZER "/cgroup.freeze", "1");
+	for (int pass = 0; r >= 0 && roundup.moved > 0 && pass < ROUNDUP_PASSES; pass++) {
+		roundup.moved = 0;
+		r = cgroupfs_each_process(cgroup->fd, STARTER, move_helper, &roundup);
+	}
+	return r;
 }
 
 int job_cgroup_kill(const JobCgroup *cgroup)

@@ -35,6 +35,18 @@ bool job_cgroup_contains(const JobCgroup *cgroup, pid_t pid);
 int job_cgroup_set_note(const JobCgroup *cgroup, const char *text);
 char *job_cgroup_note(const JobCgroup *cgroup);
 
+/* Left by the keeper on a job that it froze while the agent was away. Zeroes if there is none. */
+typedef struct KeeperMark {
+	uint64_t cause;
+	uint64_t since_usec;
+} KeeperMark;
+
+int job_cgroup_set_mark(const JobCgroup *cgroup, KeeperMark mark);
+KeeperMark job_cgroup_mark(const JobCgroup *cgroup);
+
+uint64_t job_cgroup_cpu_usec(const JobCgroup *cgroup);
+uint64_t job_cgroup_payload_cpu_usec(const JobCgroup *cgroup);
+
 typedef struct JobActivity {
 	bool populated;
 	bool payload_running;
@@ -59,5 +71,9 @@ CpuSetting job_cgroup_read_cpu(const JobCgroup *cgroup);
 /* Signals those of the payload's processes that have a handler for it. */
 void job_cgroup_warn(const JobCgroup *cgroup, int signal_number);
 
+/* A command is all payload. The starter is never frozen, so its helpers move out to j-<id>/frozen.
+ */
 int job_cgroup_freeze_payload(const JobCgroup *cgroup);
+int job_cgroup_freeze_helpers(const JobCgroup *cgroup);
+
 int job_cgroup_kill(const JobCgroup *cgroup);

@@ -21,6 +21,7 @@
 #define SYSTEMD_MANAGER SYSTEMD ".Manager"
 
 #define SCOPE_PATH CGROUP_MOUNT SCOPE_CGROUP
+#define ANCHOR "anchor"
 #define KEEPER "keeper"
 #define PAUSED_NOTE "paused"
 
@@ -50,9 +51,11 @@ static int check_kernel(Error *error)
 	return 0;
 }
 
-static int spawn_keeper(const char *program, pid_t *pid, Error *error)
+static int spawn(const char *program, const char *name, pid_t *pid, Error *error)
 {
-	AUTO_FREE char *name = string_copy(program);
+	AUTO_FREE char *argument = string_copy(name);
+	AUTO_CLOSE int self = pidfd_open(getpid(), 0);
+	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t none;
 
@@ -60,8 +63,13 @@ static int spawn_keeper(const char *program, pid_t *pid, Error *error)
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
-	int r = posix_spawn(pid, program, NULL, &attributes, (char *[]){ name, NULL },
-			    (char *[]){ NULL });
+	posix_spawn_file_actions_init(&actions);
+	int r = posix_spawn_file_actions_adddup2(&actions, self, STDIN_FILENO);
+	posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+	if (r == 0)
+		r = posix_spawn(pid, program, &actions, &attributes, (char *[]){ argument, NULL },
+				(char *[]){ NULL });
+	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	return r != 0 ? fail_errno(error, -r, "Cannot start %s", program) : 0;
 }
@@ -78,7 +86,7 @@ static int on_unit_job_removed(sd_bus_message *signal, void *context, sd_bus_err
 }
 
 /* On a connection of its own: waiting on the agent's would serve callers before it is ready. */
-static int start_unit(pid_t keeper, Error *error)
+static int start_unit(pid_t anchor, Error *error)
 {
 	AUTO(sd_bus_flush_close_unref) sd_bus *bus = NULL;
 	__attribute__((cleanup(sd_bus_error_free))) sd_bus_error failure = SD_BUS_ERROR_NULL;
@@ -97,7 +105,7 @@ static int start_unit(pid_t keeper, Error *error)
 		&failure, NULL, "ssa(sv)a(sa(sv))", SCOPE_UNIT, "fail", 9,
 		"Description", "s", "Jobs under cgquota",
 		"Slice", "s", SCOPE_SLICE,
-		"PIDs", "au", 1, (uint32_t)keeper,
+		"PIDs", "au", 1, (uint32_t)anchor,
 		"Delegate", "b", true,
 		"TasksMax", "t", UINT64_MAX,
 		"OOMPolicy", "s", "continue",
@@ -124,19 +132,29 @@ static int start_unit(pid_t keeper, Error *error)
 	return 0;
 }
 
-/* A cgroup that hands controllers down may hold no process itself, so the keeper gets a leaf. */
-static int settle_keeper(pid_t keeper, Error *error)
+int scope_open_cgroup(void)
 {
-	if (mkdir(SCOPE_PATH "/" KEEPER, 0755) < 0 && errno != EEXIST)
-		return fail_errno(error, -errno, "Cannot create " SCOPE_PATH "/" KEEPER);
+	return cgroupfs_open(AT_FDCWD, SCOPE_PATH);
+}
 
-	int r = cgroupfs_attach(AT_FDCWD, SCOPE_PATH "/" KEEPER "/cgroup.procs", keeper);
+/* A cgroup that hands controllers down may hold no process itself, so each gets a leaf. Returns a
+ * pidfd. */
+static int settle(pid_t pid, const char *leaf, Error *error)
+{
+	AUTO_FREE char *processes = string_format("%s/cgroup.procs", leaf);
+	AUTO_CLOSE int scope = scope_open_cgroup();
+	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
+
+	if (scope < 0 || pidfd < 0 || (mkdirat(scope, leaf, 0755) < 0 && errno != EEXIST))
+		return fail_errno(error, scope < 0 ? scope : -errno,
+				  "Cannot make room for the %s in " SCOPE_UNIT, leaf);
+
+	int r = cgroupfs_attach(scope, processes, pid);
 	if (r < 0)
-		return fail_errno(error, r, "Cannot move the keeper into " SCOPE_UNIT);
-
-	AUTO_CLOSE int scope = cgroupfs_open(AT_FDCWD, SCOPE_PATH);
-	r = scope < 0 ? scope : cgroupfs_enable_controllers(scope);
-	return r < 0 ? fail_errno(error, r, "Cannot enable controllers in " SCOPE_UNIT) : 0;
+		return fail_errno(error, r, "Cannot move the %s into " SCOPE_UNIT, leaf);
+	r = cgroupfs_enable_controllers(scope);
+	return r < 0 ? fail_errno(error, r, "Cannot enable controllers in " SCOPE_UNIT)
+		     : take_fd(&pidfd);
 }
 
 static int take_first_pid(void *context, pid_t pid)
@@ -150,24 +168,31 @@ int scope_open(const char *keeper_program, Error *error)
 	if (r < 0)
 		return r;
 
-	/* The keeper is in the scope itself if the last agent died just after starting it. */
-	pid_t keeper = cgroupfs_each_process(AT_FDCWD, SCOPE_PATH, take_first_pid, NULL);
-	bool scope_exists = keeper >= 0;
-	if (keeper == 0)
-		keeper = cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" KEEPER, take_first_pid,
+	/* The anchor is in the scope itself if the last agent died just after starting it. */
+	pid_t anchor = cgroupfs_each_process(AT_FDCWD, SCOPE_PATH, take_first_pid, NULL);
+	bool scope_exists = anchor >= 0;
+	if (anchor == 0)
+		anchor = cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" ANCHOR, take_first_pid,
 					       NULL);
 
-	if (keeper <= 0)
-		r = spawn_keeper(keeper_program, &keeper, error);
+	if (anchor <= 0)
+		r = spawn(keeper_program, ANCHOR_NAME, &anchor, error);
 	if (r >= 0 && !scope_exists)
-		r = start_unit(keeper, error);
-	if (r >= 0)
-		r = settle_keeper(keeper, error);
-	if (r < 0)
-		return r;
+		r = start_unit(anchor, error);
+	return r < 0 ? r : settle(anchor, ANCHOR, error);
+}
 
-	int pidfd = pidfd_open(keeper, 0);
-	return pidfd < 0 ? fail_errno(error, -errno, "Cannot watch the keeper") : pidfd;
+int scope_replace_keeper(const char *keeper_program, Error *error)
+{
+	pid_t keeper;
+
+	cgroupfs_write(AT_FDCWD, SCOPE_PATH "/" KEEPER "/cgroup.kill", "1");
+	int r = spawn(keeper_program, keeper_program, &keeper, error);
+	if (r >= 0)
+		r = settle(keeper, KEEPER, error);
+	/* It needs the CPU most when the jobs have taken all of it. */
+	cgroupfs_write(AT_FDCWD, SCOPE_PATH "/" KEEPER "/cpu.weight", "10000");
+	return r;
 }
 
 bool scope_contains(pid_t pid)
@@ -179,15 +204,15 @@ bool scope_contains(pid_t pid)
 
 bool scope_is_paused(void)
 {
-	AUTO_CLOSE int scope = cgroupfs_open(AT_FDCWD, SCOPE_PATH);
-	AUTO_FREE char *note = cgroupfs_note(scope);
+	AUTO_CLOSE int scope = scope_open_cgroup();
+	AUTO_FREE char *note = cgroupfs_note(scope, AGENT_NOTE);
 
 	return note && text_equal(note, PAUSED_NOTE);
 }
 
 int scope_set_paused(bool paused)
 {
-	AUTO_CLOSE int scope = cgroupfs_open(AT_FDCWD, SCOPE_PATH);
+	AUTO_CLOSE int scope = scope_open_cgroup();
 
-	return scope < 0 ? scope : cgroupfs_set_note(scope, paused ? PAUSED_NOTE : "");
+	return scope < 0 ? scope : cgroupfs_set_note(scope, AGENT_NOTE, paused ? PAUSED_NOTE : "");
 }

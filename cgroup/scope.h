@@ -11,9 +11,19 @@
 #define SCOPE_UNIT "cgquota-jobs.scope"
 #define SCOPE_CGROUP "/" SCOPE_SLICE "/" SCOPE_UNIT
 
-/* Starts the scope, or finds it running. systemd removes a scope without processes, and with it
- * any usage not yet read, so `keeper_program` runs in it. Returns a pidfd of that process. */
+/* Starts the scope, or finds it running. systemd removes a scope without processes, and with it any
+ * usage not yet read, so an anchor that does nothing runs in it. Returns a pidfd of that process.
+ */
 int scope_open(const char *keeper_program, Error *error);
+
+/* Ends the scope's keeper, which may be of an older release, and starts another. Its standard input
+ * is a pidfd of the caller. Returns a pidfd of it. */
+int scope_replace_keeper(const char *keeper_program, Error *error);
+
+/* The name under which the keeper's program is the anchor. */
+#define ANCHOR_NAME "cgquota-anchor"
+
+int scope_open_cgroup(void);
 
 /* True if the process is in some job. */
 bool scope_contains(pid_t pid);

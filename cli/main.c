@@ -24,6 +24,7 @@ static const struct {
 	{ "This node", "run", run_main, "Run a command as a job." },
 	{ NULL, "jobs", jobs_main, "List the jobs." },
 	{ NULL, "status", status_main, "Show the agent's health and the group tree." },
+	{ NULL, "strays", strays_main, "Show the CPU time that people used outside any job." },
 	{ "This node, for root", "reload", reload_main, "Load the policy again." },
 	{ NULL, "flush", flush_main, "Report to central now, and wait for it." },
 	{ NULL, "extend", extend_main, "Give a job more time." },

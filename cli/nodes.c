@@ -12,6 +12,7 @@ static const Column columns[] = {
 	{ "CORES", "cores", CELL_COUNT },
 	{ "JOBS", "jobs", CELL_COUNT },
 	{ "SET ASIDE", "set_aside", CELL_COUNT },
+	{ "STRAY CPU", "stray_seconds", CELL_SECONDS },
 	{ "VERSION", "version", CELL_TEXT },
 	{ "TROUBLE", "trouble", CELL_TEXT },
 	{ 0 },

@@ -13,12 +13,20 @@ static const Column columns[] = {
 
 static void print_enforcement(const json_t *view)
 {
-	if (json_is_true(json_object_get(view, "paused")))
-		printf("Shares:  not enforced, and nor are limits: paused. End that with: cgquota resume\n");
-	else if (json_is_true(json_object_get(view, "enforced")))
-		printf("Shares:  enforced, with %.0f repairs\n", json_number_at(view, "repairs"));
+	size_t stuck = (size_t)json_number_at(view, "stuck_jobs");
+	double stray_seconds = json_number_at(view, "stray_cpu_seconds");
+
+	if (json_is_true(json_object_get(view, "enforced")))
+		printf("Limits:  enforced, as are the shares, with %.0f repairs\n",
+		       json_number_at(view, "repairs"));
 	else
-		printf("Shares:  not enforced. %s\n", json_text_at(view, "error"));
+		printf("Limits:  not enforced in full. %s\n", json_text_at(view, "error"));
+	if (stuck > 0)
+		printf("Stuck:   %zu finished job%s with a task that cannot be killed\n", stuck,
+		       plural_s(stuck));
+	if (stray_seconds >= 1)
+		printf("Strays:  %s of CPU time outside any job. See: cgquota strays\n",
+		       duration_format((uint64_t)stray_seconds * USEC_PER_SEC).text);
 }
 
 static void print_policy(const json_t *policy)
@@ -58,7 +66,7 @@ static void print_status(const json_t *view, bool healthy)
 	size_t jobs = (size_t)json_number_at(view, "jobs");
 
 	printf("Node:    %s is %s, with %zu job%s on %.0f cores\n", json_text_at(view, "node"),
-	       healthy ? "healthy" : "unfit for new jobs", jobs, plural_s(jobs),
+	       healthy ? "healthy" : "not healthy", jobs, plural_s(jobs),
 	       json_number_at(view, "cores"));
 	print_enforcement(view);
 	print_policy(json_object_get(view, "policy"));

@@ -8,8 +8,10 @@
 
 static int fail_database(sqlite3 *database, Error *error)
 {
-	return fail(error, -EIO, "%s: %s", sqlite3_db_filename(database, "main"),
-		    sqlite3_errmsg(database));
+	int code = sqlite3_errcode(database);
+
+	return fail(error, code == SQLITE_CORRUPT || code == SQLITE_NOTADB ? -EUCLEAN : -EIO,
+		    "%s: %s", sqlite3_db_filename(database, "main"), sqlite3_errmsg(database));
 }
 
 int database_run(sqlite3 *database, const char *sql, Error *error)

@@ -1,4 +1,5 @@
-/* SQLite as the spool and central both use it: durable, versioned, one writer. */
+/* SQLite as the spool and central both use it: durable, versioned, one writer. A damaged file fails
+ * with -EUCLEAN. */
 #pragma once
 
 #include <sqlite3.h>

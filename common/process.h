@@ -19,3 +19,9 @@ bool process_catches(pid_t pid, int signal_number);
 
 /* The process's cgroup v2 path, such as "/system.slice/a.service". NULL if the process is gone. */
 char *process_cgroup(pid_t pid);
+
+/* Calls `visit` for each process whose program has this name, cut to 15 bytes. */
+void process_each_named(const char *name, void (*visit)(void *context, pid_t pid), void *context);
+
+/* True if this is the first argument on its command line. */
+bool process_has_option(pid_t pid, const char *option);

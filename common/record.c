@@ -47,6 +47,8 @@ const Field record_fields[] = {
 	FIELD(Record, peak_memory_bytes, FIELD_COUNT),
 	FIELD(Record, read_bytes, FIELD_COUNT),
 	FIELD(Record, written_bytes, FIELD_COUNT),
+	FIELD(Record, received_bytes, FIELD_COUNT),
+	FIELD(Record, sent_bytes, FIELD_COUNT),
 	FIELD(Record, processes, FIELD_COUNT),
 	{ 0 },
 };
@@ -114,6 +116,10 @@ json_t *record_to_view(const Record *record)
 		{ "allocated_core_seconds", json_real(record_allocated_core_seconds(record)) },
 		{ "charged_core_seconds", json_real(record_charged_core_seconds(record)) },
 		{ "peak_memory_bytes", json_integer((json_int_t)record->peak_memory_bytes) },
+		{ "read_bytes", json_integer((json_int_t)record->read_bytes) },
+		{ "written_bytes", json_integer((json_int_t)record->written_bytes) },
+		{ "received_bytes", json_integer((json_int_t)record->received_bytes) },
+		{ "sent_bytes", json_integer((json_int_t)record->sent_bytes) },
 		{ "processes", json_integer((json_int_t)record->processes) },
 	};
 

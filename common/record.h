@@ -74,6 +74,8 @@ typedef struct Record {
 	uint64_t peak_memory_bytes;
 	uint64_t read_bytes;
 	uint64_t written_bytes;
+	uint64_t received_bytes;
+	uint64_t sent_bytes;
 	uint64_t processes;
 } Record;
 
@@ -85,6 +87,12 @@ int record_from_json(const json_t *object, Record *record, Error *error);
 
 /* The form that `cgquota jobs --json` shows: seconds, and the derived figures. */
 json_t *record_to_view(const Record *record);
+
+/* A lost job is not: a later agent may find it after all. */
+static inline bool record_is_final(const Record *record)
+{
+	return record->state == JOB_FINISHED && record->end_reason != END_LOST;
+}
 
 static inline uint64_t record_ended_usec(const Record *record)
 {

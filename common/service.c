@@ -46,3 +46,10 @@ int service_run(sd_event *loop)
 		log_errno(r, "The event loop failed");
 	return r == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+int service_fail(const Error *error)
+{
+	log_error("%s", error->text);
+	sd_notifyf(false, "STATUS=%s", error->text);
+	return EXIT_FAILURE;
+}

@@ -16,3 +16,7 @@ int service_loop_new(sd_event **loop, sd_event_signal_handler_t reload, void *co
 
 /* Tells systemd that the service is ready and runs the loop. Returns the exit status. */
 int service_run(sd_event *loop);
+
+/* For a service that cannot start: logs why, and has `systemctl status` show it. Returns the exit
+ * status. */
+int service_fail(const Error *error);

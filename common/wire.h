@@ -42,6 +42,7 @@ typedef struct NodeStatus {
 	char trouble[REASON_SIZE]; /* empty if the node enforces its policy and takes jobs */
 	uint64_t cores;
 	uint64_t jobs;
+	uint64_t stray_seconds; /* CPU time that people have used outside any job */
 } NodeStatus;
 
 extern const Field node_status_fields[];

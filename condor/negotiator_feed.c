@@ -235,10 +235,8 @@ int main(int argc, char **argv)
 	if (r >= 0 &&
 	    sd_event_add_time(loop, &feed.timer, CLOCK_MONOTONIC, 0, 0, on_timer, &feed) < 0)
 		r = fail(&error, -EIO, "Cannot set up the event loop");
-	if (r < 0) {
-		log_error("%s", error.text);
-		return EXIT_FAILURE;
-	}
+	if (r < 0)
+		return service_fail(&error);
 
 	int status = service_run(loop);
 	/* This ends its orders, and lets a standby take over at once. */

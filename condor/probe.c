@@ -20,9 +20,9 @@ void probe_clear(Probe *probe)
 	json_t *until;
 	void *next;
 
-	json_object_foreach_safe(probe->hopeless, next, sample,
-				 until) if (json_integer_value(until) <= time(NULL))
-		json_object_del(probe->hopeless, sample);
+	json_object_foreach_safe (probe->hopeless, next, sample, until)
+		if (json_integer_value(until) <= time(NULL))
+			json_object_del(probe->hopeless, sample);
 	json_decref(probe->matches);
 }
 

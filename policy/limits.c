@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#define RECHECK_MIN_USEC (40 * USEC_PER_MSEC)
+
 Limits limits_for(const Group *group, uint64_t wish_usec)
 {
 	return (Limits){
@@ -53,6 +55,15 @@ uint64_t limits_runtime_in_force(const Limits *limits, bool transferring)
 	return usec_add(limits->max_runtime_usec, grace_of(limits, transferring));
 }
 
+/* The soonest that the budget could be gone. The tick is the first to see that, unless the job
+ * sleeps across every one. */
+static uint64_t time_to_spend(uint64_t budget_usec, const Progress *progress)
+{
+	if (budget_usec == USEC_INFINITY)
+		return USEC_INFINITY;
+	return MAX((budget_usec - progress->cpu_usec) / MAX(progress->cores, 1), RECHECK_MIN_USEC);
+}
+
 Verdict limits_judge(const Limits *limits, const Progress *progress)
 {
 	uint64_t stop_at = limits_runtime_in_force(limits, progress->transferring);
@@ -67,15 +78,16 @@ Verdict limits_judge(const Limits *limits, const Progress *progress)
 						  : USEC_INFINITY };
 	if (progress->runtime_usec >= stop_at)
 		return (Verdict){ .exceeded = END_RUNTIME_LIMIT, .recheck_usec = USEC_INFINITY };
-	if (progress->cpu_usec >=
-	    usec_add(limits->max_cpu_usec, grace_of(limits, progress->transferring)))
+	uint64_t budget = usec_add(limits->max_cpu_usec, grace_of(limits, progress->transferring));
+	if (progress->cpu_usec >= budget)
 		return (Verdict){ .exceeded = END_CPU_LIMIT, .recheck_usec = USEC_INFINITY };
 
 	/* A warning that is due at the very start tells a job nothing, and might end it. */
 	bool warning_ahead = limits->warn_before_usec > 0 && warn_at > 0 && !progress->warned &&
 			     !progress->transferring;
-	if (warning_ahead && progress->runtime_usec < warn_at)
-		return (Verdict){ .recheck_usec = usec_sub(warn_at, progress->runtime_usec) };
-	return (Verdict){ .warn = warning_ahead,
-			  .recheck_usec = usec_sub(stop_at, progress->runtime_usec) };
+	bool warn = warning_ahead && progress->runtime_usec >= warn_at;
+	uint64_t next = warning_ahead && !warn ? warn_at : stop_at;
+	return (Verdict){ .warn = warn,
+			  .recheck_usec = MIN(usec_sub(next, progress->runtime_usec),
+					      time_to_spend(budget, progress)) };
 }

@@ -3,6 +3,9 @@
 
 #include "policy/policy.h"
 
+/* How long the scheduler has to hold a stopped job before everything in it is killed. */
+#define KILL_AFTER_USEC (2 * USEC_PER_MINUTE)
+
 typedef struct Limits {
 	uint64_t max_runtime_usec;
 	uint64_t max_cpu_usec;
@@ -32,6 +35,7 @@ uint64_t job_clock_runtime_usec(const JobClock *clock, uint64_t now);
 typedef struct Progress {
 	uint64_t runtime_usec;
 	uint64_t cpu_usec;
+	uint64_t cores;       /* the most that the job could use at once */
 	bool transferring;    /* the job's own program has run and is not running now */
 	bool helpers_running; /* other code of the user's is: a PostCmd or a transfer plugin */
 	bool warned;
@@ -40,7 +44,7 @@ typedef struct Progress {
 typedef struct Verdict {
 	EndReason exceeded;    /* END_NONE while the job is within its limits */
 	bool warn;             /* send the warning now */
-	uint64_t recheck_usec; /* how much more runtime until the verdict changes */
+	uint64_t recheck_usec; /* how much more runtime until the verdict can change */
 } Verdict;
 
 /* The runtime at which the job is stopped, which includes the grace while it transfers. */

@@ -118,7 +118,8 @@ make_report() {
 		scheduler_job: "", nice: false, cpus: 2, charge_factor: 1, max_runtime_usec: null, state: "finished",
 		end_reason: "exited", observed: null, reason: "", node_cores: 8192, admitted_usec: 0,
 		started_usec: (((now | floor) - 7200) * 1e6), wall_usec: 3600e6, suspended_usec: 0, cpu_usec: 3600e6, user_usec: 3600e6,
-		system_usec: 0, throttled_usec: 0, peak_memory_bytes: 1048576, read_bytes: 0, written_bytes: 0, processes: 1
+		system_usec: 0, throttled_usec: 0, peak_memory_bytes: 1048576, read_bytes: 0, written_bytes: 0,
+		received_bytes: 0, sent_bytes: 0, processes: 1
 	} | '"${4-.}"']}'
 }
 

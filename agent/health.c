@@ -1,0 +1,111 @@
+#include "agent/health.h"
+
+#include "agent/api.h"
+#include "agent/job.h"
+#include "agent/ledger.h"
+#include "agent/tree.h"
+#include "cgroup/scope.h"
+#include "common/process.h"
+#include "common/text.h"
+
+#define STARTER_NAME "condor_starter"
+
+/* Only a starter with -f has a job. And a user's own pool is not the node's. */
+static void count_if_unconfined(void *context, pid_t pid)
+{
+	AUTO_FREE char *cgroup = process_cgroup(pid);
+	Agent *agent = context;
+
+	if (cgroup && !text_after(cgroup, SCOPE_CGROUP "/") && process_started_as_root(pid) &&
+	    process_has_option(pid, "-f"))
+		agent->unconfined++;
+}
+
+static void check_pins(Agent *agent)
+{
+	bool was_ready = agent_is_ready(agent);
+
+	int repairs = programs_repair(agent->programs, &agent->pin_error);
+	if (repairs >= 0)
+		agent->pin_error = (Error){ "" };
+	if (repairs > 0) {
+		log_warning("Something removed %d pins from " KERNEL_PIN_FOLDER ". They are back.",
+			    repairs);
+		agent->repairs += (uint64_t)repairs;
+	}
+	if (agent_is_ready(agent) != was_ready)
+		api_announce_change(agent);
+}
+
+void agent_check_health(Agent *agent)
+{
+	tree_verify(agent);
+	check_pins(agent);
+	agent->unconfined = 0;
+	process_each_named(STARTER_NAME, count_if_unconfined, agent);
+}
+
+bool agent_is_ready(const Agent *agent)
+{
+	return !agent->share_error.text[0] && !agent->pin_error.text[0] &&
+	       !ledger_health(agent->ledger)->spool_error.text[0];
+}
+
+Error agent_enforcement_trouble(const Agent *agent)
+{
+	Error trouble = agent->share_error.text[0] ? agent->share_error : agent->pin_error;
+
+	if (agent->paused)
+		error_format(&trouble, "Enforcement is paused. End that with: cgquota resume");
+	else if (!trouble.text[0] && agent->unconfined > 0)
+		error_format(
+			&trouble,
+			"HTCondor runs %zu job%s outside the tree. Is 99-cgquota.conf in its configuration?",
+			agent->unconfined, plural_s(agent->unconfined));
+	else if (!trouble.text[0] && agent->unadopted > 0)
+		error_format(
+			&trouble,
+			"The agent could not take on %zu job%s when it started. Its log says why.",
+			agent->unadopted, plural_s(agent->unadopted));
+	return trouble;
+}
+
+size_t agent_count_stuck(const Agent *agent)
+{
+	size_t count = 0;
+	const Job *job;
+
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		count += job->stuck;
+	return count;
+}
+
+Error agent_trouble(const Agent *agent)
+{
+	const Error *spool_error = &ledger_health(agent->ledger)->spool_error;
+	Error trouble = spool_error->text[0] ? *spool_error : agent_enforcement_trouble(agent);
+
+	if (!trouble.text[0])
+		trouble = agent->policy_error;
+	if (!trouble.text[0] && agent_count_stuck(agent) > 0)
+		error_format(&trouble, "A finished job has a task that cannot be killed.");
+	return trouble;
+}
+
+NodeStatus agent_describe_node(const Agent *agent)
+{
+	NodeStatus node = {
+		.version = VERSION,
+		.cores = (uint64_t)agent->cores,
+		.jobs = agent->branches[0]->running,
+		.stray_seconds =
+			kernel_stray_total_ns(agent->kernel) / NSEC_PER_USEC / USEC_PER_SEC,
+	};
+	Error trouble = agent_trouble(agent);
+
+	TEXT_COPY(node.name, agent->node);
+	TEXT_COPY(node.boot, agent->boot);
+	TEXT_COPY(node.policy, agent->policy_digest);
+	TEXT_COPY(node.trouble, trouble.text);
+	return node;
+}

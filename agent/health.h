@@ -1,0 +1,21 @@
+/* Whether the node does what its policy says, and if not, why. Each Error is empty if all is well.
+ */
+#pragma once
+
+#include "agent/agent.h"
+
+/* Looks at the node as it is now, and repairs what it can. */
+void agent_check_health(Agent *agent);
+
+/* False while the node should take no new jobs. */
+bool agent_is_ready(const Agent *agent);
+
+/* Why a limit or a share of some job does not hold. */
+Error agent_enforcement_trouble(const Agent *agent);
+
+/* That, or whatever else the admin should see to. */
+Error agent_trouble(const Agent *agent);
+
+size_t agent_count_stuck(const Agent *agent);
+
+NodeStatus agent_describe_node(const Agent *agent);
