@@ -1,6 +1,7 @@
 /* The one program that the system tests run as a job.
  *
  *   workload spin SECONDS [THREADS]   keep THREADS busy for that much wall time
+ *   workload spread SECONDS THREADS   the same, with the threads dealt out to the CPUs in turn
  *   workload burn SECONDS             use that much CPU time
  *   workload dodge SECONDS            the same in short bursts, sleeping across most ticks
  *   workload forks COUNT SECONDS      have COUNT children burn that much each, in turn
@@ -8,6 +9,7 @@
  *   workload hog MEBIBYTES            touch that much memory, and keep it for a minute
  */
 #include <pthread.h>
+#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,21 +36,40 @@ static void compute_for(clockid_t clock, double seconds)
 			;
 }
 
+static pthread_barrier_t all_made;
+
+/* Threads that spun at once would leave their maker little time to make the rest. */
 static void *spin_thread(void *seconds)
 {
+	pthread_barrier_wait(&all_made);
 	compute_for(CLOCK_MONOTONIC, *(const double *)seconds);
 	return NULL;
 }
 
-static int spin(double seconds, int threads)
+/* The threads that the caller makes from now on start out bound to the same CPU. */
+static bool take_turn_on_cpus(int turn)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET((size_t)(turn % sysconf(_SC_NPROCESSORS_ONLN)), &cpus);
+	return sched_setaffinity(0, sizeof(cpus), &cpus) == 0;
+}
+
+static int spin(double seconds, int threads, bool spread)
 {
 	static double shared_seconds;
 	pthread_t thread;
 
 	shared_seconds = seconds;
-	for (int i = 1; i < threads; i++)
-		if (pthread_create(&thread, NULL, spin_thread, &shared_seconds) != 0)
+	if (pthread_barrier_init(&all_made, NULL, (unsigned)threads) != 0)
+		return EXIT_FAILURE;
+	for (int i = 1; i <= threads; i++) {
+		if (spread && !take_turn_on_cpus(i))
 			return EXIT_FAILURE;
+		if (i < threads && pthread_create(&thread, NULL, spin_thread, &shared_seconds) != 0)
+			return EXIT_FAILURE;
+	}
 	spin_thread(&shared_seconds);
 	return EXIT_SUCCESS;
 }
@@ -105,7 +126,9 @@ int main(int argc, char **argv)
 	double second = argc > 3 ? strtod(argv[3], NULL) : 1;
 
 	if (strcmp(mode, "spin") == 0)
-		return spin(first, (int)second);
+		return spin(first, (int)second, false);
+	if (strcmp(mode, "spread") == 0)
+		return spin(first, (int)second, true);
 	if (strcmp(mode, "burn") == 0) {
 		compute_for(CLOCK_PROCESS_CPUTIME_ID, first);
 		return EXIT_SUCCESS;
@@ -119,6 +142,6 @@ int main(int argc, char **argv)
 	if (strcmp(mode, "hog") == 0)
 		return hog((size_t)first);
 
-	fputs("Usage: workload spin|burn|dodge|forks|pulse|hog ARGUMENT...\n", stderr);
+	fputs("Usage: workload spin|spread|burn|dodge|forks|pulse|hog ARGUMENT...\n", stderr);
 	return 2;
 }
