@@ -4,9 +4,18 @@
 # HTCondor's tools are slow to start under emulation.
 export POLL=1
 
+# A job's clock runs from before its starter is up. That takes 2 s on an idle machine and up to 8 s on
+# a crowded one, so a limit that must outlast it is 15 s or more.
+
 # The policy of the founding case, with its hour cut to $1.
 long_jobs_policy() {
 	policy "MaxRuntime=$1" '[Group LongJobs]' 'Quota=75%' 'AcceptSurplus=no' 'MaxRuntime=infinity' 'Members=*'
+}
+
+# script NAME LINE...: an executable in the test's folder.
+script() {
+	printf '%s\n' '#!/bin/bash' "${@:2}" >"$1"
+	chmod 755 "$1"
 }
 
 # submit_as USER [SUBMIT_LINE...] -- WORKLOAD_ARGUMENT...: prints the job's HTCondor id.
@@ -37,12 +46,19 @@ has_left_queue() {
 	[[ -n $(remembered "$1" JobStatus) ]]
 }
 
+# wait_for_event CODE JOB
+wait_for_event() {
+	POLL=0.5 wait_until grep -qs "^$1 (0*${2%.*}\.0*${2#*.}\." /var/log/condor/EventLog
+}
+
 wait_until_completed() {
+	wait_for_event 005 "$1"
 	wait_until has_left_queue "$1"
 	assert_equal "$(remembered "$1" JobStatus)/$(remembered "$1" ExitCode)" 4/0
 }
 
 wait_until_held() {
+	wait_for_event 012 "$1"
 	wait_until prints 5 queued "$1" JobStatus
 }
 
@@ -69,8 +85,14 @@ attempt_fields() {
 	job_fields "$(last_attempt "$1")" "${@:2}"
 }
 
-has_payload() {
+# Sets job.
+has_attempt() {
 	job=$(last_attempt "$1")
+	[[ -n $job ]]
+}
+
+has_payload() {
+	has_attempt "$1" || return
 	cgroup=$(job_cgroup "$job")
 	[[ -n $cgroup ]] && ! is_empty "$cgroup/htcondor"
 }
@@ -109,6 +131,7 @@ negotiator_agrees_with() {
 }
 
 empty_queue() {
+	[[ -n $(condor_q -allusers -af ClusterId) ]] || return 0
 	condor_rm -all &>/dev/null || true
 	condor_rm -all -forcex &>/dev/null || true
 	wait_until prints '' condor_q -allusers -af ClusterId

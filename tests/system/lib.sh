@@ -42,7 +42,7 @@ measured() {
 }
 
 wait_until() {
-	local deadline=$((SECONDS + ${PATIENCE:-90}))
+	local deadline=$((SECONDS + ${PATIENCE:-150}))
 	until "$@"; do
 		((SECONDS < deadline)) || fail "waited in vain for: $*"
 		sleep "${POLL:-0.2}"
@@ -109,21 +109,37 @@ admitted_at() {
 	getfattr --absolute-names --only-values -n user.cgquota "$1" | jq '.memo["clock.admitted_usec"] / 1e6'
 }
 
+# has_used SECONDS CGROUP
+has_used() {
+	awk -v least="$1" '$1 == "usage_usec" { exit $2 < least * 1e6 }' "$2/cpu.stat"
+}
+
 is_empty() {
 	grep -q 'populated 0' "$1/cgroup.events"
 }
 
-# start_job ARGUMENT...: `cgquota run` in the background. Sets job, cgroup and runner, its pid.
+# A job that runs `read -r word <gate` or `cat gate` waits there until the test opens the gate.
+make_gate() {
+	mkfifo -m 666 gate
+}
+
+open_gate() {
+	timeout 150 sh -c 'echo >gate'
+}
+
+# start_job ARGUMENT...: `cgquota run` in the background, up to the start of its command, when the
+# agent has done all its part. Sets job, cgroup and runner, its pid.
 start_job() {
-	local child='' line=''
+	local child='' program=cgquota line
 	cgquota run "$@" &
 	runner=$!
-	until [[ $line == */j-* ]]; do
+	until [[ $program != cgquota ]]; do
 		kill -0 "$runner" || fail "cgquota run $* ended before it was seen"
 		sleep 0.05
 		read -r child <"/proc/$runner/task/$runner/children" || true
-		[[ -z $child ]] || read -r line <"/proc/$child/cgroup"
+		[[ -z $child ]] || read -r program <"/proc/$child/comm"
 	done
+	read -r line <"/proc/$child/cgroup"
 	cgroup=/sys/fs/cgroup${line#0::}
 	# shellcheck disable=SC2034 # for the tests
 	job=${cgroup##*/j-}
@@ -152,10 +168,16 @@ cores_used() {
 	' "$@"
 }
 
-kill_agent_for_good() {
+# This is slow, so a test calls it before it starts a job whose limit must outlast the agent.
+forbid_agent_restart() {
+	[[ ! -e /run/systemd/system/cgquotad.service.d/stay-down.conf ]] || return 0
 	mkdir -p /run/systemd/system/cgquotad.service.d
 	printf '%s\n' '[Service]' 'Restart=no' >/run/systemd/system/cgquotad.service.d/stay-down.conf
 	systemctl daemon-reload
+}
+
+kill_agent_for_good() {
+	forbid_agent_restart
 	systemctl kill --signal=KILL cgquotad
 	wait_until prints failed systemctl is-active cgquotad
 }
