@@ -5,9 +5,8 @@ RANK_MAP=/run/cgquota-negotiator-feed/rank.map
 
 # steered_pool SITE_LINE...: HTCondor with the policy's quotas and the feed, and no one's charges.
 steered_pool() {
-	systemctl stop cgquota-negotiator-feed
+	trap 'systemctl stop cgquota-negotiator-feed; cgquota prio --user bob --factor 1 >/dev/null; empty_queue' EXIT
 	cgquota flush
-	cgquota prio --user bob --factor 1 >/dev/null
 	cgquota prio --reset --all >/dev/null
 	site_config "$@" "$(cgquota export htcondor --only negotiator)" \
 		"$(cat /usr/share/cgquota/99-cgquota-negotiator.conf)"
