@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "central/nodes.h"
+#include "central/records.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "policy/standings.h"
@@ -15,11 +16,12 @@ void charges_add(const Call *call, const char *group, const char *user, double c
 	if (core_seconds < LEAST_CORE_SECONDS)
 		return;
 
-	/* A time before the stored one means that the clock was set back, or is another central's.
-	 */
+	/* Another central's clock may be a little ahead, and going back would decay that twice.
+	 * Only a stored time that is an hour ahead was plainly wrong. */
 	sql_do(call->sql,
 	       "INSERT INTO charges VALUES ($1, $2, $3, $4) ON CONFLICT (\"group\", \"user\")"
-	       " DO UPDATE SET as_of_usec = $4, core_seconds = $3 + charges.core_seconds"
+	       " DO UPDATE SET as_of_usec = CASE WHEN charges.as_of_usec - $4 BETWEEN 0 AND 3600000000"
+	       "  THEN charges.as_of_usec ELSE $4 END, core_seconds = $3 + charges.core_seconds"
 	       "  * power(0.5, least(greatest($4 - charges.as_of_usec, 0) / $5, 200))",
 	       sql_text(group), sql_text(user), sql_real(core_seconds), sql_count(call->now_usec),
 	       sql_real((double)call_half_life_usec(call)));
@@ -112,7 +114,7 @@ int get_standings(const Call *call, json_t *reply, Error *error)
 
 	read_charges(call, &users);
 	sql_each(call->sql, take_running, &users,
-		 "SELECT \"group\", \"user\", sum(cpus) FROM records WHERE state <> 'finished'"
+		 "SELECT \"group\", \"user\", sum(cpus) FROM records " OPEN_RECORDS
 		 " AND node NOT IN (SELECT name FROM nodes WHERE seen_usec < $1) GROUP BY 1, 2",
 		 silent_before);
 	sql_each(call->sql, sql_take_count, &node_cores,

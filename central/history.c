@@ -30,7 +30,7 @@ static int find_first_start(const Call *call, Period period, uint64_t *usec, Err
 		call->sql, take_earlier, usec,
 		"SELECT min(started_usec + 0) FROM records WHERE state = 'finished' AND ended_usec >= $1"
 		" UNION ALL"
-		" SELECT min(started_usec + 0) FROM records WHERE state <> 'finished' AND ended_usec >= $1",
+		" SELECT min(started_usec + 0) FROM records " OPEN_RECORDS " AND ended_usec >= $1",
 		sql_count(period.since_usec));
 	return sql_wait(call->sql, error);
 }

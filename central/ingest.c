@@ -134,8 +134,8 @@ static void enter_boot(Intake *intake, size_t first, size_t last, Books *books)
 	CpuBudget budget = { 0 };
 
 	for (size_t i = first; i <= last; i++) {
-		const Entry *entry = intake->entries[i];
-		const Record *record = &entry->record;
+		Entry *entry = intake->entries[i];
+		Record *record = &entry->record;
 		Error cause;
 
 		/* A report may have the same attempt twice. */
@@ -147,11 +147,16 @@ static void enter_boot(Intake *intake, size_t first, size_t last, Books *books)
 				? fail(&cause, -EBADMSG,
 				       "a replay: this job is in the totals, and its record has expired")
 				: judge_record(record, known, &budget, &cause);
-		if (r < 0) {
+		if (r < 0)
 			put_aside(intake, entry->place, &cause);
-		} else if (r == 0) {
-			intake->repeated++;
-		} else {
+		/* Whatever it used, the job is over. */
+		if (r < 0 && record->state == JOB_FINISHED && known &&
+		    known->state != JOB_FINISHED) {
+			*record = record_as_lost(known);
+			r = 1;
+		}
+		intake->repeated += r == 0;
+		if (r > 0) {
 			books_enter(books, record, known);
 			known = record;
 		}

@@ -25,8 +25,7 @@ static void take_record(void *context, const SqlRow *row)
 /* The node would say so itself, unless its spool is gone. If it knows better, that still counts. */
 static int lose_jobs(const Call *call, const char *node, const char *spared_boot, Error *error)
 {
-	AUTO_FREE char *query =
-		records_select("WHERE state <> 'finished' AND node = $1 AND boot <> $2");
+	AUTO_FREE char *query = records_select(OPEN_RECORDS " AND node = $1 AND boot <> $2");
 	Books books = { .call = call };
 	RecordList open = { 0 };
 
@@ -35,8 +34,7 @@ static int lose_jobs(const Call *call, const char *node, const char *spared_boot
 	for (Record *record = open.records; record < open.records + open.count; record++) {
 		Record stored = *record;
 
-		record->state = JOB_FINISHED;
-		record->end_reason = END_LOST;
+		*record = record_as_lost(&stored);
 		books_enter(&books, record, &stored);
 	}
 	books_close(&books);

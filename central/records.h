@@ -4,6 +4,10 @@
 #include "central/sql.h"
 #include "common/record.h"
 
+/* These follow FROM records. SQLite has no statistics, and would not know that few are open. */
+#define OPEN_RECORDS "/* among the open ones */ WHERE state <> 'finished'"
+#define FINISHED_RECORDS "WHERE state = 'finished'"
+
 /* Adds the record, or replaces the one with its key. */
 void records_put(Sql *sql, const Record *record);
 

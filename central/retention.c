@@ -27,10 +27,11 @@ static int remove_some(Sql *sql, uint64_t now_usec, uint64_t keep_usec, json_t *
 	if (r < 0)
 		return r;
 
+	/* A lost job stays, as its node may yet report how it ended. */
 	sql_each(sql, sql_take_object, removed,
 		 "DELETE FROM records WHERE state = 'finished' AND (node, boot, attempt) IN"
 		 " (SELECT node, boot, attempt FROM records WHERE state = 'finished'"
-		 "  AND ended_usec < $1 ORDER BY ended_usec LIMIT $2)"
+		 "  AND end_reason <> 'lost' AND ended_usec < $1 ORDER BY ended_usec LIMIT $2)"
 		 " RETURNING node, boot, attempt, ended_usec",
 		 sql_count(usec_sub(MIN(now_usec, newest_usec), keep_usec)),
 		 sql_count(SWEEP_RECORDS));

@@ -12,7 +12,7 @@
 #include "common/text.h"
 #include "common/wire.h"
 
-/* A huge number or a NUL in one record is for that record to answer for, not the whole report. */
+/* A huge integer or a NUL in one record is for that record to answer for, not the whole report. */
 #define LENIENT (JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)
 
 static const Route routes[] = {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "central/routes.h"
+#include "common/hash.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "common/wire.h"
@@ -19,6 +20,8 @@
 /* Beyond these, a client is told at once to come back later. */
 #define READS_WAITING_MAX 64
 #define BODY_BYTES_WAITING_MAX ((size_t)256 << 20)
+#define BODY_BYTES_OF_ONE_PEER_MAX (2 * REPORT_BYTES_MAX)
+#define PEER_BUCKETS 4096
 
 struct Server {
 	struct MHD_Daemon *daemon;
@@ -26,7 +29,8 @@ struct Server {
 	sd_event_source *timeout;
 	const Tls *tls;
 	Desks *desks;
-	size_t body_bytes; /* of all open exchanges, as announced */
+	size_t body_bytes;                       /* of all open exchanges, as announced */
+	size_t body_bytes_by_peer[PEER_BUCKETS]; /* by the hash of its name */
 	bool stopping;
 };
 
@@ -172,6 +176,22 @@ static int identify(const Server *server, struct MHD_Connection *connection, Pee
 	return 0;
 }
 
+static size_t *body_bytes_of_peer(const Exchange *exchange)
+{
+	return &exchange->server->body_bytes_by_peer[hash_text(HASH_START, exchange->peer->label) %
+						     PEER_BUCKETS];
+}
+
+static bool has_room(const Exchange *exchange, size_t length)
+{
+	const Server *server = exchange->server;
+
+	if (!route_writes(exchange->route))
+		return worker_backlog(server->desks->reading.worker) < READS_WAITING_MAX;
+	return server->body_bytes + length <= BODY_BYTES_WAITING_MAX &&
+	       *body_bytes_of_peer(exchange) + length <= BODY_BYTES_OF_ONE_PEER_MAX;
+}
+
 /* Everything that can be refused is, before a byte of the body is read. */
 static int screen(Exchange *exchange, const char *method, const char *path, Error *error)
 {
@@ -193,13 +213,12 @@ static int screen(Exchange *exchange, const char *method, const char *path, Erro
 		return fail(error, -ENODATA, "A body needs a Content-Length");
 	if (announced && !text_to_count(announced, 0, most, &length))
 		return fail(error, -E2BIG, "The body is over the limit of %zu bytes", most);
-	if (route_writes(route)
-		    ? server->body_bytes + length > BODY_BYTES_WAITING_MAX
-		    : worker_backlog(desk_for(server, route)->worker) >= READS_WAITING_MAX)
+	if (!has_room(exchange, length))
 		return fail(error, -EAGAIN, "Too many requests are waiting. Try again.");
 
 	exchange->length = length;
 	server->body_bytes += length;
+	*body_bytes_of_peer(exchange) += length;
 	return 0;
 }
 
@@ -273,6 +292,8 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 	if (!exchange)
 		return;
 	exchange->server->body_bytes -= exchange->length;
+	if (exchange->length > 0)
+		*body_bytes_of_peer(exchange) -= exchange->length;
 	json_decref(exchange->arguments);
 	free(exchange->body);
 	free(exchange->answer);

@@ -22,6 +22,7 @@ static const struct {
 	{ "least(", "min(" },
 	{ " COLLATE \"C\"", "" },
 	{ "/* in the order of its key */", "WITHOUT ROWID" },
+	{ "/* among the open ones */", "INDEXED BY open_records" },
 };
 
 static char *translate(const char *query)

@@ -4,6 +4,8 @@
 
 #include "common/memory.h"
 
+#define SUM_AFTER_LINES 100000
+
 void tally_clear(Tally *tally)
 {
 	free(tally->lines);
@@ -13,6 +15,9 @@ void tally_clear(Tally *tally)
 void tally_add(Tally *tally, const TallyLine *line)
 {
 	APPEND(tally->lines, tally->count, *line);
+	/* So that memory goes with the keys, and not with the lines. */
+	if (tally->count > 2 * tally->summed_count + SUM_AFTER_LINES)
+		tally_sum(tally);
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -41,5 +46,5 @@ void tally_sum(Tally *tally)
 		for (Amount i = 0; i < AMOUNT_COUNT; i++)
 			tally->lines[kept].amounts[i] += line->amounts[i];
 	}
-	tally->count = kept + 1;
+	tally->count = tally->summed_count = kept + 1;
 }

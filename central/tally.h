@@ -24,6 +24,7 @@ typedef struct TallyLine {
 typedef struct Tally {
 	TallyLine *lines;
 	size_t count;
+	size_t summed_count; /* as of the last sum */
 } Tally;
 
 void tally_clear(Tally *tally);

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "central/records.h"
 #include "central/retention.h"
 #include "central/tally.h"
 #include "common/text.h"
@@ -53,7 +54,7 @@ static void take_sums(void *context, const SqlRow *row)
 }
 
 /* A job is counted in the piece where it begins, or in the period's first if it began earlier. */
-static void add_records(Totals *totals, const char *state, Period piece, bool is_first)
+static void add_records(Totals *totals, const char *which, Period piece, bool is_first)
 {
 	AUTO_FREE char *query = string_format(
 		"SELECT name, sum(counted), sum(part * cpu_usec) / 1e6,"
@@ -62,9 +63,9 @@ static void add_records(Totals *totals, const char *state, Period piece, bool is
 		"   CASE WHEN started_usec >= $3 THEN 1 ELSE 0 END AS counted,"
 		"   CASE WHEN wall_usec = 0 THEN 1 ELSE (least(ended_usec, $2) - greatest(started_usec, $1))"
 		"    / CAST(wall_usec AS DOUBLE PRECISION) END AS part"
-		"  FROM records WHERE state %s AND ended_usec >= $1 AND started_usec + 0 < $2) AS jobs"
+		"  FROM records %s AND ended_usec >= $1 AND started_usec + 0 < $2) AS jobs"
 		" GROUP BY name",
-		totals->kind, state);
+		totals->kind, which);
 
 	if (piece.since_usec < piece.until_usec)
 		sql_each(totals->sql, take_sums, totals, query, sql_count(piece.since_usec),
@@ -93,14 +94,15 @@ static void add_period(Totals *totals, Period period)
 	Period days = { midnight_before(period.since_usec + USEC_PER_DAY - 1),
 			midnight_before(period.until_usec) };
 
-	add_records(totals, "<> 'finished'", period, true);
+	add_records(totals, OPEN_RECORDS, period, true);
 	if (days.since_usec >= days.until_usec) {
-		add_records(totals, "= 'finished'", period, true);
+		add_records(totals, FINISHED_RECORDS, period, true);
 		return;
 	}
-	add_records(totals, "= 'finished'", (Period){ period.since_usec, days.since_usec }, true);
+	add_records(totals, FINISHED_RECORDS, (Period){ period.since_usec, days.since_usec }, true);
 	add_days(totals, days, days.since_usec == period.since_usec);
-	add_records(totals, "= 'finished'", (Period){ days.until_usec, period.until_usec }, false);
+	add_records(totals, FINISHED_RECORDS, (Period){ days.until_usec, period.until_usec },
+		    false);
 }
 
 /* Without its records a day cannot be split. The nearest midnight keeps periods that meet from

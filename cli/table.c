@@ -8,6 +8,7 @@
 
 #define GAP 2
 #define INDENT 2
+#define PAGE_ROWS 10000
 
 void format_check(const Format *format, const Usage *usage)
 {
@@ -212,6 +213,10 @@ void listing_add(Listing *listing, json_t *row)
 	} else if (listing->format->csv) {
 		print_csv_row(listing->columns, row);
 	} else {
+		if (json_array_size(listing->held) == PAGE_ROWS) {
+			print_table(listing->columns, listing->held);
+			json_array_clear(listing->held);
+		}
 		json_array_append(listing->held, row);
 	}
 }

@@ -45,7 +45,7 @@ typedef struct Listing {
 	const Format *format;
 	const Column *columns;
 	size_t count;
-	json_t *held; /* a table needs all its rows for the widths */
+	json_t *held; /* a table goes out in pages, each with its own widths */
 } Listing;
 
 void listing_add(Listing *listing, json_t *row);

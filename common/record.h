@@ -94,6 +94,15 @@ static inline bool record_is_final(const Record *record)
 	return record->state == JOB_FINISHED && record->end_reason != END_LOST;
 }
 
+static inline Record record_as_lost(const Record *record)
+{
+	Record lost = *record;
+
+	lost.state = JOB_FINISHED;
+	lost.end_reason = END_LOST;
+	return lost;
+}
+
 static inline uint64_t record_ended_usec(const Record *record)
 {
 	return record->started_usec + record->wall_usec;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "common/text.h"
 #include "condor/query.h"
@@ -67,8 +68,9 @@ Priority *priorities_work_out(const Alias *aliases, size_t alias_count, size_t *
 			real = fmin(real, stakes[end].alias.party->load);
 		}
 		/* The negotiator takes no factor below 1. */
-		priorities[(*count)++] = (Priority){ stakes[first].alias.submitter, real,
-						     fmax(1 / weight / real, 1) };
+		priorities[(*count)++] =
+			(Priority){ stakes[first].alias.submitter, real, fmax(1 / weight / real, 1),
+				    stakes[first].alias.party };
 	}
 	return priorities;
 }
@@ -78,9 +80,10 @@ static void take_priority(void *known, char *const *cells)
 	double factor = query_number(cells[2]);
 
 	if (factor > 0)
-		json_object_set_new(known, cells[0],
-				    json_pack("{sf sf}", "real", query_number(cells[1]) / factor,
-					      "factor", factor));
+		json_object_set_new_nocheck(known, cells[0],
+					    json_pack("{sf sf}", "real",
+						      query_number(cells[1]) / factor, "factor",
+						      factor));
 }
 
 static int read_priorities(json_t *known, Error *error)
@@ -96,7 +99,9 @@ typedef struct Change {
 	const char *submitter;
 	const char *key; /* "real" or "factor" */
 	double value;
+	const Party *owner;
 	double distance;
+	size_t turn; /* among its owner's */
 } Change;
 
 static double distance_from(const json_t *known, const Change *change)
@@ -109,11 +114,20 @@ static double distance_from(const json_t *known, const Change *change)
 	return fabs(log(value / change->value));
 }
 
-static int compare_changes(const void *left, const void *right)
+static int compare_turns(const void *left, const void *right)
 {
 	const Change *a = left, *b = right;
 
+	if (a->turn != b->turn)
+		return a->turn < b->turn ? -1 : 1;
 	return (a->distance < b->distance) - (a->distance > b->distance);
+}
+
+static int compare_owners(const void *left, const void *right)
+{
+	const Change *a = left, *b = right;
+
+	return a->owner != b->owner ? (a->owner < b->owner ? -1 : 1) : compare_turns(a, b);
 }
 
 static size_t plan_changes(const Priority *priorities, size_t count, const json_t *known,
@@ -121,19 +135,23 @@ static size_t plan_changes(const Priority *priorities, size_t count, const json_
 {
 	size_t planned = 0;
 
-	for (const Priority *priority = priorities; priority < priorities + count; priority++) {
-		changes[planned++] =
-			(Change){ priority->submitter, "real", .value = priority->real };
-		changes[planned++] =
-			(Change){ priority->submitter, "factor", .value = priority->factor };
-	}
-	for (size_t i = 0; i < planned; i++)
-		changes[i].distance = distance_from(known, &changes[i]);
-	qsort(changes, planned, sizeof(Change), compare_changes);
+	for (size_t i = 0; i < 2 * count; i++) {
+		const Priority *priority = &priorities[i / 2];
+		Change change = { priority->submitter, i % 2 ? "real" : "factor",
+				  i % 2 ? priority->real : priority->factor,
+				  .owner = priority->owner };
 
-	while (planned > CHANGES_MAX || (planned > 0 && changes[planned - 1].distance <= TOLERANCE))
-		planned--;
-	return planned;
+		change.distance = distance_from(known, &change);
+		if (change.distance > TOLERANCE)
+			changes[planned++] = change;
+	}
+
+	qsort(changes, planned, sizeof(Change), compare_owners);
+	for (size_t i = 1; i < planned; i++)
+		changes[i].turn =
+			changes[i].owner == changes[i - 1].owner ? changes[i - 1].turn + 1 : 0;
+	qsort(changes, planned, sizeof(Change), compare_turns);
+	return MIN(planned, CHANGES_MAX);
 }
 
 static int make_change(const Change *change, Error *error)

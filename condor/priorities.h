@@ -7,6 +7,7 @@ typedef struct Priority {
 	const char *submitter;
 	double real;
 	double factor;
+	const Party *owner; /* one of them */
 } Priority;
 
 /* One for each submitter of the aliases; the caller frees them. An owner's names share the owner's
@@ -14,5 +15,5 @@ typedef struct Priority {
  * borrowing one does its user no harm. */
 Priority *priorities_work_out(const Alias *aliases, size_t alias_count, size_t *count);
 
-/* Sets those that are furthest off, and reads them back. */
+/* Sets those that are furthest off, for each owner in turn, and reads them back. */
 int priorities_apply(const Priority *priorities, size_t count, Error *error);

@@ -1,5 +1,6 @@
 #include "condor/probe.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "common/file.h"
@@ -11,8 +12,11 @@
 #define HOLDERS_MAX 64
 #define SLOTS_MAX "2000"
 
-/* So that jobs which match nothing do not use up every probe's tries. */
-#define HOPELESS_SECONDS 300
+/* So that neither a job which matches nothing, nor a user with many such, uses up every probe's
+ * tries. */
+#define HOPELESS_JOB_SECONDS 300
+#define HOPELESS_USER_SECONDS 60
+#define MISSES_MAX 2
 
 void probe_clear(Probe *probe)
 {
@@ -40,7 +44,7 @@ static char *holders_constraint(const Survey *survey, Claim *const *candidates, 
 		if (!json_object_get(named, user)) {
 			AUTO_FREE char *quoted = classad_quote(user);
 			fprintf(text, ", %s", quoted);
-			json_object_set_new(named, user, json_true());
+			json_object_set_new_nocheck(named, user, json_true());
 		}
 	}
 	fputs(" })", text);
@@ -97,7 +101,7 @@ static void read_analysis(char *table, json_t *matches)
 		for (size_t i = 0; i < COUNT_OF(cells); i++)
 			cells[i] = strtok_r(line, " ", &line);
 		if (cells[3] && text_equal(cells[2], "1") && text_equal(cells[3], "1"))
-			json_object_set_new(matches, cells[0], json_true());
+			json_object_set_new_nocheck(matches, cells[0], json_true());
 	}
 }
 
@@ -111,7 +115,7 @@ static int find_matches(Probe *probe, const char *slots_path)
 			 &output, &probe->error);
 	/* It may have started since. And the tool fails if any schedd is down. */
 	if (!output || !strstr(output, "\nRequirements = "))
-		return r;
+		return r == -EPROTO ? 0 : r;
 
 	/* Another schedd may have a job of the same number. */
 	char *ad = text_strip(output), *end = strstr(ad, "\n\n");
@@ -130,24 +134,35 @@ static int find_matches(Probe *probe, const char *slots_path)
 	return r;
 }
 
+static void give_up(const Probe *probe, const char *key, time_t seconds)
+{
+	json_object_set_new_nocheck(probe->hopeless, key, json_integer(time(NULL) + seconds));
+}
+
 static void try_want(Probe *probe, const Want *want, Claim *const *candidates, size_t count)
 {
 	AUTO_FREE char *slots_path = string_format("%s/slots.ads", probe->folder);
 
+	if (!probe->want || probe->want->waiter != want->waiter)
+		probe->misses = 0;
 	probe->want = want;
 	json_decref(probe->matches);
 	probe->matches = allocated(json_object());
 	if (probe->result < 0 || probe->jobs_tried == JOBS_TRIED_MAX ||
-	    json_object_get(probe->hopeless, want->sample))
+	    json_object_get(probe->hopeless, want->sample) ||
+	    json_object_get(probe->hopeless, want->waiter->user))
 		return;
 
 	if (probe->jobs_tried++ == 0)
 		probe->result = save_slots(probe, slots_path, candidates, count);
 	if (probe->result >= 0)
 		probe->result = find_matches(probe, slots_path);
-	if (probe->result >= 0 && json_object_size(probe->matches) == 0)
-		json_object_set_new(probe->hopeless, want->sample,
-				    json_integer(time(NULL) + HOPELESS_SECONDS));
+	if (probe->result < 0 || json_object_size(probe->matches) > 0)
+		return;
+
+	give_up(probe, want->sample, HOPELESS_JOB_SECONDS);
+	if (++probe->misses == MISSES_MAX)
+		give_up(probe, want->waiter->user, HOPELESS_USER_SECONDS);
 }
 
 Fit probe_fit(void *context, const Want *want, const Claim *claim, Claim *const *candidates,

@@ -6,9 +6,11 @@
 typedef struct Probe {
 	const Survey *survey;
 	const char *folder; /* for the files that the tools read */
-	json_t *hopeless;   /* by sample: until when not to ask again. It outlives the probe */
+	json_t *hopeless;   /* by sample or user: until when not to ask again. It outlives the probe
+			     */
 
 	unsigned jobs_tried;
+	unsigned misses; /* of the present waiter */
 	const Want *want;
 	json_t *matches; /* the set of slots for that want */
 	int result;

@@ -16,10 +16,8 @@ static void take_line(char *line, size_t width, QueryRowHandler on_row, void *co
 
 	if (!text_equal(strsep(&line, "\t"), ROW_MARK))
 		return;
-	while (line && count < width) {
-		cells[count] = strsep(&line, "\t");
-		text_make_printable(cells[count++]);
-	}
+	while (line && count < width)
+		cells[count++] = strsep(&line, "\t");
 	if (count == width)
 		on_row(context, cells);
 }

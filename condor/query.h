@@ -6,9 +6,10 @@
 #include "common/error.h"
 
 /* Expressions for a column. A job's attributes are whatever its owner likes, and these keep each
- * one inside its cell: any other text is empty, and any other number 0. */
+ * one inside its cell: any other text is empty, and any other number 0. A text need not be UTF-8.
+ */
 #define QUERY_TEXT(attribute)                                                                      \
-	"(isString(" attribute ") && !regexp(\"[[:space:][:cntrl:]]\", " attribute                 \
+	"(isString(" attribute ") && !regexp(\"[[:space:]]\", " attribute                          \
 	")) =?= true ? " attribute " : \"\""
 #define QUERY_NUMBER(attribute) "real(" attribute ")"
 

@@ -15,7 +15,8 @@ enum {
 typedef struct Surveyor {
 	Survey *survey;
 	const char *local_domain;
-	json_t *submitters; /* full names, by themselves and by what stands before the domain */
+	json_t *submitters; /* full names, by themselves */
+	json_t *by_group;   /* the same, by what stands before the domain */
 	json_t *parties;    /* indexes, by group, user and niceness */
 	json_t *aliases;    /* a set */
 	json_t *free;       /* by partitionable slot: [cpus, memory, disk] */
@@ -24,6 +25,7 @@ typedef struct Surveyor {
 static void surveyor_clear(Surveyor *surveyor)
 {
 	json_decref(surveyor->submitters);
+	json_decref(surveyor->by_group);
 	json_decref(surveyor->parties);
 	json_decref(surveyor->aliases);
 	json_decref(surveyor->free);
@@ -53,26 +55,27 @@ static void take_submitter(void *context, char *const *cells)
 
 	if (!strchr(cells[0], '@'))
 		return;
-	json_object_set(surveyor->submitters, cells[0], name);
+	json_object_set_nocheck(surveyor->submitters, cells[0], name);
 	cut_domain(cells[0]);
-	json_object_set(surveyor->submitters, cells[0], name);
+	json_object_set_nocheck(surveyor->by_group, cells[0], name);
 	if (!surveyor->survey->schedd && query_number(cells[1]) > 0)
 		surveyor->survey->schedd = keep(surveyor->survey, cells[2]);
 }
 
-static void note_alias(Surveyor *surveyor, const char *name, const char *party_key, Party *party)
+static void note_alias(Surveyor *surveyor, const char *submitter, const char *party_key,
+		       Party *party)
 {
-	const char *submitter = json_text_at(surveyor->submitters, name);
 	AUTO_FREE char *key = string_format("%s %s", submitter, party_key);
 	Survey *survey = surveyor->survey;
 
 	if (!submitter[0] || json_object_get(surveyor->aliases, key))
 		return;
-	json_object_set_new(surveyor->aliases, key, json_true());
+	json_object_set_new_nocheck(surveyor->aliases, key, json_true());
 	APPEND(survey->aliases, survey->alias_count, ((Alias){ keep(survey, submitter), party }));
 }
 
-/* As the agent would bill such a job. NULL if the owner's name makes no sense. */
+/* As the agent would bill such a job, whose `accounting_group` has no domain. NULL if the owner's
+ * name makes no sense. */
 static Party *party_of(Surveyor *surveyor, const char *user, const char *accounting_group)
 {
 	Survey *survey = surveyor->survey;
@@ -84,19 +87,23 @@ static Party *party_of(Surveyor *surveyor, const char *user, const char *account
 			&(Error){ "" }) < 0)
 		return NULL;
 	owner_format(&owner, name);
-	found.group = resolve_accounting_group(survey->policy, accounting_group, &found.nice);
+	AUTO_FREE char *as_in_a_slot = string_format("%s@", accounting_group);
+	found.group = resolve_accounting_group(survey->policy, as_in_a_slot, &found.nice);
 
 	AUTO_FREE char *key = string_format("%zu %d %s", found.group->index, found.nice, name);
 	if (!json_object_get(surveyor->parties, key)) {
-		json_object_set_new(surveyor->parties, key,
-				    json_integer((json_int_t)survey->party_count));
+		json_object_set_new_nocheck(surveyor->parties, key,
+					    json_integer((json_int_t)survey->party_count));
 		found.user = keep(survey, name);
 		APPEND(survey->parties, survey->party_count, NEW(Party, 1));
 		*survey->parties[survey->party_count - 1] = found;
 	}
 
 	Party *party = survey->parties[json_integer_value(json_object_get(surveyor->parties, key))];
-	note_alias(surveyor, accounting_group[0] ? accounting_group : user, key, party);
+	note_alias(surveyor,
+		   accounting_group[0] ? json_text_at(surveyor->by_group, accounting_group)
+				       : json_text_at(surveyor->submitters, user),
+		   key, party);
 	return party;
 }
 
@@ -142,7 +149,8 @@ static void take_claim(Surveyor *surveyor, char *const *cells, Party *holder)
 		.job_seconds = job_start > 0 ? fmax((double)time(NULL) - job_start, 0) : 0,
 	};
 
-	json_object_set_new(survey->holders, claim.slot, json_string(cells[SLOT_USER]));
+	json_object_set_new_nocheck(survey->holders, claim.slot,
+				    json_string_nocheck(cells[SLOT_USER]));
 	APPEND(survey->claims, survey->claim_count, claim);
 }
 
@@ -161,8 +169,9 @@ static void take_slot(void *context, char *const *cells)
 		surveyor->local_domain = keep(survey, cells[SLOT_DOMAIN]);
 	survey->pool_cores += cpus;
 	if (text_equal(state, "Divisible"))
-		json_object_set(surveyor->free, cells[SLOT_NAME], resources);
+		json_object_set_nocheck(surveyor->free, cells[SLOT_NAME], resources);
 
+	cut_domain(cells[SLOT_GROUP]);
 	Party *holder = text_equal(state, "Claimed")
 				? party_of(surveyor, cells[SLOT_USER], cells[SLOT_GROUP])
 				: NULL;
@@ -173,7 +182,7 @@ static void take_slot(void *context, char *const *cells)
 	if (query_number(cells[SLOT_OBEYS]) > 0 && cells[SLOT_NAME][0] &&
 	    strlen(cells[SLOT_NAME]) < NAME_SIZE) {
 		take_claim(surveyor, cells, holder);
-		json_object_set(survey->room, cells[SLOT_NAME], resources);
+		json_object_set_nocheck(survey->room, cells[SLOT_NAME], resources);
 	}
 }
 
@@ -248,7 +257,8 @@ static void take_idle(void *context, char *const *cells)
 int survey_take(const Policy *policy, Survey *survey, Error *error)
 {
 	__attribute__((cleanup(surveyor_clear))) Surveyor surveyor = {
-		survey, NULL, json_object(), json_object(), json_object(), json_object(),
+		survey,        NULL,          json_object(), json_object(),
+		json_object(), json_object(), json_object(),
 	};
 
 	*survey = (Survey){ policy, .room = json_object(), .holders = json_object(),

@@ -120,6 +120,35 @@ static void a_charge_that_has_decayed_for_ages_takes_a_new_one(void **state)
 	assert_within(charge_of_a(), 0.72, 0.01);
 }
 
+static void two_centrals_whose_clocks_differ_decay_a_charge_once(void **state)
+{
+	Record record = job_after(1, 1000, true);
+
+	use_policy("[Group A]\n");
+	bench.now_usec = SECONDS(1000);
+	report_one(&record);
+	double before = charge_of_a();
+	for (uint64_t id = 2; id < 200; id++) {
+		record = job_after(id, 0, true);
+		record.cpu_usec = 1;
+		bench.now_usec = SECONDS(1000) + id % 2 * USEC_PER_MINUTE;
+		report_one(&record);
+	}
+	assert_within(charge_of_a(), before, 1);
+}
+
+static void a_job_whose_last_record_is_set_aside_stops_running(void **state)
+{
+	Record running = job_after(1, 10, false), absurd = job_after(1, 20, true);
+
+	report_one(&running);
+	absurd.cpu_usec = USEC_PER_DAY;
+	assert_near(json_number_at(report(json_pack("[o]", record_to_json(&absurd))), "accepted"),
+		    0);
+	assert_non_null(row_with(ask(PATH_RECORDS, NULL), "records", "end_reason", "lost"));
+	assert_near(total("cpu_seconds"), 5);
+}
+
 static void A8_a_malformed_record_is_set_aside_and_the_rest_go_through(void **state)
 {
 	const char *faults[][3] = {
@@ -268,6 +297,8 @@ int main(void)
 		on_bench(A6_a_backlog_weighs_what_prompt_reports_would),
 		on_bench(A7_a_job_of_a_week_counts_from_its_first_report),
 		on_bench(a_charge_that_has_decayed_for_ages_takes_a_new_one),
+		on_bench(two_centrals_whose_clocks_differ_decay_a_charge_once),
+		on_bench(a_job_whose_last_record_is_set_aside_stops_running),
 		on_bench(A8_a_malformed_record_is_set_aside_and_the_rest_go_through),
 		on_bench(jobs_that_together_use_more_than_their_node_are_set_aside),
 		on_bench(a_node_reports_only_as_itself),

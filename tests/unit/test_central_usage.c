@@ -107,6 +107,18 @@ static void a_replay_after_retention_is_set_aside_and_a_backlog_is_not(void **st
 	assert_within(total("charged_core_seconds"), before + 10, 1e-6);
 }
 
+static void a_lost_job_outlasts_retention_and_counts_once_when_it_is_found(void **state)
+{
+	Record running = job_after(1, 10, false), lost = record_as_lost(&running);
+	Record found = job_after(1, 3 * 86400, true), newer = job_after(2, 10 * 86400, true);
+
+	report_one(&lost);
+	report_one(&newer);
+	sweep(USEC_PER_DAY);
+	report_one(&found);
+	assert_within(total("charged_core_seconds"), 13 * 86400, 1e-6);
+}
+
 static void pages_hold_each_record_of_the_period_once(void **state)
 {
 	AUTO_JSON json_t *seen = json_object();
@@ -161,6 +173,7 @@ int main(void)
 		on_bench(any_period_has_what_a_plain_sum_of_the_records_has),
 		on_bench(old_records_go_and_their_daily_totals_stay),
 		on_bench(a_replay_after_retention_is_set_aside_and_a_backlog_is_not),
+		on_bench(a_lost_job_outlasts_retention_and_counts_once_when_it_is_found),
 		on_bench(pages_hold_each_record_of_the_period_once),
 		on_bench(a_group_is_one_row_whatever_case_it_was_declared_in),
 	};
