@@ -4,8 +4,8 @@
 # HTCondor's tools are slow to start under emulation.
 export POLL=1
 
-# A job's clock runs from before its starter is up. That takes 2 s on an idle machine and up to 8 s on
-# a crowded one, so a limit that must outlast it is 15 s or more.
+# A job's clock runs from before its starter is up. That takes seconds, and more on a crowded
+# machine, so a limit that must outlast it is 15 s or more.
 
 # The policy of the founding case, with its hour cut to $1.
 long_jobs_policy() {
