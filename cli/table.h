@@ -39,7 +39,7 @@ void print_table(const Column *columns, const json_t *rows);
 /* All of `view` as JSON, or else `rows` as CSV or a table. */
 void print_view(const Format *format, json_t *view, const Column *columns, const json_t *rows);
 
-/* The same for a view of only "rows", which come one at a time. JSON and CSV go out as they come,
+/* The same for a view of only "rows", which come one at a time. They go out as they come,
  * so that there may be any number. */
 typedef struct Listing {
 	const Format *format;

@@ -37,7 +37,7 @@ static void a_job_without_a_limit_is_never_due(void **state)
 {
 	Limits limits = one_hour;
 
-	limits.max_runtime_usec = USEC_INFINITY;
+	limits.max_runtime_usec = limits.max_cpu_usec = USEC_INFINITY;
 	Verdict verdict = limits_judge(&limits, &(Progress){ .runtime_usec = DURATION_MAX_USEC });
 	assert_true(!verdict.warn && verdict.exceeded == END_NONE &&
 		    verdict.recheck_usec == USEC_INFINITY);
