@@ -34,18 +34,29 @@ static void job_free(Job *job)
 	free(job);
 }
 
-void job_remove(Job *job)
+static void job_remove(Job *job)
 {
-	job->stuck =
-		job->record.state == JOB_FINISHED && job_cgroup_activity(job->cgroup).populated;
-	if (job->stuck)
-		return;
-
 	int r = job_cgroup_remove(job->cgroup);
 	if (r < 0)
 		log_job(job, LOG_WARNING, r, "Cannot remove its cgroup");
 	kernel_forget_job(job->agent->kernel, job_cgroup_id(job->cgroup));
 	job_free(job);
+}
+
+void job_retire(Job *job)
+{
+	job->stuck = job_cgroup_activity(job->cgroup).populated;
+	if (job->stuck)
+		return;
+
+	/* A cgroup is empty a moment before its last task has left the CPU, and that is counted
+	 * too. */
+	uint64_t saved_usec = job->record.cpu_usec;
+	job_cgroup_measure(job->cgroup, &job->record);
+	if (job->record.cpu_usec > saved_usec)
+		ledger_save(job->agent->ledger, job);
+	else
+		job_remove(job);
 }
 
 static void on_cgroup_change(void *job)

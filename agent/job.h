@@ -46,5 +46,6 @@ int job_admit(Agent *agent, const Group *group, const Record *record, const Memo
 /* Takes on a job that an earlier agent admitted. It is not acted on until its first review. */
 void job_adopt(Agent *agent, Branch *branch, const char *cgroup_name);
 
-/* For a job whose final record is on disk: removes its cgroup and frees it, unless it is stuck. */
-void job_remove(Job *job);
+/* For a job whose final record is on disk: removes its cgroup and frees it, once both are at rest.
+ */
+void job_retire(Job *job);

@@ -1,6 +1,7 @@
 #include "agent/ledger.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <sys/param.h>
 
 #include "agent/api.h"
@@ -127,8 +128,9 @@ static void settle_jobs(const Task *task)
 		job = TAILQ_NEXT(match, link);
 		if (task->result < 0)
 			match->unsaved = true;
-		else if (record->state == JOB_FINISHED)
-			job_remove(match);
+		else if (record->state == JOB_FINISHED &&
+			 record->cpu_usec == match->record.cpu_usec)
+			job_retire(match);
 	}
 }
 
@@ -205,6 +207,8 @@ static void finish_report(void *context)
 	health->set_aside += delivery->set_aside;
 	if (task->result >= 0)
 		health->delivered_usec = now_usec(CLOCK_MONOTONIC);
+	/* A backlog or a burst of jobs must not leave the agent large for good. */
+	malloc_trim(0);
 	if (task->reported)
 		task->reported(task->context, health->spool_error.text[0] ? &health->spool_error
 									  : task_failure(task));

@@ -77,7 +77,8 @@ static int compare_records(const void *left, const void *right)
 
 	if (order == 0)
 		order = compare_counts(record_is_final(a), record_is_final(b));
-	return order != 0 ? order : compare_counts(a->wall_usec, b->wall_usec);
+	return order != 0 ? order
+			  : compare_counts(a->wall_usec + a->cpu_usec, b->wall_usec + b->cpu_usec);
 }
 
 static int write_spool(const char *path, Finds *finds, Error *error)

@@ -17,7 +17,10 @@ static const Schema schema = {
 
 int spool_open(const char *path, sqlite3 **spool, Error *error)
 {
-	return database_open(path, &schema, spool, error);
+	int r = database_open(path, &schema, spool, error);
+
+	/* The kernel caches the file anyway, and can take that memory back. */
+	return r < 0 ? r : database_run(*spool, "PRAGMA cache_size = 16", error);
 }
 
 static int write_records(sqlite3 *spool, const Record *records, size_t count, Error *error)

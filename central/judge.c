@@ -13,6 +13,10 @@ static bool supersedes(const Record *record, const Record *stored)
 {
 	if (!stored)
 		return true;
+	/* The last moments of a job's exit may be counted after its end was. */
+	if (record_is_final(stored) && record_is_final(record))
+		return record->wall_usec == stored->wall_usec &&
+		       record->cpu_usec > stored->cpu_usec;
 	if (record_is_final(stored) || record_is_final(record))
 		return !record_is_final(stored);
 	if (record->wall_usec == stored->wall_usec)
@@ -57,9 +61,8 @@ int judge_record(const Record *record, const Record *stored, CpuBudget *budget, 
 {
 	if (supersedes(record, stored))
 		return spend(record, stored, budget, error);
-	if (record_is_final(record) &&
-	    (record->wall_usec != stored->wall_usec || record->cpu_usec != stored->cpu_usec))
+	if (record_is_final(record) && record->wall_usec != stored->wall_usec)
 		return fail(error, -EBADMSG,
-			    "this job was already reported as finished, with other times");
+			    "this job was already reported as finished, with another wall time");
 	return 0;
 }

@@ -77,6 +77,11 @@ static void a_replay_is_counted_as_one_and_an_altered_replay_is_set_aside(void *
 	assert_near(json_number_at(reply, "repeated"), 1);
 	assert_contains(cause_at(reply, "set_aside", 0), "already reported as finished");
 	assert_near(total("charged_core_seconds"), 10);
+
+	record.cpu_usec += 1000;
+	report_one(&record);
+	assert_near(total("cpu_seconds"), 5.001);
+	assert_near(total("jobs"), 1);
 }
 
 static void A6_a_backlog_weighs_what_prompt_reports_would(void **state)
