@@ -28,14 +28,28 @@ static void normalize(char *text)
 	*text = '\0';
 }
 
+/* Stops once it is past the limit. Short of that, it leaves room for a terminator. */
+static char *read_bytes(FILE *file, size_t *length)
+{
+	char *bytes = NULL;
+
+	*length = 0;
+	for (size_t size = BUFSIZ;; size *= 2) {
+		bytes = allocated(realloc(bytes, size + 1));
+		*length += fread(bytes + *length, 1, size + 1 - *length, file);
+		if (*length <= size || *length > TEXT_FILE_SIZE_MAX)
+			return bytes;
+	}
+}
+
 int file_read_text(const char *path, char **text, Error *error)
 {
 	FILE *file = fopen(path, "re");
 	if (!file)
 		return fail_errno(error, -errno, "Cannot read %s", path);
 
-	AUTO_FREE char *bytes = allocated(malloc(TEXT_FILE_SIZE_MAX + 1));
-	size_t length = fread(bytes, 1, TEXT_FILE_SIZE_MAX + 1, file);
+	size_t length;
+	AUTO_FREE char *bytes = read_bytes(file, &length);
 	int r = ferror(file) ? fail_errno(error, -errno, "Cannot read %s", path) : 0;
 	fclose(file);
 	if (r < 0)

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "common/file.h"
 #include "tests/unit/support.h"
 
 static uint64_t runtime_of(const Policy *policy, const char *group)
@@ -126,6 +127,22 @@ static void a_missing_binary_or_endless_file_is_refused(void **state)
 	assert_contains(error.text, "over the limit of 16 MiB");
 }
 
+static void a_file_is_read_whole_whatever_its_size(void **state)
+{
+	const int sizes[] = {
+		1, BUFSIZ - 1, BUFSIZ, BUFSIZ + 1, 2 * BUFSIZ + 1, TEXT_FILE_SIZE_MAX
+	};
+
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+		AUTO_FREE char *written = string_format("%*s", sizes[i], "x"), *text = NULL;
+		Error error;
+
+		write_scratch("sized", written);
+		assert_int_equal(file_read_text(scratch_path("sized"), &text, &error), 0);
+		assert_true(text_equal(text, written));
+	}
+}
+
 static void drop_ins_override_key_by_key_in_the_order_of_their_names(void **state)
 {
 	AUTO(policy_unref) Policy *policy = NULL;
@@ -212,6 +229,7 @@ int main(void)
 		cmocka_unit_test(a_file_reads_the_same_however_it_was_saved),
 		cmocka_unit_test(each_mistake_is_named_with_its_line),
 		cmocka_unit_test(a_missing_binary_or_endless_file_is_refused),
+		cmocka_unit_test(a_file_is_read_whole_whatever_its_size),
 		cmocka_unit_test(drop_ins_override_key_by_key_in_the_order_of_their_names),
 		cmocka_unit_test(a_policy_loads_whole_up_to_the_limits_and_is_refused_past_them),
 		cmocka_unit_test(a_damaged_file_loads_or_is_refused_with_a_line),
