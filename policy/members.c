@@ -16,13 +16,13 @@ static void lower_domain(char *name)
 
 int owner_parse(const char *text, const char *local_domain, Owner *owner, Error *error)
 {
-	if (strlen(text) >= NAME_SIZE)
-		return fail(error, -EINVAL, "The user name \"%.32s...\" is too long.", text);
-
 	/* A bare name is the local domain's user, and so matches "name@domain" in a list too. */
 	AUTO_FREE char *full = strchr(text, '@') || !local_domain[0]
 				       ? string_copy(text)
 				       : string_format("%s@%s", text, local_domain);
+	if (strlen(full) >= NAME_SIZE)
+		return fail(error, -EINVAL, "The user name \"%.32s...\" is too long.", full);
+
 	*owner = (Owner){ .local = true };
 	TEXT_COPY(owner->name, full);
 	lower_domain(owner->name);

@@ -101,6 +101,18 @@ static void membership_is_inherited_and_bare_names_are_local(void **state)
 				 cases[i].result);
 }
 
+static void a_long_name_never_cuts_the_domain_short(void **state)
+{
+	AUTO_FREE char *name = string_format("%0*d", NAME_SIZE - (int)strlen("@pool.test"), 0);
+	Owner owner;
+	Error error;
+
+	assert_int_equal(owner_parse(name, "pool.test", &owner, &error), -EINVAL);
+	assert_contains(error.text, "is too long");
+	assert_int_equal(owner_parse(name + 1, "pool.test", &owner, &error), 0);
+	assert_true(owner.local);
+}
+
 static void the_user_in_the_name_gives_no_membership(void **state)
 {
 	Placement placement;
@@ -164,6 +176,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(F1_the_group_comes_from_the_name_that_the_negotiator_charges),
 		cmocka_unit_test(membership_is_inherited_and_bare_names_are_local),
+		cmocka_unit_test(a_long_name_never_cuts_the_domain_short),
 		cmocka_unit_test(the_user_in_the_name_gives_no_membership),
 		cmocka_unit_test(a_bare_group_name_must_be_declared),
 		cmocka_unit_test(L2_a_wish_only_tightens),
