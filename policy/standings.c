@@ -20,7 +20,9 @@ static Tallied *tally_groups(const Policy *policy, const UserStanding *users, si
 {
 	Tallied *tallies = NEW(Tallied, policy->group_count);
 
-	for (const UserStanding *user = users; user < users + user_count; user++) {
+	for (size_t i = 0; i < user_count; i++) {
+		const UserStanding *user = &users[i];
+
 		tallies[user->group->index].user_weight += 1 / user->factor;
 		tallies[user->group->index].own_running_cores += user->running_cores;
 		for (const Group *group = user->group; group; group = group->parent)

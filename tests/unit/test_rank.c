@@ -1,4 +1,5 @@
 #include "policy/rank.h"
+#include "policy/standings.h"
 #include "tests/unit/support.h"
 
 static size_t rank_of(const Policy *policy, const GroupStanding *standings, const char *group)
@@ -46,6 +47,15 @@ static void users_follow_their_groups_and_then_their_own_charge(void **state)
 	}
 }
 
+static void a_pool_without_users_has_standings(void **state)
+{
+	AUTO(policy_unref) Policy *policy = policy_from("[Group A]\nQuota=50%\n");
+	AUTO_JSON json_t *view = standings_to_view(policy, NULL, 0, 8);
+
+	assert_int_equal(json_array_size(json_object_get(view, "groups")), 2);
+	assert_int_equal(json_array_size(json_object_get(view, "users")), 0);
+}
+
 static void a_long_job_decays_as_its_pieces_would(void **state)
 {
 	double pieces = 0;
@@ -62,6 +72,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(F4_an_idle_subgroup_of_a_full_group_waits),
 		cmocka_unit_test(users_follow_their_groups_and_then_their_own_charge),
+		cmocka_unit_test(a_pool_without_users_has_standings),
 		cmocka_unit_test(a_long_job_decays_as_its_pieces_would),
 	};
 
