@@ -105,6 +105,7 @@ install: all
 	done
 
 include tests/targets.mk
+include tests/fuzz/targets.mk
 
 clean:
 	rm -rf $(BUILD)
