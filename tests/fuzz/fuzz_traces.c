@@ -1,0 +1,102 @@
+/* Any bytes as a trace, replayed in each model and drawn. */
+#include <math.h>
+
+#include "common/text.h"
+#include "policy/quota.h"
+#include "simulator/plot.h"
+#include "simulator/replay.h"
+#include "tests/fuzz/support.h"
+
+#define MAP "g1=A,g2=A.x,g3=A.x.y,g4=A-b,g5=B,u9=B"
+#define JOBS_MAX 200 /* gzip packs far more into a small input */
+
+/* Only an arrival or an end calls for a cycle, however far apart they are. */
+static void count_cycle(double done, void *context)
+{
+	size_t *cycles_left = context;
+
+	REQUIRE(*cycles_left > 0 && done >= 0 && done <= 1);
+	--*cycles_left;
+}
+
+static bool is_within(const Group *group, const Group *top)
+{
+	while (group && group != top)
+		group = group->parent;
+	return group != NULL;
+}
+
+static uint64_t cores_held(const Outcome *outcome, const Group *top, uint64_t seconds)
+{
+	const Workload *workload = outcome->workload;
+	uint64_t cores = 0;
+
+	for (size_t i = 0; i < workload->job_count; i++)
+		if (outcome->start_seconds[i] <= seconds &&
+		    seconds < outcome->start_seconds[i] + workload->jobs[i].run_seconds &&
+		    is_within(workload_job_group(workload, i), top))
+			cores += workload->jobs[i].cores;
+	return cores;
+}
+
+static Outcome *replay_checked(const Workload *workload, Model model)
+{
+	size_t cycles_left = 2 * workload->job_count;
+	Outcome *outcome = replay_run(workload, model, count_cycle, &cycles_left);
+
+	for (size_t i = 0; i < workload->job_count; i++) {
+		uint64_t start = outcome->start_seconds[i];
+
+		REQUIRE(start >= workload->jobs[i].submit_seconds);
+		for (const Group *top = workload_job_group(workload, i); top; top = top->parent)
+			REQUIRE(cores_held(outcome, top, start) <= workload_cap(workload, top));
+	}
+	REQUIRE(isfinite(outcome_top_level_error(outcome)));
+	REQUIRE(isfinite(outcome_top_level_net_error(outcome)));
+	return outcome;
+}
+
+static void check_plot(const Outcome *cgquota, const Outcome *flat)
+{
+	AUTO_FREE char *svg = NULL;
+	size_t size;
+	FILE *out = allocated(open_memstream(&svg, &size));
+
+	plot_write(out, "<script>", cgquota, flat);
+	fclose(out);
+	REQUIRE(!strstr(svg, "<script>") && !strstr(svg, NO_GROUP));
+	REQUIRE(!strstr(svg, "-nan") && !strstr(svg, "\"nan") && !strstr(svg, "\"inf"));
+}
+
+static void check_replays(const Trace *trace, Policy *policy, uint64_t cores)
+{
+	AUTO(mapping_free) Mapping *mapping = NULL;
+	AUTO(workload_free) Workload *workload = NULL;
+	Error error = { "" };
+
+	quota_apportion(policy, (double)cores);
+	REQUIRE(mapping_new(policy, MAP, &mapping, &error) == 0);
+	if (explained(workload_new(trace, mapping, cores, &workload, &error), &error) < 0)
+		return;
+
+	AUTO(outcome_free) Outcome *cgquota = replay_checked(workload, MODEL_CGQUOTA);
+	AUTO(outcome_free) Outcome *flat = replay_checked(workload, MODEL_FLAT);
+	outcome_free(replay_checked(workload, MODEL_FLAT_EXACT));
+	check_plot(cgquota, flat);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const uint64_t pool_sizes[] = { 1, 5, 16, (uint64_t)POOL_CORES_MAX };
+	static Policy *policy;
+	AUTO(trace_free) Trace *trace = NULL;
+	Error error = { "" };
+
+	if (!policy)
+		policy = example_policy();
+
+	if (explained(trace_read(input_file(data, size), &trace, &error), &error) >= 0 &&
+	    trace->job_count <= JOBS_MAX)
+		check_replays(trace, policy, pool_sizes[size % COUNT_OF(pool_sizes)]);
+	return 0;
+}
