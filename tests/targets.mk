@@ -20,10 +20,10 @@ install-tests: test-programs
 	install -D -t $(DESTDIR)$(LIBEXECDIR)/tests $(UNIT_TESTS)
 
 test:
-	@tests/packages/install build rig
-	@$(MAKE) -s $(JOBS) all
-	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' test-programs
-	@tests/run $(BUILD)/sanitized/tests/unit
+	@tests/packages/install build rig central fuzz
+	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' all test-programs
+	@$(MAKE) -s $(JOBS) fuzzers
+	@tests/run $(BUILD)
 
 demo:
 	@tests/guest/run --condor tests/guest/demo
