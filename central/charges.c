@@ -99,9 +99,12 @@ int get_charges(const Call *call, json_t *reply, Error *error)
 
 	read_charges(call, &users);
 	int r = sql_wait(call->sql, error);
-	for (const UserStanding *user = users.list; user < users.list + users.count; user++)
+	for (size_t i = 0; i < users.count; i++) {
+		const UserStanding *user = &users.list[i];
+
 		json_array_append_new(rows, json_pack("[ssff]", user->group->name, user->user,
 						      user->charge, user->factor));
+	}
 	return r;
 }
 

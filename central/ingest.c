@@ -59,6 +59,9 @@ static int compare_entries(const void *left, const void *right)
 	if (order == 0)
 		order = (a->record.attempt > b->record.attempt) -
 			(a->record.attempt < b->record.attempt);
+	/* A job's end comes last, since one that is set aside still ends what is known. */
+	if (order == 0)
+		order = (a->record.state == JOB_FINISHED) - (b->record.state == JOB_FINISHED);
 	return order != 0 ? order : (a->place > b->place) - (a->place < b->place);
 }
 

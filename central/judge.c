@@ -29,15 +29,18 @@ static bool fits(double cpu_usec, uint64_t wall_usec, uint64_t cores)
 	return cpu_usec <= 1.01 * (double)cores * (double)wall_usec;
 }
 
-static int spend(const Record *record, const Record *stored, CpuBudget *budget, Error *error)
+/* It goes by the report alone, so that a second copy of it cannot bring in what the first did not.
+ */
+static int spend(const Record *record, CpuBudget *budget, Error *error)
 {
-	uint64_t added = usec_sub(record->cpu_usec, stored ? stored->cpu_usec : 0);
-	uint64_t from =
-		record->admitted_usec + MIN(stored ? stored->wall_usec : 0, record->wall_usec);
+	uint64_t counted = budget->attempt == record->attempt ? budget->attempt_usec : 0;
+	uint64_t from = record->admitted_usec;
 	CpuBudget spent = {
-		budget->used_usec + (double)added,
+		budget->used_usec + (double)usec_sub(record->cpu_usec, counted),
 		budget->to_usec > 0 ? MIN(budget->from_usec, from) : from,
 		MAX(budget->to_usec, record->admitted_usec + record->wall_usec),
+		record->attempt,
+		MAX(counted, record->cpu_usec),
 	};
 
 	if (!fits((double)record->cpu_usec, record->wall_usec + RECORD_SLACK_USEC,
@@ -59,8 +62,12 @@ static int spend(const Record *record, const Record *stored, CpuBudget *budget, 
 
 int judge_record(const Record *record, const Record *stored, CpuBudget *budget, Error *error)
 {
+	int r = spend(record, budget, error);
+	if (r < 0)
+		return r;
+
 	if (supersedes(record, stored))
-		return spend(record, stored, budget, error);
+		return 1;
 	if (record_is_final(record) && record->wall_usec != stored->wall_usec)
 		return fail(error, -EBADMSG,
 			    "this job was already reported as finished, with another wall time");

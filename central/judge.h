@@ -3,10 +3,11 @@
 
 #include "common/record.h"
 
-/* The CPU time that one report adds for one boot of a node, and when it was used. */
+/* The CPU time of the jobs that one report has for one boot of a node, and when it was used. */
 typedef struct CpuBudget {
 	double used_usec;
-	uint64_t from_usec, to_usec; /* since the boot */
+	uint64_t from_usec, to_usec;    /* since the boot */
+	uint64_t attempt, attempt_usec; /* the last job and its part, as it may come again */
 } CpuBudget;
 
 /* 1 if the record should replace `stored`, which may be NULL, and 0 if it adds nothing. -EBADMSG if

@@ -31,7 +31,8 @@ static int lose_jobs(const Call *call, const char *node, const char *spared_boot
 
 	sql_each(call->sql, take_record, &open, query, sql_text(node), sql_text(spared_boot));
 	int r = sql_wait(call->sql, error);
-	for (Record *record = open.records; record < open.records + open.count; record++) {
+	for (size_t i = 0; i < open.count; i++) {
+		Record *record = &open.records[i];
 		Record stored = *record;
 
 		*record = record_as_lost(&stored);

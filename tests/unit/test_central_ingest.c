@@ -212,6 +212,8 @@ static size_t set_aside_of_ten(uint64_t first_id, uint64_t apart_usec)
 static void jobs_that_together_use_more_than_their_node_are_set_aside(void **state)
 {
 	assert_int_equal(set_aside_of_ten(1, 0), 9);
+	/* The same report again brings in no more of them. */
+	assert_int_equal(set_aside_of_ten(1, 0), 9);
 	/* In turn they fit, even if the wall clock was set back for each. */
 	assert_int_equal(set_aside_of_ten(11, USEC_PER_HOUR), 0);
 }
