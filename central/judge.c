@@ -57,7 +57,7 @@ static int spend(const Record *record, CpuBudget *budget, Error *error)
 			    record->node_cores);
 
 	*budget = spent;
-	return 1;
+	return 0;
 }
 
 int judge_record(const Record *record, const Record *stored, CpuBudget *budget, Error *error)
