@@ -38,7 +38,9 @@ int caller_identify(sd_bus_message *call, Caller *caller, Error *error)
 	const char *sender = sd_bus_message_get_sender(call) ? sd_bus_message_get_sender(call) : "";
 	size_t place = hash_text(HASH_START, sender) % TABLE_SIZE;
 
-	if (!known[place].sender || !text_equal(known[place].sender, sender)) {
+	/* Of failures, only the one that says that the caller has gone is sure to last. */
+	if (!known[place].sender || !text_equal(known[place].sender, sender) ||
+	    (known[place].result < 0 && known[place].result != -ENXIO)) {
 		free(known[place].sender);
 		known[place].sender = string_copy(sender);
 		known[place].result = ask_bus(call, &known[place].caller, error);
