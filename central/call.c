@@ -34,9 +34,9 @@ int call_read_name(const Call *call, const char *key, const char **name, Error *
 	if (!value || json_is_null(value))
 		return 0;
 
-	TEXT_COPY(printable, *name ? *name : "");
+	TEXT_COPY(printable, json_text_at(call->arguments, key));
 	if (!printable[0] || strlen(printable) != json_string_length(value) ||
-	    !text_equal(printable, *name))
+	    !text_equal(printable, json_text_at(call->arguments, key)))
 		return fail(error, -EINVAL, "\"%s\" must be a name of 1 to %d printable bytes", key,
 			    NAME_SIZE - 1);
 	return 0;

@@ -52,10 +52,10 @@ typedef struct Record {
 	char requested_group[NAME_SIZE];
 	char slot[NAME_SIZE]; /* empty for a job without a scheduler */
 	char scheduler_job[NAME_SIZE];
-	bool nice;
 	uint64_t cpus;
 	double charge_factor;
 	uint64_t max_runtime_usec;
+	bool nice;
 
 	JobState state;
 	EndReason end_reason;

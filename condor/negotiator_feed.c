@@ -20,10 +20,12 @@
 
 #define FOLDER "/run/cgquota-negotiator-feed"
 
-/* The tools put load on the collector and the schedds, so a slow round earns a long pause. */
+/* The tools put load on the collector and the schedds, so a slow round earns a long pause. It is a
+ * third of that while someone waits for the next step. */
 #define PAUSE_MIN_USEC (10 * USEC_PER_SEC)
 #define PAUSE_MAX_USEC (2 * USEC_PER_MINUTE)
 #define PAUSE_PER_WORK 3
+#define HURRY 3
 
 #define MAP_VALID_SECONDS 600
 
@@ -34,6 +36,7 @@ typedef struct Feed {
 	FollowedPolicy policy;
 	sd_event_source *timer;
 	uint64_t pause_usec;
+	bool has_newcomer;
 	json_t *releases; /* as last ordered */
 	json_t *hopeless; /* for the probe */
 	Error trouble;
@@ -144,6 +147,7 @@ static int steer(Feed *feed, json_t *releases, Error *error)
 		steer_parties(policy, survey.pool_cores, charges, json_array_size(rows),
 			      survey.parties, surveyed < 0 ? 0 : survey.party_count);
 
+	feed->has_newcomer = survey.has_newcomer;
 	r = rank_map_write(map_path, policy, places, time(NULL) + MAP_VALID_SECONDS, error);
 	if (r >= 0)
 		r = surveyed;
@@ -189,7 +193,9 @@ static int on_timer(sd_event_source *timer, uint64_t now, void *context)
 			  r == -EBUSY ? "Standing by." : "Will keep trying.", error.text);
 	feed->trouble = r < 0 ? error : (Error){ "" };
 
-	sd_event_source_set_time(timer, now_usec(CLOCK_MONOTONIC) + feed->pause_usec);
+	bool hurry = r >= 0 && (feed->has_newcomer || json_array_size(feed->releases) > 0);
+	sd_event_source_set_time(timer, now_usec(CLOCK_MONOTONIC) +
+						feed->pause_usec / (hurry ? HURRY : 1));
 	return sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
 }
 

@@ -19,6 +19,7 @@ typedef struct Probe {
 
 void probe_clear(Probe *probe);
 
-/* A FitTest. Each want costs two tools' runs, so one probe tries only so many. */
-Fit probe_fit(void *probe, const Want *want, const Claim *claim, Claim *const *candidates,
+/* A FitTest whose context is a Probe. Each want costs two tools' runs, so one probe tries only so
+ * many. */
+Fit probe_fit(void *context, const Want *want, const Claim *claim, Claim *const *candidates,
 	      size_t candidate_count);

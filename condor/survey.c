@@ -74,6 +74,14 @@ static void note_alias(Surveyor *surveyor, const char *submitter, const char *pa
 	APPEND(survey->aliases, survey->alias_count, ((Alias){ keep(survey, submitter), party }));
 }
 
+/* Empty if the collector has yet to hear of it. */
+static const char *submitter_of(const Surveyor *surveyor, const char *user,
+				const char *accounting_group)
+{
+	return accounting_group[0] ? json_text_at(surveyor->by_group, accounting_group)
+				   : json_text_at(surveyor->submitters, user);
+}
+
 /* As the agent would bill such a job, whose `accounting_group` has no domain. NULL if the owner's
  * name makes no sense. */
 static Party *party_of(Surveyor *surveyor, const char *user, const char *accounting_group)
@@ -100,10 +108,7 @@ static Party *party_of(Surveyor *surveyor, const char *user, const char *account
 	}
 
 	Party *party = survey->parties[json_integer_value(json_object_get(surveyor->parties, key))];
-	note_alias(surveyor,
-		   accounting_group[0] ? json_text_at(surveyor->by_group, accounting_group)
-				       : json_text_at(surveyor->submitters, user),
-		   key, party);
+	note_alias(surveyor, submitter_of(surveyor, user, accounting_group), key, party);
 	return party;
 }
 
@@ -239,6 +244,11 @@ static void take_idle(void *context, char *const *cells)
 
 	if (!waiter || *after_cluster != '.')
 		return;
+	/* Its priority cannot be set yet, so a claim let go for it might go to anyone. */
+	if (!submitter_of(surveyor, cells[IDLE_USER], cells[IDLE_GROUP])[0]) {
+		survey->has_newcomer = true;
+		return;
+	}
 
 	AUTO_FREE char *user = classad_quote(cells[IDLE_USER]);
 	AUTO_FREE char *sample = string_format("ClusterId == %ld && ProcId == %ld && User == %s",
