@@ -1,4 +1,5 @@
 /* cgquotad: places jobs in the cgroup tree, enforces their limits and reports their usage. */
+#include <malloc.h>
 #include <signal.h>
 
 #include "agent/agent.h"
@@ -25,6 +26,8 @@ int main(int argc, char **argv)
 				.options = options },
 		      argc, argv);
 	service_choose_log();
+	/* With one arena, malloc_trim can give back all that the threads have freed. */
+	mallopt(M_ARENA_MAX, 1);
 	/* The anchor and the keeper are the only children, and pidfds tell of their ends. */
 	signal(SIGCHLD, SIG_IGN);
 
