@@ -181,7 +181,7 @@ int priorities_apply(const Priority *priorities, size_t count, Error *error)
 	if (r < 0 || planned == 0)
 		return r;
 
-	/* The tool reports success even when it is refused. One change that did not hold means
+	/* -setprio reports success even when it is refused. One change that did not hold means
 	 * nothing, as the negotiator may have moved that priority since. */
 	for (size_t i = 0; i < planned; i++)
 		taken += distance_from(known, &changes[i]) < changes[i].distance / 2;
