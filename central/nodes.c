@@ -57,7 +57,7 @@ int nodes_note_report(const Call *call, const NodeStatus *node, size_t set_aside
 
 static void judge_node(json_t *node, const Call *call, const char *digest)
 {
-	uint64_t seen_usec = (uint64_t)json_integer_value(json_object_get(node, "seen_usec"));
+	uint64_t seen_usec = json_count_at(node, "seen_usec");
 	bool silent = seen_usec < nodes_silent_before_usec(call);
 	bool differs = !text_equal(json_text_at(node, "policy"), digest);
 	const char *state = json_text_at(node, "trouble")[0] ? "troubled" : "ok";

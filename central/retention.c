@@ -10,8 +10,8 @@ static void note_expired(Sql *sql, const json_t *record)
 	       "INSERT INTO expired VALUES ($1, $2, $3, $4) ON CONFLICT (node, boot) DO UPDATE SET"
 	       " attempt = greatest(expired.attempt, $3), ended_usec = greatest(expired.ended_usec, $4)",
 	       sql_text(json_text_at(record, "node")), sql_text(json_text_at(record, "boot")),
-	       sql_count((uint64_t)json_integer_value(json_object_get(record, "attempt"))),
-	       sql_count((uint64_t)json_integer_value(json_object_get(record, "ended_usec"))));
+	       sql_count(json_count_at(record, "attempt")),
+	       sql_count(json_count_at(record, "ended_usec")));
 }
 
 static int remove_some(Sql *sql, uint64_t now_usec, uint64_t keep_usec, json_t *removed,

@@ -70,22 +70,17 @@ void apel_write_job(FILE *out, const ApelSite *site, const Record *record)
 	fputs("%%\n", out);
 }
 
-static uint64_t count_at(const json_t *row, const char *key)
-{
-	return (uint64_t)json_integer_value(json_object_get(row, key));
-}
-
 void apel_write_summary(FILE *out, const ApelSite *site, const json_t *row)
 {
 	struct tm month = { 0 };
 
-	gmtime_r(&(time_t){ (time_t)count_at(row, "first_end") }, &month);
-	write_shared(out, site, json_text_at(row, "group"), count_at(row, "cpus"));
+	gmtime_r(&(time_t){ (time_t)json_count_at(row, "first_end") }, &month);
+	write_shared(out, site, json_text_at(row, "group"), json_count_at(row, "cpus"));
 	fprintf(out, "Month: %d\nYear: %d\n", month.tm_mon + 1, month.tm_year + 1900);
-	write_count(out, "EarliestEndTime", count_at(row, "first_end"));
-	write_count(out, "LatestEndTime", count_at(row, "last_end"));
-	write_count(out, "WallDuration", count_at(row, "wall_seconds"));
-	write_count(out, "CpuDuration", count_at(row, "cpu_seconds"));
-	write_count(out, "NumberOfJobs", count_at(row, "jobs"));
+	write_count(out, "EarliestEndTime", json_count_at(row, "first_end"));
+	write_count(out, "LatestEndTime", json_count_at(row, "last_end"));
+	write_count(out, "WallDuration", json_count_at(row, "wall_seconds"));
+	write_count(out, "CpuDuration", json_count_at(row, "cpu_seconds"));
+	write_count(out, "NumberOfJobs", json_count_at(row, "jobs"));
 	fputs("%%\n", out);
 }

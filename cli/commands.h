@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "common/options.h"
+#include "policy/policy.h"
 
 /* `usage` comes with the name and the summary. The command adds the rest. */
 typedef int CommandMain(Usage *usage, int argc, char **argv);
@@ -17,6 +18,10 @@ int conclude(int result, const Error *error);
 
 /* The value of --cores, or 0 for NULL. */
 double parse_pool_size(const Usage *usage, const char *text);
+
+/* Loads the policy for a pool of --cores, or else of PoolCores=. Without either the size is 0. */
+int load_pool(const Usage *usage, const char *path, const char *cores, Policy **policy,
+	      double *pool_cores, Error *error);
 
 #define POLICY_OPTION(variable)                                                                    \
 	{                                                                                          \

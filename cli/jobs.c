@@ -29,15 +29,9 @@ static const Column observed_columns[] = {
 	{ 0 },
 };
 
-static void keep_observed(json_t *view)
+static bool was_observed(const json_t *job)
 {
-	const json_t *jobs = json_object_get(view, "jobs");
-	json_t *kept = allocated(json_array());
-
-	for (size_t i = 0; i < json_array_size(jobs); i++)
-		if (json_text_at(json_array_get(jobs, i), "observed")[0])
-			json_array_append(kept, json_array_get(jobs, i));
-	json_object_set_new(view, "jobs", kept);
+	return json_text_at(job, "observed")[0] != '\0';
 }
 
 int jobs_main(Usage *usage, int argc, char **argv)
@@ -60,7 +54,7 @@ int jobs_main(Usage *usage, int argc, char **argv)
 
 	int r = agent_ask("ListJobs", &view, &error, "b", all || observed);
 	if (r >= 0 && observed)
-		keep_observed(view);
+		keep_rows(view, "jobs", was_observed);
 	if (r >= 0)
 		print_view(&format, view, observed ? observed_columns : columns,
 			   json_object_get(view, "jobs"));

@@ -6,7 +6,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "policy/setting.h"
+#include "policy/quota.h"
 
 static const struct {
 	const char *heading; /* starts a new part of the help */
@@ -53,6 +53,21 @@ double parse_pool_size(const Usage *usage, const char *text)
 	if (text && keys[KEY_POOL_CORES].parse(text, &size, &error) < 0)
 		usage_fail(usage, "--cores: %s", error.text);
 	return size.number;
+}
+
+int load_pool(const Usage *usage, const char *path, const char *cores, Policy **policy,
+	      double *pool_cores, Error *error)
+{
+	*pool_cores = parse_pool_size(usage, cores);
+	int r = policy_load(path, policy, error);
+	if (r < 0)
+		return r;
+
+	if (cores)
+		quota_apportion(*policy, *pool_cores);
+	else
+		*pool_cores = group_setting(policy_root(*policy), KEY_POOL_CORES)->number;
+	return 0;
 }
 
 static void print_help(FILE *stream)

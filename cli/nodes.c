@@ -18,15 +18,9 @@ static const Column columns[] = {
 	{ 0 },
 };
 
-static void keep_unwell(json_t *view)
+static bool is_unwell(const json_t *node)
 {
-	const json_t *nodes = json_object_get(view, "nodes");
-	json_t *kept = allocated(json_array());
-
-	for (size_t i = 0; i < json_array_size(nodes); i++)
-		if (!text_equal(json_text_at(json_array_get(nodes, i), "state"), "ok"))
-			json_array_append(kept, json_array_get(nodes, i));
-	json_object_set_new(view, "nodes", kept);
+	return !text_equal(json_text_at(node, "state"), "ok");
 }
 
 static void print_feed(const json_t *feed)
@@ -82,7 +76,7 @@ int nodes_main(Usage *usage, int argc, char **argv)
 		return conclude(r, &error);
 
 	if (unwell)
-		keep_unwell(view);
+		keep_rows(view, "nodes", is_unwell);
 	print_view(&format, view, columns, json_object_get(view, "nodes"));
 	if (!format.json && !format.csv)
 		print_feed(json_object_get(view, "feed"));

@@ -1,4 +1,3 @@
-#include "policy/quota.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/text.h"
@@ -106,16 +105,13 @@ int quota_main(Usage *usage, int argc, char **argv)
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
 
-	double pool_cores = parse_pool_size(usage, cores);
-	int r = policy_load(path, &policy, &error);
+	double pool_cores;
+	int r = load_pool(usage, path, cores, &policy, &pool_cores, &error);
 	if (r < 0)
 		return conclude(r, &error);
-	if (!cores)
-		pool_cores = group_setting(policy_root(policy), KEY_POOL_CORES)->number;
 	if (demand && pool_cores <= 0)
 		usage_fail(usage,
 			   "--demand needs the size of the pool: give --cores, or set PoolCores=");
-	quota_apportion(policy, pool_cores);
 
 	AUTO_FREE PoolGrant *grants = demand ? NEW(PoolGrant, policy->group_count) : NULL;
 	if (demand) {

@@ -5,7 +5,6 @@
 #include "cli/table.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "policy/quota.h"
 #include "simulator/plot.h"
 #include "simulator/replay.h"
 
@@ -170,15 +169,12 @@ int simulate_main(Usage *usage, int argc, char **argv)
 	const char *trace = options_parse(usage, argc, argv)[0];
 	format_check(&format, usage);
 
-	double pool_cores = parse_pool_size(usage, cores);
-	int r = policy_load(path, &policy, &error);
+	double pool_cores;
+	int r = load_pool(usage, path, cores, &policy, &pool_cores, &error);
 	if (r < 0)
 		return conclude(r, &error);
-	if (!cores)
-		pool_cores = group_setting(policy_root(policy), KEY_POOL_CORES)->number;
 	if (pool_cores <= 0)
 		usage_fail(usage, "the pool needs a size: give --cores, or set PoolCores=");
-	quota_apportion(policy, pool_cores);
 
 	r = load_workload(policy, map, trace, pool_cores, &workload, &error);
 	if (r < 0)

@@ -16,6 +16,17 @@ void format_check(const Format *format, const Usage *usage)
 		usage_fail(usage, "give --json or --csv, not both");
 }
 
+void keep_rows(json_t *view, const char *key, bool (*wanted)(const json_t *row))
+{
+	const json_t *rows = json_object_get(view, key);
+	json_t *kept = allocated(json_array());
+
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		if (wanted(json_array_get(rows, i)))
+			json_array_append(kept, json_array_get(rows, i));
+	json_object_set_new(view, key, kept);
+}
+
 /* Returns a new reference, with 90.0 as 90 at any depth: jq prints a number as it was spelt. */
 static json_t *with_plain_numbers(json_t *value)
 {

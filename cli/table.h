@@ -33,6 +33,9 @@ typedef struct Format {
 /* Exits if the command line asked for both. */
 void format_check(const Format *format, const Usage *usage);
 
+/* Leaves only the wanted rows in the array under `key`. */
+void keep_rows(json_t *view, const char *key, bool (*wanted)(const json_t *row));
+
 void print_json(json_t *view);
 void print_table(const Column *columns, const json_t *rows);
 

@@ -40,6 +40,12 @@ static inline double json_number_at(const json_t *object, const char *key)
 	return json_number_value(json_object_get(object, key));
 }
 
+/* The same for an integer that is not negative, and must stay exact. */
+static inline uint64_t json_count_at(const json_t *object, const char *key)
+{
+	return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
 typedef struct JsonEntry {
 	const char *key;
 	json_t *value;
