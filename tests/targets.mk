@@ -1,7 +1,7 @@
 # The targets for people who work on cgquota. test, demo and lint install what they lack.
 
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
-TEST_HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*.c))
+TEST_HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*.c tests/bench/node/*.c))
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 JOBS = -j$(shell nproc)
 
@@ -28,7 +28,7 @@ test:
 demo:
 	@tests/guest/run --condor tests/guest/demo
 
-C_FILES = $(wildcard $(FOLDERS:=/*.[ch]) tests/*/*.[ch])
+C_FILES = $(wildcard $(FOLDERS:=/*.[ch]) tests/*/*.[ch] tests/bench/node/*.c)
 SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci tests condor)
 TIDY_TARGETS = $(addprefix tidy/,$(filter-out $(BPF_SOURCE),$(filter %.c,$(C_FILES))))
 
