@@ -37,31 +37,67 @@ static void open_utf8_locale(void)
 	utf8_locale = allocated(newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL));
 }
 
-/* The bytes in the printable character at the start of `text`, or 0 if there is none. */
-static size_t printable_length(const char *text)
+typedef struct Character {
+	size_t length; /* in bytes */
+	size_t width;  /* on a terminal */
+	bool printable;
+} Character;
+
+/* What is not printable is taken a byte at a time. */
+static Character decode_character(const char *text)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	wchar_t character;
-
-	if (isascii(*text))
-		return isprint(*text) ? 1 : 0;
 
 	pthread_once(&once, open_utf8_locale);
 	locale_t previous = uselocale(utf8_locale);
 	size_t length = mbrtowc(&character, text, strnlen(text, 4), &(mbstate_t){ 0 });
 	bool printable = length <= 4 && iswprint((wint_t)character);
+	int width = printable ? wcwidth(character) : 1;
 	uselocale(previous);
-	return printable ? length : 0;
+	return (Character){ printable ? length : 1, (size_t)MAX(width, 0), printable };
+}
+
+static inline Character first_character(const char *text)
+{
+	return isascii(*text) ? (Character){ 1, 1, *text >= ' ' && *text <= '~' }
+			      : decode_character(text);
 }
 
 void text_make_printable(char *text)
 {
 	while (*text) {
-		size_t length = printable_length(text);
-		if (length == 0)
+		Character character = first_character(text);
+		if (!character.printable)
 			*text = '?';
-		text += MAX(length, 1);
+		text += character.length;
 	}
+}
+
+size_t text_width(const char *text)
+{
+	size_t width = 0;
+
+	while (*text) {
+		Character character = first_character(text);
+		width += character.width;
+		text += character.length;
+	}
+	return width;
+}
+
+size_t text_fit(const char *text, size_t width)
+{
+	size_t length = 0;
+
+	while (text[length]) {
+		Character character = first_character(text + length);
+		if (character.width > width)
+			break;
+		width -= character.width;
+		length += character.length;
+	}
+	return length;
 }
 
 void text_copy(char *buffer, size_t size, const char *text)

@@ -28,6 +28,12 @@ char *text_strip(char *text);
  * log line, steer a terminal, or be refused by JSON or D-Bus. */
 void text_make_printable(char *text);
 
+/* The columns that the text takes on a terminal. */
+size_t text_width(const char *text);
+
+/* The bytes in the longest start of the text that takes no more than `width` columns. */
+size_t text_fit(const char *text, size_t width);
+
 /* Copies into a buffer of `size` bytes, cut to fit and made printable. */
 void text_copy(char *buffer, size_t size, const char *text);
 #define TEXT_COPY(array, text) text_copy((array), sizeof(array), (text))
