@@ -7,13 +7,13 @@ static const Column columns[] = {
 	{ "USER", "user", CELL_TEXT },
 	{ "GROUP", "group", CELL_TEXT },
 	{ "NICE", "nice", CELL_TEXT },
-	{ "HTCONDOR", "scheduler_job", CELL_TEXT },
+	{ "HTCONDOR", "scheduler_job", CELL_ID },
 	{ "CPUS", "cpus", CELL_COUNT },
 	{ "WALL", "wall_seconds", CELL_SECONDS },
 	{ "LIMIT", "max_runtime_seconds", CELL_SECONDS },
 	{ "CPU", "cpu_seconds", CELL_SECONDS },
-	{ "STATE", "state", CELL_TEXT },
-	{ "END", "end_reason", CELL_TEXT },
+	{ "STATE", "state", CELL_STATE },
+	{ "END", "end_reason", CELL_STATE },
 	{ 0 },
 };
 
@@ -21,11 +21,11 @@ static const Column observed_columns[] = {
 	{ "ID", "id", CELL_COUNT },
 	{ "USER", "user", CELL_TEXT },
 	{ "GROUP", "group", CELL_TEXT },
-	{ "HTCONDOR", "scheduler_job", CELL_TEXT },
+	{ "HTCONDOR", "scheduler_job", CELL_ID },
 	{ "WALL", "wall_seconds", CELL_SECONDS },
 	{ "LIMIT", "max_runtime_seconds", CELL_SECONDS },
-	{ "STATE", "state", CELL_TEXT },
-	{ "WOULD END WITH", "observed", CELL_TEXT },
+	{ "STATE", "state", CELL_STATE },
+	{ "WOULD END WITH", "observed", CELL_STATE },
 	{ 0 },
 };
 

@@ -1,14 +1,16 @@
 #include "cli/table.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdio.h>
-#include <sys/param.h>
 
 #include "common/text.h"
 
-#define GAP 2
 #define INDENT 2
 #define PAGE_ROWS 10000
+
+/* A double holds every whole number up to this. */
+#define EXACT_MAX 1e15
 
 void format_check(const Format *format, const Usage *usage)
 {
@@ -35,7 +37,7 @@ static json_t *with_plain_numbers(json_t *value)
 	json_t *member;
 	size_t index;
 
-	if (json_is_real(value) && number == floor(number) && number < 1e15)
+	if (json_is_real(value) && number == floor(number) && number < EXACT_MAX)
 		return json_integer((json_int_t)number);
 
 	json_array_foreach (value, index, member)
@@ -54,109 +56,141 @@ void print_json(json_t *view)
 	putchar('\n');
 }
 
-static char *format_seconds(double seconds)
+Style style_of_state(const char *word)
 {
-	if (seconds < 60)
-		return string_format("%.*fs", seconds == floor(seconds) ? 0 : 1, seconds);
-	return string_copy(duration_format((uint64_t)fmin(seconds, 1e12) * USEC_PER_SEC).text);
+	static const struct {
+		const char *word;
+		Style style;
+	} states[] = {
+		{ "running", STYLE_GOOD },      { "ok", STYLE_GOOD },
+		{ "finished", STYLE_PLAIN },    { "exited", STYLE_PLAIN },
+		{ "suspended", STYLE_WARNING }, { "other policy", STYLE_WARNING },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(states); i++)
+		if (text_equal(word, states[i].word))
+			return states[i].style;
+	return STYLE_BAD;
 }
 
-static char *format_text(const char *text, CellKind kind)
+static void add_text(Grid *grid, const char *text, CellKind kind)
 {
 	int depth = 0;
 
 	for (const char *c = text; kind == CELL_TREE && *c; c++)
 		depth += *c == '.';
 
-	char *cell = string_format("%*s%s", INDENT * depth, "", text);
-	text_make_printable(cell);
-	return cell;
+	AUTO_FREE char *indented = depth ? string_format("%*s%s", INDENT * depth, "", text) : NULL;
+	grid_add_cell(grid, indented ? indented : text,
+		      kind == CELL_STATE ? style_of_state(text) : STYLE_PLAIN);
 }
 
-static char *format_cell(const json_t *value, CellKind kind)
+static void add_decimal(Grid *grid, double number, int decimals, const char *unit)
 {
-	double number = json_number_value(value);
+	char text[DBL_MAX_10_EXP + 16];
 
-	if (!value)
-		return string_copy("");
-	if (json_is_null(value))
-		return string_copy("-");
-	if (json_is_boolean(value))
-		return string_copy(json_is_true(value) ? "yes" : "no");
-	if (json_is_string(value))
-		return format_text(json_string_length(value) > 0 ? json_string_value(value) : "-",
-				   kind);
+	/* printf takes several times as long over a double. */
+	if (decimals == 0 && fabs(number) < EXACT_MAX)
+		snprintf(text, sizeof(text), "%lld%s", llrint(number), unit);
+	else
+		snprintf(text, sizeof(text), "%.*f%s", decimals, number, unit);
+	grid_add_cell(grid, text, STYLE_PLAIN);
+}
+
+static void add_seconds(Grid *grid, double seconds)
+{
+	if (seconds < 60)
+		add_decimal(grid, seconds, seconds == floor(seconds) ? 0 : 1, "s");
+	else
+		grid_add_cell(grid,
+			      duration_format((uint64_t)fmin(seconds, 1e12) * USEC_PER_SEC).text,
+			      STYLE_PLAIN);
+}
+
+static void add_number(Grid *grid, double number, CellKind kind)
+{
+	char text[32];
 
 	switch (kind) {
 	case CELL_NUMBER:
-		return string_format("%g", number);
+		snprintf(text, sizeof(text), "%g", number);
+		grid_add_cell(grid, text, STYLE_PLAIN);
+		break;
 	case CELL_DATE:
-		return string_copy(date_format(number).text);
+		grid_add_cell(grid, date_format(number).text, STYLE_PLAIN);
+		break;
 	case CELL_CORES:
-		return string_format("%.2f", number);
+		add_decimal(grid, number, 2, "");
+		break;
 	case CELL_PERCENT:
-		return string_format("%.2f%%", 100 * number);
+		add_decimal(grid, 100 * number, 2, "%");
+		break;
 	case CELL_SECONDS:
-		return format_seconds(number);
+		add_seconds(grid, number);
+		break;
 	case CELL_HOURS:
-		return string_format("%.*f", number < 3600 ? 4 : 2, number / 3600);
+		add_decimal(grid, number / 3600, number < 3600 ? 4 : 2, "");
+		break;
 	default:
-		return string_format("%.0f", number);
+		add_decimal(grid, number, 0, "");
 	}
 }
 
-/* Characters, not bytes: UTF-8 continuation bytes take no room. */
-static int width_of(const char *text)
+static void add_row(Grid *grid, const Column *columns, const json_t *row)
 {
-	int width = 0;
+	for (const Column *column = columns; column->key; column++) {
+		const json_t *value = json_object_get(row, column->key);
 
-	for (; *text; text++)
-		width += (*text & 0xc0) != 0x80;
-	return width;
+		if (json_is_number(value))
+			add_number(grid, json_number_value(value), column->kind);
+		else if (json_string_length(value) > 0)
+			add_text(grid, json_string_value(value), column->kind);
+		else if (json_is_boolean(value))
+			grid_add_cell(grid, json_is_true(value) ? "yes" : "no", STYLE_PLAIN);
+		else
+			grid_add_cell(grid, value ? NO_VALUE : "", STYLE_FAINT);
+	}
 }
 
-static void print_line(const Column *columns, char *const *cells, const int *widths)
+static Content content_of(CellKind kind)
 {
-	int owed = 0; /* held back, so that no line ends in spaces */
-
-	for (size_t i = 0; columns[i].key; i++) {
-		int padding = widths[i] - width_of(cells[i]);
-		bool left = columns[i].kind == CELL_TEXT || columns[i].kind == CELL_TREE;
-
-		if (cells[i][0] == '\0') {
-			owed += padding + GAP;
-			continue;
-		}
-		printf("%*s%s", owed + (left ? 0 : padding), "", cells[i]);
-		owed = (left ? padding : 0) + GAP;
+	switch (kind) {
+	case CELL_TEXT:
+	case CELL_TREE:
+		return CONTENT_NAME;
+	case CELL_NOTE:
+		return CONTENT_NOTE;
+	case CELL_ID:
+	case CELL_STATE:
+		return CONTENT_WHOLE;
+	default:
+		return CONTENT_NUMBER;
 	}
-	putchar('\n');
+}
+
+static Grid *grid_of(const Column *columns)
+{
+	Grid *grid = grid_new();
+
+	for (const Column *column = columns; column->key; column++)
+		grid_add_column(grid, column->heading, content_of(column->kind));
+	return grid;
+}
+
+static void print_grid(Grid *grid)
+{
+	Terminal terminal = terminal_describe();
+
+	grid_print(grid, &terminal, stdout);
 }
 
 void print_table(const Column *columns, const json_t *rows)
 {
-	size_t line_count = json_array_size(rows) + 1, column_count = 0;
+	AUTO(grid_free) Grid *grid = grid_of(columns);
 
-	while (columns[column_count].key)
-		column_count++;
-
-	AUTO_FREE char **cells = NEW(char *, line_count *column_count);
-	AUTO_FREE int *widths = NEW(int, column_count);
-	for (size_t line = 0; line < line_count; line++)
-		for (size_t i = 0; i < column_count; i++) {
-			char *cell = line == 0 ? string_copy(columns[i].heading)
-					       : format_cell(json_object_get(
-								     json_array_get(rows, line - 1),
-								     columns[i].key),
-							     columns[i].kind);
-			cells[line * column_count + i] = cell;
-			widths[i] = MAX(widths[i], width_of(cell));
-		}
-
-	for (size_t line = 0; line < line_count; line++)
-		print_line(columns, &cells[line * column_count], widths);
-	for (size_t i = 0; i < line_count * column_count; i++)
-		free(cells[i]);
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		add_row(grid, columns, json_array_get(rows, i));
+	print_grid(grid);
 }
 
 static void print_csv_text(const char *text)
@@ -165,10 +199,17 @@ static void print_csv_text(const char *text)
 	bool formula = text[0] && strchr("=+-@\t\r", text[strspn(text, " ")]);
 	bool quoted = strpbrk(text, ",;\"\r\n") != NULL;
 
-	printf("%s%s", quoted ? "\"" : "", formula ? "'" : "");
-	for (; *text; text++)
-		printf(*text == '"' ? "\"%c" : "%c", *text);
-	fputs(quoted ? "\"" : "", stdout);
+	if (quoted)
+		putchar_unlocked('"');
+	if (formula)
+		putchar_unlocked('\'');
+	for (; *text; text++) {
+		if (*text == '"')
+			putchar_unlocked('"');
+		putchar_unlocked(*text);
+	}
+	if (quoted)
+		putchar_unlocked('"');
 }
 
 static void print_csv_heading(const Column *columns)
@@ -202,20 +243,20 @@ void print_view(const Format *format, json_t *view, const Column *columns, const
 	}
 }
 
-static void listing_begin(const Listing *listing)
+static void listing_begin(Listing *listing)
 {
 	if (listing->format->json)
 		fputs("{\"rows\": [", stdout);
-	if (listing->format->csv)
+	else if (listing->format->csv)
 		print_csv_heading(listing->columns);
+	else
+		listing->page = grid_of(listing->columns);
 }
 
 void listing_add(Listing *listing, json_t *row)
 {
-	if (listing->count++ == 0) {
+	if (listing->count++ == 0)
 		listing_begin(listing);
-		listing->held = allocated(json_array());
-	}
 
 	if (listing->format->json) {
 		AUTO_JSON json_t *plain = with_plain_numbers(row);
@@ -224,25 +265,27 @@ void listing_add(Listing *listing, json_t *row)
 	} else if (listing->format->csv) {
 		print_csv_row(listing->columns, row);
 	} else {
-		if (json_array_size(listing->held) == PAGE_ROWS) {
-			print_table(listing->columns, listing->held);
-			json_array_clear(listing->held);
+		if (grid_line_count(listing->page) > PAGE_ROWS) {
+			print_grid(listing->page);
+			grid_free(listing->page);
+			listing->page = grid_of(listing->columns);
 		}
-		json_array_append(listing->held, row);
+		add_row(listing->page, listing->columns, row);
 	}
 }
 
-void listing_end(const Listing *listing)
+void listing_end(Listing *listing)
 {
 	if (listing->count == 0)
 		listing_begin(listing);
 	if (listing->format->json)
 		puts("\n]}");
 	else if (!listing->format->csv)
-		print_table(listing->columns, listing->held);
+		print_grid(listing->page);
 }
 
 void listing_clear(Listing *listing)
 {
-	json_decref(listing->held);
+	if (listing->page)
+		grid_free(listing->page);
 }

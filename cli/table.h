@@ -1,14 +1,18 @@
-/* Prints an array of JSON objects as an aligned table or as CSV. */
+/* Prints an array of JSON objects as a table that fits the terminal, or as CSV. */
 #pragma once
 
 #include <stdbool.h>
 
+#include "cli/grid.h"
 #include "common/json.h"
 #include "common/options.h"
 
 typedef enum CellKind {
-	CELL_TEXT,
-	CELL_TREE, /* a group's name, indented by its depth */
+	CELL_TEXT,  /* a name, which a narrow terminal may cut */
+	CELL_NOTE,  /* a sentence, which it cuts first */
+	CELL_ID,    /* text that is of no use unless it is whole */
+	CELL_STATE, /* a word, coloured by how well it bodes */
+	CELL_TREE,  /* a group's name, indented by its depth */
 	CELL_COUNT,
 	CELL_NUMBER, /* as short as it can be */
 	CELL_CORES,
@@ -36,6 +40,9 @@ void format_check(const Format *format, const Usage *usage);
 /* Leaves only the wanted rows in the array under `key`. */
 void keep_rows(json_t *view, const char *key, bool (*wanted)(const json_t *row));
 
+/* The colour of a job's state or end, or of a node's state. */
+Style style_of_state(const char *word);
+
 void print_json(json_t *view);
 void print_table(const Column *columns, const json_t *rows);
 
@@ -48,9 +55,9 @@ typedef struct Listing {
 	const Format *format;
 	const Column *columns;
 	size_t count;
-	json_t *held; /* a table goes out in pages, each with its own widths */
+	Grid *page; /* a table goes out in pages, each with its own widths */
 } Listing;
 
 void listing_add(Listing *listing, json_t *row);
-void listing_end(const Listing *listing);
+void listing_end(Listing *listing);
 void listing_clear(Listing *listing);
