@@ -82,7 +82,7 @@ static json_t *view_placement(const char *user, const Placement *placement, bool
 static void print_placement(const Placement *placement, const json_t *view)
 {
 	static const Column columns[] = {
-		{ "BECAUSE OF", "setting", CELL_TEXT },
+		{ "BECAUSE OF", "setting", CELL_ID },
 		{ "IN", "section", CELL_TEXT },
 		{ "AT", "origin", CELL_TEXT },
 		{ 0 },

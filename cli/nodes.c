@@ -7,14 +7,14 @@
 
 static const Column columns[] = {
 	{ "NODE", "name", CELL_TEXT },
-	{ "STATE", "state", CELL_TEXT },
+	{ "STATE", "state", CELL_STATE },
 	{ "LAST REPORT", "report_age_seconds", CELL_SECONDS },
 	{ "CORES", "cores", CELL_COUNT },
 	{ "JOBS", "jobs", CELL_COUNT },
 	{ "SET ASIDE", "set_aside", CELL_COUNT },
 	{ "STRAY CPU", "stray_seconds", CELL_SECONDS },
-	{ "VERSION", "version", CELL_TEXT },
-	{ "TROUBLE", "trouble", CELL_TEXT },
+	{ "VERSION", "version", CELL_ID },
+	{ "TROUBLE", "trouble", CELL_NOTE },
 	{ 0 },
 };
 

@@ -17,7 +17,7 @@ static const Column columns[] = {
 	{ "RUNNING", "running_cores", CELL_COUNT },
 	{ "CAPPED BY", "capped_by", CELL_TEXT },
 	{ "RANK", "rank", CELL_COUNT },
-	{ "WHY", "reason", CELL_TEXT },
+	{ "WHY", "reason", CELL_NOTE },
 	{ 0 },
 };
 

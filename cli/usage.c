@@ -17,8 +17,8 @@ static const Column total_columns[] = {
 };
 
 static const Column job_columns[] = {
-	{ "JOB", "name", CELL_TEXT },
-	{ "HTCONDOR", "scheduler_job", CELL_TEXT },
+	{ "JOB", "name", CELL_ID },
+	{ "HTCONDOR", "scheduler_job", CELL_ID },
 	{ "USER", "user", CELL_TEXT },
 	{ "GROUP", "group", CELL_TEXT },
 	{ "STARTED", "started", CELL_DATE },
@@ -27,14 +27,14 @@ static const Column job_columns[] = {
 	{ "CPU", "cpu_seconds", CELL_SECONDS },
 	{ "ALLOCATED", "allocated_core_seconds", CELL_SECONDS },
 	{ "CHARGED", "charged_core_seconds", CELL_SECONDS },
-	{ "END", "end_reason", CELL_TEXT },
+	{ "END", "end_reason", CELL_STATE },
 	{ 0 },
 };
 
 static const Column set_aside_columns[] = {
 	{ "RECEIVED", "received", CELL_DATE },
 	{ "FROM", "sender", CELL_TEXT },
-	{ "CAUSE", "cause", CELL_TEXT },
+	{ "CAUSE", "cause", CELL_NOTE },
 	{ 0 },
 };
 
