@@ -154,6 +154,7 @@ static void conclude(void *context)
 
 	int r = start_job(admission, &job, &error);
 	if (!job) {
+		admission->agent->not_admitted++;
 		log_write(LOG_NOTICE, NULL, 0, "Not admitting a job for uid %u: %s",
 			  admission->caller.uid, error.text);
 		reply_failure(admission->call, r, &error);

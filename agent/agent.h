@@ -49,6 +49,11 @@ typedef struct Agent {
 	Error pin_error;   /* why the limits would not outlive the agent; empty if they would */
 	size_t unconfined; /* starters outside the tree */
 	uint64_t repairs;
+
+	/* Jobs since the agent started: by their ends, and by those that observing spared them. */
+	uint64_t ended[END_REASON_COUNT];
+	uint64_t spared[END_REASON_COUNT];
+	uint64_t not_admitted;
 } Agent;
 
 int agent_start(Agent *agent, Error *error);

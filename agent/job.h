@@ -5,6 +5,7 @@
 #include "agent/memo.h"
 #include "cgroup/job.h"
 #include "common/log.h"
+#include "policy/plan.h"
 
 struct Job {
 	Agent *agent;
@@ -18,6 +19,7 @@ struct Job {
 
 	sd_event_source *timer;
 	sd_event_source *leader; /* NULL once the first process has ended */
+	Allotment allotment;
 	CpuSetting cpu_in_force;
 	uint64_t runtime_in_force_usec; /* as the scheduler is told */
 	uint64_t payload_since_usec; /* when the payload was first seen to run; 0 if it does not */

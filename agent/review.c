@@ -180,6 +180,8 @@ static void finish(Job *job, const Facts *facts)
 	if (record->end_reason == END_NONE)
 		record->end_reason = kernel_verdict(&facts->usage, END_EXITED);
 	record->state = JOB_FINISHED;
+	job->agent->ended[record->end_reason]++;
+	job->agent->spared[record->observed]++;
 
 	log_job(job, LOG_INFO, 0, "Finished (%s) after %s, with %s of CPU time",
 		end_reason_names[record->end_reason], duration_format(record->wall_usec).text,

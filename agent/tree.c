@@ -173,9 +173,11 @@ void tree_rebalance(Agent *agent)
 				&error);
 	}
 	TAILQ_FOREACH (job, &agent->jobs, link)
-		if (job->record.state != JOB_FINISHED && next < plan.job_count)
-			enforce(&(Target){ job->branch, job, &job->cpu_in_force },
-				&plan.jobs[next++].allotment, &error);
+		if (job->record.state != JOB_FINISHED && next < plan.job_count) {
+			job->allotment = plan.jobs[next++].allotment;
+			enforce(&(Target){ job->branch, job, &job->cpu_in_force }, &job->allotment,
+				&error);
+		}
 
 	free(plan.groups);
 	free(plan.jobs);

@@ -94,6 +94,15 @@ CpuSetting group_cgroup_read_cpu(const char *path)
 	return setting;
 }
 
+GroupUsage group_cgroup_measure(const char *path)
+{
+	AUTO_FREE char *file = string_format(CGROUP_MOUNT "%s/cpu.stat", path);
+	AUTO_FREE char *text = cgroupfs_read(AT_FDCWD, file);
+
+	return (GroupUsage){ cgroupfs_value_of(text, "usage_usec"),
+			     cgroupfs_value_of(text, "throttled_usec") };
+}
+
 typedef struct Walk {
 	const TreeVisitor *visitor;
 	void *parent;

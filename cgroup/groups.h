@@ -2,6 +2,8 @@
  * "/cgquota.slice/cgquota-jobs.scope/g-Atlas". */
 #pragma once
 
+#include <stdint.h>
+
 #include "cgroup/cpu.h"
 #include "common/error.h"
 
@@ -19,6 +21,14 @@ int group_cgroup_write_cpu(const char *path, const CpuSetting *setting, Error *e
 
 /* A value that cannot be read comes back empty. */
 CpuSetting group_cgroup_read_cpu(const char *path);
+
+typedef struct GroupUsage {
+	uint64_t cpu_usec;
+	uint64_t throttled_usec;
+} GroupUsage;
+
+/* Since the cgroup was made, with the jobs that have left it. Zeroes if it cannot be read. */
+GroupUsage group_cgroup_measure(const char *path);
 
 typedef struct TreeVisitor {
 	void *context;
