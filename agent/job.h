@@ -31,9 +31,7 @@ struct Job {
 };
 
 #define log_job(job, priority, code, ...)                                                          \
-	log_write((priority),                                                                      \
-		  &(LogSubject){ (job)->record.id, (job)->record.user, (job)->record.group },      \
-		  (code), __VA_ARGS__)
+	log_write((priority), SUBJECT_OF(&(job)->record), (code), __VA_ARGS__)
 
 static inline bool job_is_scheduled(const Job *job)
 {

@@ -4,12 +4,17 @@
 #include <stdint.h>
 #include <syslog.h>
 
-/* The job that a message is about. It becomes the fields CGQUOTA_JOB, _USER and _GROUP. */
+/* The job that a message is about. It becomes the fields CGQUOTA_JOB, _USER, _GROUP and
+ * _SCHEDULER_JOB. What is not known, or not yet, is 0, NULL or empty, and is left out. */
 typedef struct LogSubject {
 	uint64_t job;
 	const char *user;
 	const char *group;
+	const char *scheduler_job;
 } LogSubject;
+
+#define SUBJECT_OF(record)                                                                         \
+	(&(LogSubject){ (record)->id, (record)->user, (record)->group, (record)->scheduler_job })
 
 /* `subject` may be NULL. A negative errno in `code` is described at the end of the line. */
 void log_write(int priority, const LogSubject *subject, int code, const char *format, ...)
