@@ -146,6 +146,20 @@ static int start_job(Admission *admission, Job **job, Error *error)
 			 admission->pidfd, job, error);
 }
 
+static void log_not_admitted(const Admission *admission, const Error *error)
+{
+	const Group *group = admission->placement.group;
+	const Record *record = &admission->record;
+	char user[NAME_SIZE] = "";
+
+	if (admission->request.owner.name[0])
+		owner_format(&admission->request.owner, user);
+	log_write(LOG_NOTICE,
+		  &(LogSubject){ 0, user, group ? group->name : record->requested_group,
+				 record->scheduler_job },
+		  0, "Not admitting a job for uid %u: %s", admission->caller.uid, error->text);
+}
+
 static void conclude(void *context)
 {
 	AUTO(admission_free) Admission *admission = context;
@@ -155,8 +169,7 @@ static void conclude(void *context)
 	int r = start_job(admission, &job, &error);
 	if (!job) {
 		admission->agent->not_admitted++;
-		log_write(LOG_NOTICE, NULL, 0, "Not admitting a job for uid %u: %s",
-			  admission->caller.uid, error.text);
+		log_not_admitted(admission, &error);
 		reply_failure(admission->call, r, &error);
 		return;
 	}

@@ -228,16 +228,19 @@ void job_adopt(Agent *agent, Branch *branch, const char *cgroup_name)
 	Job *job = job_new(agent, branch);
 	Error error;
 
-	agent->last_id =
-		MAX(agent->last_id, strtoull(cgroup_name + strlen(JOB_CGROUP_PREFIX), NULL, 10));
+	/* The log goes by these if the note is missing. */
+	job->record.id = strtoull(cgroup_name + strlen(JOB_CGROUP_PREFIX), NULL, 10);
+	TEXT_COPY(job->record.group, branch->name);
+	agent->last_id = MAX(agent->last_id, job->record.id);
 
 	int r = restore(job, cgroup_name, &error);
 	if (r == -ENODATA && !job_cgroup_activity(job->cgroup).populated) {
 		/* The last agent died before it let any process in. */
 		job_remove(job);
 	} else if (r < 0) {
-		log_error("Leaving %s/%s to the limits that the kernel has for it, as %s",
-			  branch->path, cgroup_name, error.text);
+		log_job(job, LOG_ERR, 0,
+			"Leaving %s/%s to the limits that the kernel has for it, as %s",
+			branch->path, cgroup_name, error.text);
 		agent->unadopted++;
 		job_free(job);
 	} else {

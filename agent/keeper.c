@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 
+#include "agent/memo.h"
 #include "bpf/kernel.h"
 #include "cgroup/groups.h"
 #include "cgroup/job.h"
@@ -55,6 +56,18 @@ static void stop(const JobCgroup *job, const JobActivity *activity, const Kernel
 		job_cgroup_freeze_helpers(job);
 }
 
+/* The agent's note says whose job it is. Nothing but the log depends on it. */
+static void log_stop(const JobCgroup *job, const char *name)
+{
+	AUTO_FREE char *note = job_cgroup_note(job);
+	Record record = { .id = strtoull(name + strlen(JOB_CGROUP_PREFIX), NULL, 10) };
+
+	if (note)
+		memo_decode(note, &record, &(Memo){ 0 }, &(Error){ "" });
+	log_write(LOG_WARNING, SUBJECT_OF(&record), 0,
+		  "Stopped %s past its limit, with the agent away", name);
+}
+
 static void visit_job(void *context, void *group_path, const char *name)
 {
 	AUTO(job_cgroup_close) JobCgroup *job = NULL;
@@ -80,7 +93,7 @@ static void visit_job(void *context, void *group_path, const char *name)
 
 	stop(job, &activity, &usage);
 	if (mark.since_usec == now && !keeper->agent_is_up)
-		log_warning("Stopped %s past its limit, with the agent away", name);
+		log_stop(job, name);
 	if (now >= mark.since_usec + KILL_AFTER_USEC && activity.populated)
 		job_cgroup_kill(job);
 }

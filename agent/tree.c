@@ -189,10 +189,10 @@ static void detect_drift(Agent *agent, const Target *target)
 	CpuSetting actual = read_target(target);
 
 	if (target->in_force->weight[0] && !cpu_setting_equal(&actual, target->in_force)) {
-		log_warning(
-			"Something set cpu.weight %s and cpu.max \"%s\" on %s %s. Repairing it.",
-			actual.weight, actual.max, target->job ? "a job in" : "group",
-			target->branch->name);
+		log_write(LOG_WARNING, target->job ? SUBJECT_OF(&target->job->record) : NULL, 0,
+			  "Something set cpu.weight %s and cpu.max \"%s\" on %s %s. Repairing it.",
+			  actual.weight, actual.max, target->job ? "a job in" : "group",
+			  target->branch->name);
 		agent->repairs++;
 	}
 	*target->in_force = actual;

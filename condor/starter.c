@@ -8,10 +8,11 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "condor/slot.h"
+#include "policy/members.h"
 
 #define REAL_STARTER CONDOR_PREFIX "/sbin/condor_starter"
 
-static int ask_for_place(const Slot *slot, int *refused, Error *error)
+static int ask_for_place(const Slot *slot, uint64_t *id, int *refused, Error *error)
 {
 	AUTO(sd_bus_flush_close_unref) sd_bus *bus = NULL;
 	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
@@ -25,7 +26,7 @@ static int ask_for_place(const Slot *slot, int *refused, Error *error)
 			   slot->accounting_group, slot->cpus, slot->wish_usec, (int)slot->nice);
 	if (r < 0)
 		return r;
-	r = sd_bus_message_read(reply, "tb", NULL, refused);
+	r = sd_bus_message_read(reply, "tb", id, refused);
 	return r < 0 ? fail_errno(error, r, "Cannot read cgquotad's answer") : 0;
 }
 
@@ -39,21 +40,37 @@ static void stall_until_held(void)
 	       true);
 }
 
-static int enter_job(const char *slot_name, Error *error)
+static int enter_job(const char *slot_name, Slot *slot, uint64_t *id, Error *error)
 {
-	__attribute__((cleanup(slot_clear))) Slot slot = { 0 };
 	int refused = false;
 
-	int r = slot_query(slot_name, &slot, error);
+	int r = slot_query(slot_name, slot, error);
 	if (r >= 0)
-		r = ask_for_place(&slot, &refused, error);
+		r = ask_for_place(slot, id, &refused, error);
 	if (r >= 0 && refused)
 		stall_until_held();
 	return r;
 }
 
+/* Only the agent resolves the group, so this has the name that the job asked for. */
+static void log_failure(const Slot *slot, uint64_t id, const Error *error)
+{
+	LogSubject subject = { .job = id };
+	char user[NAME_SIZE] = "";
+	Owner owner;
+
+	if (slot->ads) {
+		if (owner_parse(slot->remote_user, slot->uid_domain, &owner, &(Error){ "" }) >= 0)
+			owner_format(&owner, user);
+		subject = (LogSubject){ id, user, slot->accounting_group, slot->job_id };
+	}
+	log_write(LOG_ERR, &subject, 0, "%s", error->text);
+}
+
 int main(int argc, char **argv)
 {
+	__attribute__((cleanup(slot_clear))) Slot slot = { 0 };
+	uint64_t id = 0;
 	Error error;
 
 	/* With -classad the startd only asks what the starter can do. */
@@ -66,14 +83,16 @@ int main(int argc, char **argv)
 		}
 
 		log_use_journal();
-		if (enter_job(slot_name, &error) < 0) {
-			log_error("Sending the job in %s back to the queue: %s", slot_name,
-				  error.text);
+		if (enter_job(slot_name, &slot, &id, &error) < 0) {
+			error_format(&error, "Sending the job in %s back to the queue: %s",
+				     slot_name, error.text);
+			log_failure(&slot, id, &error);
 			return EXIT_FAILURE;
 		}
 	}
 
 	execv(REAL_STARTER, argv);
-	log_errno(-errno, "Cannot run " REAL_STARTER);
+	error_format(&error, "Cannot run " REAL_STARTER ": %m");
+	log_failure(&slot, id, &error);
 	return EXIT_FAILURE;
 }
