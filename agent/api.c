@@ -11,14 +11,21 @@
 #include "agent/strays.h"
 #include "agent/views.h"
 #include "common/bus.h"
+#include "common/process.h"
 #include "policy/access.h"
+
+static int reply_text(sd_bus_message *call, char *taken)
+{
+	AUTO_FREE char *text = taken;
+
+	return sd_bus_reply_method_return(call, "s", text);
+}
 
 static int reply_json(sd_bus_message *call, json_t *taken)
 {
 	AUTO_JSON json_t *view = taken;
-	AUTO_FREE char *text = json_to_text(view);
 
-	return sd_bus_reply_method_return(call, "s", text);
+	return reply_text(call, json_to_text(view));
 }
 
 static int reply_outcome(sd_bus_message *call, int result, const Error *error)
@@ -52,7 +59,7 @@ static void on_history(void *context, const Record *records, size_t count, const
 	if (failure)
 		reply_failure(call, -EIO, failure);
 	else if (pending->id == 0)
-		reply_json(call, view_all_jobs(pending->agent, records, count));
+		reply_text(call, view_all_jobs(pending->agent, records, count));
 	else if (count > 0)
 		reply_json(call, record_to_view(records));
 	else
@@ -81,7 +88,7 @@ static int list_jobs(sd_bus_message *call, void *agent, sd_bus_error *unused)
 	if (r < 0)
 		return r;
 	return all ? reply_from_history(call, agent, 0)
-		   : reply_json(call, view_running_jobs(agent));
+		   : reply_text(call, view_running_jobs(agent));
 }
 
 static int get_job(sd_bus_message *call, void *agent, sd_bus_error *unused)
@@ -98,6 +105,38 @@ static int get_job(sd_bus_message *call, void *agent, sd_bus_error *unused)
 	job_review(job);
 	job_measure(job);
 	return reply_json(call, record_to_view(&job->record));
+}
+
+/* The kernel's word on where the process is. No group's cgroup has a job's prefix, so the first
+ * such name is the job's, whatever the job has called the cgroups that it made below. */
+static Job *find_job_of_process(const Agent *agent, pid_t pid)
+{
+	static const char prefix[] = "/" JOB_CGROUP_PREFIX;
+	AUTO_FREE char *path = process_cgroup(pid);
+	const char *name = path ? strstr(path, prefix) : NULL;
+	Job *job = name ? find_job(agent, strtoull(name + strlen(prefix), NULL, 10)) : NULL;
+
+	return job && job_cgroup_contains(job->cgroup, pid) ? job : NULL;
+}
+
+static int get_time_left(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	Caller caller;
+	Error error;
+
+	int r = caller_identify(call, &caller, &error);
+	if (r < 0)
+		return reply_failure(call, r, &error);
+
+	Job *job = find_job_of_process(agent, caller.pid);
+	if (!job)
+		return reply_failure(
+			call, -ENOENT,
+			&(Error){
+				"This is not inside a job. For the node's jobs, see: cgquota top" });
+	job_review(job);
+	job_measure(job);
+	return reply_text(call, view_time_left(job));
 }
 
 static int append_slot(sd_bus_message *reply, const Job *job)
@@ -162,7 +201,15 @@ static int get_status(sd_bus_message *call, void *agent, sd_bus_error *unused)
 {
 	/* "Enforced" must be true of now, not of the last time anyone looked. */
 	agent_check_health(agent);
-	return reply_json(call, view_status(agent));
+	return reply_text(call, view_status(agent));
+}
+
+static int get_snapshot(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	int with_jobs;
+
+	int r = sd_bus_message_read(call, "b", &with_jobs);
+	return r < 0 ? r : reply_text(call, view_snapshot(agent, with_jobs));
 }
 
 static int list_strays(sd_bus_message *call, void *context, sd_bus_error *unused)
@@ -287,6 +334,10 @@ static const sd_bus_vtable vtable[] = {
 		SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), get_access, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("GetStatus",
 		SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), get_status, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("GetSnapshot",
+		SD_BUS_ARGS("b", with_jobs), SD_BUS_RESULT("s", json), get_snapshot, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("GetTimeLeft",
+		SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), get_time_left, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("ListStrays",
 		SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), list_strays, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("Flush", SD_BUS_NO_ARGS, SD_BUS_NO_RESULT, flush, ANYONE),

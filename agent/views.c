@@ -1,17 +1,104 @@
 #include "agent/views.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <sys/param.h>
 
 #include "agent/health.h"
 #include "agent/ledger.h"
 #include "agent/review.h"
 #include "agent/tree.h"
+#include "cgroup/groups.h"
 
-typedef struct JobList {
-	Job **jobs;
+static char *text_of(json_t *taken)
+{
+	AUTO_JSON json_t *view = allocated(taken);
+
+	return json_to_text(view);
+}
+
+typedef json_t *(*RowMaker)(const void *items, size_t index);
+
+/* The object `head`, which it takes, with one more member: an array of `count` rows. Each is
+ * written and freed in turn, as a thousand at once would double the size of the agent. */
+static char *text_with_rows(json_t *head, const char *key, RowMaker make_row, const void *items,
+			    size_t count)
+{
+	AUTO_FREE char *members = text_of(head);
+	int members_length = (int)strlen(members) - 2;
+	size_t length;
+	char *text;
+	FILE *stream = allocated(open_memstream(&text, &length));
+
+	fprintf(stream, "{%.*s%s\"%s\":[", members_length, members + 1,
+		members_length > 0 ? "," : "", key);
+	for (size_t i = 0; i < count; i++) {
+		AUTO_FREE char *row = text_of(make_row(items, i));
+
+		fputs(i > 0 ? "," : "", stream);
+		fputs(row, stream);
+	}
+	fputs("]}", stream);
+	return allocated(ferror(stream) || fclose(stream) != 0 ? NULL : text);
+}
+
+typedef struct LiveJob {
+	Job *job;
+	uint64_t ticked_usec; /* its CPU time by BPF alone, which rises without jumps */
+} LiveJob;
+
+typedef struct LiveJobs {
+	LiveJob *list;
 	size_t count;
-} JobList;
+} LiveJobs;
+
+static int compare_attempt_with_job(const void *attempt, const void *live)
+{
+	uint64_t a = *(const uint64_t *)attempt, b = ((const LiveJob *)live)->job->record.attempt;
+
+	return (a > b) - (a < b);
+}
+
+static int compare_attempts(const void *left, const void *right)
+{
+	return compare_attempt_with_job(&((const LiveJob *)left)->job->record.attempt, right);
+}
+
+static void take_live_usage(void *context, uint64_t cgroup_id, const KernelUsage *usage)
+{
+	const LiveJobs *jobs = context;
+	LiveJob *found = bsearch(&cgroup_id, jobs->list, jobs->count, sizeof(LiveJob),
+				 compare_attempt_with_job);
+
+	if (!found)
+		return;
+	found->ticked_usec = usage->cpu_ns / NSEC_PER_USEC;
+	/* Both sources lag and neither overcounts, so the larger is the better. */
+	found->job->record.cpu_usec = MAX(found->job->record.cpu_usec, found->ticked_usec);
+	job_take_counts(found->job, usage);
+}
+
+/* The CPU time of all jobs comes from one BPF read, not from a cpu.stat each. */
+static LiveJobs refresh_running(Agent *agent)
+{
+	LiveJobs running = { 0 };
+	Job *job;
+
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		if (job->record.state != JOB_FINISHED) {
+			job_update_times(job);
+			APPEND(running.list, running.count, (LiveJob){ .job = job });
+		}
+	if (running.count == 0)
+		return running;
+
+	qsort(running.list, running.count, sizeof(LiveJob), compare_attempts);
+	int r = kernel_read_all(agent->kernel, take_live_usage, &running);
+	if (r < 0)
+		log_errno(r, "Cannot read the jobs' usage from BPF");
+	return running;
+}
 
 static int compare_ids(const void *left, const void *right)
 {
@@ -20,62 +107,18 @@ static int compare_ids(const void *left, const void *right)
 	return (a->id > b->id) - (a->id < b->id);
 }
 
-static int compare_attempt_with_job(const void *attempt, const void *job)
+static json_t *make_record_row(const void *records, size_t index)
 {
-	uint64_t a = *(const uint64_t *)attempt, b = (*(Job *const *)job)->record.attempt;
-
-	return (a > b) - (a < b);
+	return record_to_view(((const Record *const *)records)[index]);
 }
 
-static int compare_attempts(const void *left, const void *right)
-{
-	return compare_attempt_with_job(&(*(Job *const *)left)->record.attempt, right);
-}
-
-static void take_live_usage(void *context, uint64_t cgroup_id, const KernelUsage *usage)
-{
-	const JobList *list = context;
-	Job **found = bsearch(&cgroup_id, list->jobs, list->count, sizeof(Job *),
-			      compare_attempt_with_job);
-
-	if (!found)
-		return;
-	/* Both sources lag and neither overcounts, so the larger is the better, and it never falls.
-	 */
-	(*found)->record.cpu_usec = MAX((*found)->record.cpu_usec, usage->cpu_ns / NSEC_PER_USEC);
-	job_take_counts(*found, usage);
-}
-
-/* The CPU time of all jobs comes from one BPF read, not from a cpu.stat each. */
-static void refresh_running(Agent *agent, JobList *running)
-{
-	Job *job;
-
-	TAILQ_FOREACH (job, &agent->jobs, link)
-		if (job->record.state != JOB_FINISHED) {
-			job_update_times(job);
-			APPEND(running->jobs, running->count, job);
-		}
-	if (running->count == 0)
-		return;
-
-	qsort(running->jobs, running->count, sizeof(Job *), compare_attempts);
-	int r = kernel_read_all(agent->kernel, take_live_usage, running);
-	if (r < 0)
-		log_errno(r, "Cannot read the jobs' usage from BPF");
-}
-
-static json_t *view_jobs(Agent *agent, bool all, const Record *history, size_t history_count)
+static char *view_jobs(Agent *agent, bool all, const Record *history, size_t history_count)
 {
 	AUTO_FREE const Record **records = NULL;
-	json_t *jobs = allocated(json_array());
-	JobList running = { 0 };
-	size_t count = 0;
+	size_t count = 0, distinct = 0;
 	const Job *job;
 
-	refresh_running(agent, &running);
-	free(running.jobs);
-
+	free(refresh_running(agent).list);
 	TAILQ_FOREACH (job, &agent->jobs, link)
 		if (all || job->record.state != JOB_FINISHED)
 			APPEND(records, count, &job->record);
@@ -85,19 +128,53 @@ static json_t *view_jobs(Agent *agent, bool all, const Record *history, size_t h
 	if (count > 0)
 		qsort(records, count, sizeof(Record *), compare_ids);
 	for (size_t i = 0; i < count; i++)
-		if (i == 0 || records[i]->id != records[i - 1]->id)
-			json_array_append_new(jobs, record_to_view(records[i]));
-	return allocated(json_pack("{so}", "jobs", jobs));
+		if (distinct == 0 || records[i]->id != records[distinct - 1]->id)
+			records[distinct++] = records[i];
+	return text_with_rows(json_object(), "jobs", make_record_row, records, distinct);
 }
 
-json_t *view_running_jobs(Agent *agent)
+char *view_running_jobs(Agent *agent)
 {
 	return view_jobs(agent, false, NULL, 0);
 }
 
-json_t *view_all_jobs(Agent *agent, const Record *history, size_t history_count)
+char *view_all_jobs(Agent *agent, const Record *history, size_t history_count)
 {
 	return view_jobs(agent, true, history, history_count);
+}
+
+static json_t *describe_time_left(const Job *job)
+{
+	const Record *record = &job->record;
+	const Limits *limits = &job->memo.limits;
+	AUTO_FREE char *id = string_format("%" PRIu64, record->id);
+	uint64_t runtime =
+		usec_sub(limits->max_runtime_usec, record->wall_usec - record->suspended_usec);
+	uint64_t cpu = usec_sub(limits->max_cpu_usec, record->cpu_usec);
+	uint64_t left = cpu == USEC_INFINITY ? runtime : MIN(runtime, cpu / record->cpus);
+	const char *mode = limits->observe ? "observe" : job->agent->paused ? "paused" : "enforce";
+
+	if (record->state == JOB_STOPPING || record->state == JOB_FINISHED)
+		left = 0;
+	else if (limits->observe || job->agent->paused)
+		left = USEC_INFINITY;
+
+	const JsonEntry entries[] = {
+		{ "id", json_string(id) },
+		{ "user", json_string(record->user) },
+		{ "group", json_string(record->group) },
+		{ "state", json_string(job_state_names[record->state]) },
+		{ "mode", json_string(mode) },
+		{ "seconds_left", json_seconds(left) },
+		{ "runtime_seconds_left", json_seconds(runtime) },
+		{ "cpu_seconds_left", json_seconds(cpu) },
+	};
+	return json_add_entries(allocated(json_object()), entries, COUNT_OF(entries));
+}
+
+char *view_time_left(const Job *job)
+{
+	return text_of(describe_time_left(job));
 }
 
 static int compare_branches(const void *left, const void *right)
@@ -105,18 +182,30 @@ static int compare_branches(const void *left, const void *right)
 	return group_name_compare((*(Branch *const *)left)->name, (*(Branch *const *)right)->name);
 }
 
-static json_t *view_branch(const Branch *branch)
+static json_t *json_cap(const Allotment *allotment)
 {
-	const Allotment *allotment = &branch->allotment;
-
-	return allocated(json_pack(
-		"{ss ss sI sf so so}", "name", branch->name, "cgroup", branch->path, "jobs",
-		(json_int_t)branch->running, "granted_cores", allotment->cores, "weight",
-		branch->parent ? json_integer(allotment->weight) : json_null(), "cap_cores",
-		isinf(allotment->cap_cores) ? json_null() : json_real(allotment->cap_cores)));
+	return isinf(allotment->cap_cores) ? json_null() : json_real(allotment->cap_cores);
 }
 
-static json_t *view_tree(const Agent *agent)
+static json_t *describe_branch(const Branch *branch)
+{
+	const Allotment *allotment = &branch->allotment;
+	GroupUsage usage = group_cgroup_measure(branch->path);
+
+	/* clang-format off */
+	return allocated(json_pack("{ss ss sI sf sI so so so}",
+		"name", branch->name,
+		"cgroup", branch->path,
+		"jobs", (json_int_t)branch->running,
+		"granted_cores", allotment->cores,
+		"weight", (json_int_t)allotment->weight,
+		"cap_cores", json_cap(allotment),
+		"cpu_seconds", json_seconds(usage.cpu_usec),
+		"throttled_seconds", json_seconds(usage.throttled_usec)));
+	/* clang-format on */
+}
+
+static json_t *describe_tree(const Agent *agent, bool with_idle)
 {
 	AUTO_FREE Branch **sorted = NEW(Branch *, agent->branch_count);
 	json_t *groups = allocated(json_array());
@@ -124,12 +213,12 @@ static json_t *view_tree(const Agent *agent)
 	memcpy(sorted, agent->branches, agent->branch_count * sizeof(Branch *));
 	qsort(sorted + 1, agent->branch_count - 1, sizeof(Branch *), compare_branches);
 	for (size_t i = 1; i < agent->branch_count; i++)
-		if (sorted[i]->running > 0)
-			json_array_append_new(groups, view_branch(sorted[i]));
+		if (with_idle || sorted[i]->running > 0)
+			json_array_append_new(groups, describe_branch(sorted[i]));
 	return groups;
 }
 
-json_t *view_status(const Agent *agent)
+static json_t *describe_status(const Agent *agent, bool with_idle_groups)
 {
 	const LedgerHealth *health = ledger_health(agent->ledger);
 	uint64_t report_age = health->delivered_usec > 0
@@ -161,6 +250,76 @@ json_t *view_status(const Agent *agent)
 			"report_age_seconds", json_seconds(report_age),
 			"set_aside", (json_int_t)health->set_aside,
 			"error", error_or_null(&health->central_error),
-		"groups", view_tree(agent)));
+		"groups", describe_tree(agent, with_idle_groups)));
 	/* clang-format on */
+}
+
+char *view_status(const Agent *agent)
+{
+	return text_of(describe_status(agent, false));
+}
+
+/* Leaves out the counts that have no name. */
+static json_t *describe_counts(const uint64_t *counts, const char *const *names, size_t count)
+{
+	json_t *object = allocated(json_object());
+
+	for (size_t i = 0; i < count; i++)
+		if (names[i])
+			json_object_set_new(object, names[i], json_integer((json_int_t)counts[i]));
+	return object;
+}
+
+static json_t *describe_counters(const Agent *agent)
+{
+	uint64_t states[JOB_STATE_COUNT] = { 0 };
+	const Job *job;
+
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		states[job->record.state]++;
+
+	const JsonEntry entries[] = {
+		{ "version", json_string(VERSION) },
+		{ "ready", json_boolean(agent_is_ready(agent)) },
+		{ "states", describe_counts(states, job_state_names, JOB_FINISHED) },
+		{ "ended", describe_counts(agent->ended, end_reason_names, END_LOST) },
+		{ "observed", describe_counts(agent->spared, end_reason_names, END_LOST) },
+		{ "not_admitted", json_integer((json_int_t)agent->not_admitted) },
+		{ "cpu_seconds",
+		  json_seconds(group_cgroup_measure(agent->branches[0]->path).cpu_usec) },
+		{ "monotonic_seconds", json_seconds(now_usec(CLOCK_MONOTONIC)) },
+	};
+	return json_add_entries(describe_status(agent, true), entries, COUNT_OF(entries));
+}
+
+static json_t *make_live_row(const void *list, size_t index)
+{
+	const LiveJob *live = (const LiveJob *)list + index;
+	const Allotment *allotment = &live->job->allotment;
+	Record *record = &live->job->record;
+
+	/* BPF does not see throttling, and only a job with a cap of its own has any. */
+	if (!isinf(allotment->cap_cores))
+		job_cgroup_measure(live->job->cgroup, record);
+
+	const JsonEntry entries[] = {
+		{ "scheduler_job", json_string(record->scheduler_job) },
+		{ "nice", json_boolean(record->nice) },
+		{ "granted_cores", json_real(allotment->cores) },
+		{ "cap_cores", json_cap(allotment) },
+		{ "wall_seconds", json_seconds(record->wall_usec) },
+		{ "cpu_seconds", json_seconds(live->ticked_usec) },
+		{ "throttled_seconds", json_seconds(record->throttled_usec) },
+	};
+	return json_add_entries(describe_time_left(live->job), entries, COUNT_OF(entries));
+}
+
+char *view_snapshot(Agent *agent, bool with_jobs)
+{
+	LiveJobs running = with_jobs ? refresh_running(agent) : (LiveJobs){ 0 };
+	char *text = text_with_rows(describe_counters(agent), "running", make_live_row,
+				    running.list, running.count);
+
+	free(running.list);
+	return text;
 }

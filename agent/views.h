@@ -1,13 +1,18 @@
-/* What the agent shows of itself, as the JSON that the CLI prints. */
+/* What the agent shows of itself, as lines of JSON. The caller frees each. */
 #pragma once
 
 #include "agent/agent.h"
-#include "common/json.h"
 
 /* The unfinished jobs, by id. */
-json_t *view_running_jobs(Agent *agent);
+char *view_running_jobs(Agent *agent);
 
 /* Every job in `history` or still in the agent's hands, by id. */
-json_t *view_all_jobs(Agent *agent, const Record *history, size_t history_count);
+char *view_all_jobs(Agent *agent, const Record *history, size_t history_count);
 
-json_t *view_status(const Agent *agent);
+char *view_status(const Agent *agent);
+
+/* The status with the counters that top and the metrics are made from. */
+char *view_snapshot(Agent *agent, bool with_jobs);
+
+/* As of the job's last measurement. */
+char *view_time_left(const Job *job);

@@ -8,8 +8,8 @@
 /* Longer than central's or a directory server's timeout, so that the agent can name the cause. */
 #define CALL_TIMEOUT_USEC (3 * USEC_PER_MINUTE)
 
-static int call_with(sd_bus **bus, const char *method, sd_bus_message **reply, Error *error,
-		     const char *types, va_list arguments)
+static int call_with(sd_bus **bus, const char *method, uint64_t timeout_usec,
+		     sd_bus_message **reply, Error *error, const char *types, va_list arguments)
 {
 	__attribute__((cleanup(sd_bus_error_free))) sd_bus_error failure = SD_BUS_ERROR_NULL;
 	AUTO(sd_bus_message_unref) sd_bus_message *call = NULL;
@@ -27,13 +27,16 @@ static int call_with(sd_bus **bus, const char *method, sd_bus_message **reply, E
 		return fail_errno(error, r,
 				  "Cannot put the request to cgquotad (is it all UTF-8?)");
 
-	r = sd_bus_call(*bus, call, CALL_TIMEOUT_USEC, &failure, reply);
+	r = sd_bus_call(*bus, call, timeout_usec, &failure, reply);
 	if (r >= 0)
 		return 0;
 	if (sd_bus_error_has_names(&failure, SD_BUS_ERROR_SERVICE_UNKNOWN,
 				   SD_BUS_ERROR_NAME_HAS_NO_OWNER))
 		return fail(error, -EHOSTDOWN,
 			    "cgquotad is not running. See: systemctl status cgquotad");
+	if (r == -ETIMEDOUT && !sd_bus_error_has_name(&failure, SD_BUS_ERROR_NO_REPLY))
+		return fail(error, r, "cgquotad did not answer within %s.",
+			    duration_format(timeout_usec).text);
 	return fail(error, r, "%s", failure.message ? failure.message : "cgquotad did not answer");
 }
 
@@ -43,24 +46,43 @@ int agent_call(sd_bus **bus, const char *method, sd_bus_message **reply, Error *
 	va_list arguments;
 
 	va_start(arguments, types);
-	int r = call_with(bus, method, reply, error, types, arguments);
+	int r = call_with(bus, method, CALL_TIMEOUT_USEC, reply, error, types, arguments);
 	va_end(arguments);
 	return r;
 }
 
-int agent_ask(const char *method, json_t **view, Error *error, const char *types, ...)
+static int ask_with(const char *method, uint64_t timeout_usec, json_t **view, Error *error,
+		    const char *types, va_list arguments)
 {
 	AUTO(sd_bus_flush_close_unref) sd_bus *bus = NULL;
 	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
-	va_list arguments;
 	const char *text;
 
-	va_start(arguments, types);
-	int r = call_with(&bus, method, &reply, error, types, arguments);
-	va_end(arguments);
+	int r = call_with(&bus, method, timeout_usec, &reply, error, types, arguments);
 	if (r < 0 || !view)
 		return r;
 
 	*view = sd_bus_message_read(reply, "s", &text) > 0 ? json_loads(text, 0, NULL) : NULL;
 	return *view ? 0 : fail(error, -EBADMSG, "cgquotad's answer is not JSON");
+}
+
+int agent_ask(const char *method, json_t **view, Error *error, const char *types, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, types);
+	int r = ask_with(method, CALL_TIMEOUT_USEC, view, error, types, arguments);
+	va_end(arguments);
+	return r;
+}
+
+int agent_ask_within(uint64_t timeout_usec, const char *method, json_t **view, Error *error,
+		     const char *types, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, types);
+	int r = ask_with(method, timeout_usec, view, error, types, arguments);
+	va_end(arguments);
+	return r;
 }

@@ -27,3 +27,7 @@ int agent_call(sd_bus **bus, const char *method, sd_bus_message **reply, Error *
 /* On a connection of its own, for a method that answers with JSON, or with nothing if `view` is
  * NULL. */
 int agent_ask(const char *method, json_t **view, Error *error, const char *types, ...);
+
+/* The same for a caller that would rather report an agent that hangs than wait for it. */
+int agent_ask_within(uint64_t timeout_usec, const char *method, json_t **view, Error *error,
+		     const char *types, ...);
