@@ -115,7 +115,7 @@ static bool lay_out_uncut(Grid *grid, size_t room)
 }
 
 /* Makes a block of column 0 and as many as fit from `first` on. Returns where the next begins. */
-static size_t lay_out_block(Grid *grid, size_t first, size_t room)
+static size_t lay_out_block(Grid *grid, size_t first, size_t least_gap, size_t room)
 {
 	size_t end = grid->column_count;
 
@@ -128,11 +128,11 @@ static size_t lay_out_block(Grid *grid, size_t first, size_t room)
 
 		column->width = wanted ? least_width(column) : 0;
 	}
-	grid->gap = NARROW_GAP;
+	grid->gap = least_gap;
 	bool fits_narrowly = block_width(grid) <= room;
 	grid->gap = GAP;
 	if (fits_narrowly && block_width(grid) > room)
-		grid->gap = NARROW_GAP;
+		grid->gap = least_gap;
 
 	/* Each block takes one column at least, even if its lines must wrap. */
 	while (first < end && !grid->columns[first].has_value)
@@ -189,7 +189,7 @@ static void print_line(const Grid *grid, const Terminal *terminal, FILE *stream,
 void grid_print(Grid *grid, const Terminal *terminal, FILE *stream)
 {
 	for (size_t next = 1;;) {
-		next = lay_out_block(grid, next, terminal->width);
+		next = lay_out_block(grid, next, NARROW_GAP, terminal->width);
 		for (size_t line = 0; line < grid_line_count(grid); line++)
 			print_line(grid, terminal, stream, line);
 		if (next == grid->column_count)
@@ -201,7 +201,7 @@ void grid_print(Grid *grid, const Terminal *terminal, FILE *stream)
 void grid_print_window(Grid *grid, const Terminal *terminal, FILE *stream, size_t skipped,
 		       size_t count)
 {
-	lay_out_block(grid, 1, terminal->width);
+	lay_out_block(grid, 1, GAP, terminal->width);
 	print_line(grid, terminal, stream, 0);
 	for (size_t line = 1 + skipped; line < grid_line_count(grid) && count > 0; line++, count--)
 		print_line(grid, terminal, stream, line);
