@@ -33,7 +33,7 @@ LDLIBS = -Wl,--as-needed -lsystemd -ljansson -linih -lsqlite3 -lmicrohttpd -lgnu
 # In the order of linking: a folder may use only those after it.
 FOLDERS = cli simulator central agent condor bpf cgroup policy common
 MAINS = cli/main.c central/main.c agent/main.c agent/keeper.c condor/starter.c condor/startd_feed.c \
-	condor/negotiator_feed.c
+	condor/negotiator_feed.c agent/exporter.c
 BPF_SOURCE = bpf/jobs.bpf.c
 SOURCES = $(filter-out $(BPF_SOURCE),$(wildcard $(FOLDERS:=/*.c)))
 ARCHIVES = $(FOLDERS:%=$(BUILD)/lib%.a)
@@ -41,7 +41,7 @@ SKELETON = $(BUILD)/bpf/jobs.skel.h
 
 DAEMONS = $(addprefix $(BUILD)/,cgquotad cgquota-central)
 HELPERS = $(addprefix $(BUILD)/,cgquota-keeper cgquota-starter cgquota-startd-feed \
-	cgquota-negotiator-feed)
+	cgquota-negotiator-feed cgquota-exporter)
 PROGRAMS = $(BUILD)/cgquota $(DAEMONS) $(HELPERS)
 TEMPLATED = $(patsubst %.in,$(BUILD)/%,$(wildcard units/*.in))
 
@@ -51,6 +51,7 @@ $(BUILD)/cgquota: $(BUILD)/cli/main.o
 $(BUILD)/cgquota-central: $(BUILD)/central/main.o
 $(BUILD)/cgquotad: $(BUILD)/agent/main.o
 $(BUILD)/cgquota-keeper: $(BUILD)/agent/keeper.o
+$(BUILD)/cgquota-exporter: $(BUILD)/agent/exporter.o
 $(BUILD)/cgquota-starter: $(BUILD)/condor/starter.o
 $(BUILD)/cgquota-startd-feed: $(BUILD)/condor/startd_feed.o
 $(BUILD)/cgquota-negotiator-feed: $(BUILD)/condor/negotiator_feed.o
@@ -95,6 +96,8 @@ install: all
 	install -D -t $(DESTDIR)$(LIBEXECDIR) $(HELPERS)
 	install condor/await-hold $(DESTDIR)$(LIBEXECDIR)/cgquota-await-hold
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(filter %.service,$(TEMPLATED))
+	install -D -m 644 -t $(DESTDIR)$(UNITDIR) units/cgquota-exporter.socket
+	install -D -m 644 -t $(DESTDIR)$(DATADIR) units/alerts-node.yml
 	install -D -m 644 -t $(DESTDIR)$(DATADIR) $(BUILD)/units/99-cgquota.conf \
 		units/99-cgquota-negotiator.conf
 	install -D -m 644 -t $(DESTDIR)$(DBUSDIR) units/org.cgquota.Agent1.conf

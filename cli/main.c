@@ -23,6 +23,8 @@ static const struct {
 	{ NULL, "export", export_main, "Print HTCondor's configuration, or APEL records." },
 	{ "This node", "run", run_main, "Run a command as a job." },
 	{ NULL, "jobs", jobs_main, "List the jobs." },
+	{ NULL, "top", top_main, "Watch what groups and jobs use, against their shares." },
+	{ NULL, "time-left", time_left_main, "Inside a job: show how long it may still run." },
 	{ NULL, "status", status_main, "Show the agent's health and the group tree." },
 	{ NULL, "strays", strays_main, "Show the CPU time that people used outside any job." },
 	{ "This node, for root", "reload", reload_main, "Load the policy again." },
