@@ -3,6 +3,7 @@
  *   admit command|slot PID   asks it to admit any process
  *   admit reused 1           the same for a process that has ended, and whose pid another now has
  *   admit many COUNT         runs so many jobs that end at once
+ *   admit crowd COUNT        starts so many jobs that sleep, and leaves them
  *   admit flood SECONDS      calls as fast as the bus lets it, and waits for no answer
  */
 #include <fcntl.h>
@@ -60,7 +61,7 @@ static int admit_reused(Error *error)
 	}
 }
 
-static int admit_many(uint64_t count, Error *error)
+static int admit_many(uint64_t count, bool stay, Error *error)
 {
 	int r = 0;
 
@@ -69,7 +70,8 @@ static int admit_many(uint64_t count, Error *error)
 		AUTO_CLOSE int pidfd = pidfd_open(child, 0);
 
 		r = admit_command(pidfd, error);
-		end_idler(child);
+		if (!stay)
+			end_idler(child);
 	}
 	return r;
 }
@@ -100,8 +102,8 @@ int main(int argc, char **argv)
 
 	if (text_equal(argv[1], "reused"))
 		r = admit_reused(&error);
-	else if (text_equal(argv[1], "many"))
-		r = admit_many(number, &error);
+	else if (text_equal(argv[1], "many") || text_equal(argv[1], "crowd"))
+		r = admit_many(number, text_equal(argv[1], "crowd"), &error);
 	else if (text_equal(argv[1], "flood"))
 		r = flood(number);
 	else if (text_equal(argv[1], "slot"))
