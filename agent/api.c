@@ -197,10 +197,22 @@ static int get_access(sd_bus_message *call, void *context, sd_bus_error *unused)
 	return r < 0 ? reply_failure(call, r, &error) : reply_json(call, rules);
 }
 
+/* "Enforced" must be true of now, not of the last time anyone looked. But a look reads every job's
+ * cgroup, so callers other than root share one a second. */
 static int get_status(sd_bus_message *call, void *agent, sd_bus_error *unused)
 {
-	/* "Enforced" must be true of now, not of the last time anyone looked. */
-	agent_check_health(agent);
+	static uint64_t stale_at_usec;
+	Caller caller;
+	Error error;
+
+	int r = caller_identify(call, &caller, &error);
+	if (r < 0)
+		return reply_failure(call, r, &error);
+
+	if (caller.uid == 0 || now_usec(CLOCK_MONOTONIC) >= stale_at_usec) {
+		agent_check_health(agent);
+		stale_at_usec = now_usec(CLOCK_MONOTONIC) + USEC_PER_SEC;
+	}
 	return reply_text(call, view_status(agent));
 }
 
