@@ -272,18 +272,24 @@ static json_t *describe_counts(const uint64_t *counts, const char *const *names,
 
 static json_t *describe_counters(const Agent *agent)
 {
+	const char *const observable[END_REASON_COUNT] = {
+		[END_RUNTIME_LIMIT] = end_reason_names[END_RUNTIME_LIMIT],
+		[END_CPU_LIMIT] = end_reason_names[END_CPU_LIMIT],
+		[END_REFUSED] = end_reason_names[END_REFUSED],
+	};
 	uint64_t states[JOB_STATE_COUNT] = { 0 };
 	const Job *job;
 
 	TAILQ_FOREACH (job, &agent->jobs, link)
 		states[job->record.state]++;
 
+	/* Finished jobs are counted by their ends, and no agent sees the end of a lost one. */
 	const JsonEntry entries[] = {
 		{ "version", json_string(VERSION) },
 		{ "ready", json_boolean(agent_is_ready(agent)) },
 		{ "states", describe_counts(states, job_state_names, JOB_FINISHED) },
 		{ "ended", describe_counts(agent->ended, end_reason_names, END_LOST) },
-		{ "observed", describe_counts(agent->spared, end_reason_names, END_LOST) },
+		{ "observed", describe_counts(agent->spared, observable, END_REASON_COUNT) },
 		{ "not_admitted", json_integer((json_int_t)agent->not_admitted) },
 		{ "cpu_seconds",
 		  json_seconds(group_cgroup_measure(agent->branches[0]->path).cpu_usec) },

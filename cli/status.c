@@ -41,11 +41,13 @@ static void print_policy(const json_t *policy)
 
 static void print_spool(const json_t *spool)
 {
+	size_t unsent = (size_t)json_number_at(spool, "unsent");
+
 	if (json_text_at(spool, "error")[0])
 		printf("Spool:   failing. %s\n", json_text_at(spool, "error"));
 	else
-		printf("Spool:   %.0f records left after the last report\n",
-		       json_number_at(spool, "unsent"));
+		printf("Spool:   %zu record%s left after the last report\n", unsent,
+		       plural_s(unsent));
 }
 
 static void print_central(const json_t *central)
