@@ -1,0 +1,24 @@
+# The man pages, made from the Markdown in this folder. docs/man/pages lists them.
+
+MANDIR ?= $(PREFIX)/share/man
+MAN_PAGES := $(addprefix $(BUILD)/man/,$(shell sed '/^\#/d; s/ .*//' docs/man/pages))
+
+all man: $(MAN_PAGES)
+install: install-man
+
+# A terminal has no font for code, so that is bold. Hyphens and quotes must survive being pasted.
+$(MAN_PAGES): $(BUILD)/man/%: $(wildcard docs/*.md docs/man/*) docs/targets.mk $(BUILD)/flags
+	@mkdir -p $(@D)
+	cd docs && awk -v page=$* -f man/reshape.awk man/pages >$(abspath $@).md
+	lowdown -tman --out-no-smarty --parse-no-super --parse-no-autolink --parse-no-metadata \
+		-o $@.body $@.md
+	printf '%s\n' '.\" -*- coding: utf-8 -*-' \
+		'.TH $(shell echo $(basename $*) | tr a-z A-Z) $(subst .,,$(suffix $*)) "" "cgquota $(VERSION)"' \
+		'.nr HY 0' '.ds AD l' .nh '.ad l' >$@
+	sed -E -e 's/\\f(C|\(C[RBI])/\\fB/g' -e '/^\./!s/-/\\-/g' -e "/^\./!s/'/\\\\(aq/g" $@.body >>$@
+	@rm $@.md $@.body
+
+install-man: $(MAN_PAGES)
+	for page in $^; do install -D -m 644 -t $(DESTDIR)$(MANDIR)/man$${page##*.} $$page || exit; done
+
+.PHONY: man install-man
