@@ -104,6 +104,7 @@ install: all
 		test -e $(DESTDIR)/etc/cgquota/$$name || install -m 644 units/$$name $(DESTDIR)/etc/cgquota; \
 	done
 
+include docs/targets.mk
 include tests/targets.mk
 include tests/fuzz/targets.mk
 
