@@ -13,11 +13,13 @@ static int call_plain(const char *method, const Usage *usage, int argc, char **a
 
 int reload_main(Usage *usage, int argc, char **argv)
 {
+	usage->example = "cgquota check && cgquota reload";
 	return call_plain("Reload", usage, argc, argv);
 }
 
 int flush_main(Usage *usage, int argc, char **argv)
 {
+	usage->example = "cgquota flush && cgquota usage";
 	return call_plain("Flush", usage, argc, argv);
 }
 
@@ -31,11 +33,13 @@ static int set_paused(bool paused, const Usage *usage, int argc, char **argv)
 
 int pause_main(Usage *usage, int argc, char **argv)
 {
+	usage->example = "cgquota pause    # until cgquota resume, or a reboot";
 	return set_paused(true, usage, argc, argv);
 }
 
 int resume_main(Usage *usage, int argc, char **argv)
 {
+	usage->example = "cgquota resume    # this stops the jobs that are past their limits";
 	return set_paused(false, usage, argc, argv);
 }
 
@@ -72,6 +76,7 @@ int kill_main(Usage *usage, int argc, char **argv)
 
 	usage->operands = "JOB";
 	usage->operand_count = 1;
+	usage->example = "cgquota kill 42";
 	uint64_t id = parse_job(usage, options_parse(usage, argc, argv)[0]);
 	return conclude(agent_ask("Kill", NULL, &error, "t", id), &error);
 }

@@ -141,7 +141,8 @@ int explain_main(Usage *usage, int argc, char **argv)
 		JSON_OPTION(&json),
 		{ 0 },
 	};
-	usage->example = "cgquota explain --user alice --accounting-group LongJobs.alice";
+	usage->example = "cgquota explain --user alice --group LongJobs\n"
+			 "cgquota explain --user alice --accounting-group nice-user.LongJobs.alice";
 	options_parse(usage, argc, argv);
 
 	if (!user)

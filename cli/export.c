@@ -23,7 +23,8 @@ int export_main(Usage *usage, int argc, char **argv)
 
 	usage->operands = "htcondor|apel [OPTION...]";
 	usage->operand_count = -1;
-	usage->example = "cgquota export apel --help";
+	usage->example = "cgquota export htcondor --only negotiator\n"
+			 "cgquota export apel --help";
 	usage_fail(usage, "can export to htcondor or apel, not to \"%s\"",
 		   options_parse(usage, argc, argv)[0]);
 }

@@ -135,7 +135,8 @@ int export_apel_main(Usage *usage, int argc, char **argv)
 
 	usage->options = (const Option[]){
 		{ "site", "NAME", "the site's name in APEL", .text = &site->name },
-		{ "benchmark", "KIND=SCORE", "what one core scores", .text = &benchmark },
+		{ "benchmark", "KIND=SCORE", "what one core scores, in hepscore23, hepspec or si2k",
+		  .text = &benchmark },
 		{ "submit-host", "NAME", "tells this pool from the site's others (the site's name)",
 		  .text = &site->submit_host },
 		{ "summary", NULL, "a month's sums, in place of a record for each job",
@@ -146,7 +147,9 @@ int export_apel_main(Usage *usage, int argc, char **argv)
 		CENTRAL_OPTIONS(&central),
 		{ 0 },
 	};
-	usage->example = "cgquota export apel --site MY-SITE --benchmark hepscore23=15.3 --summary";
+	usage->example =
+		"cgquota export apel --site MY-SITE --benchmark hepscore23=15.3 --summary\n"
+		"cgquota export apel --site MY-SITE --benchmark hepspec=12 --since 2d";
 	options_parse(usage, argc, argv);
 
 	bool has_times = times.since || times.until;

@@ -14,8 +14,7 @@ int export_htcondor_main(Usage *usage, int argc, char **argv)
 	Error error;
 
 	usage->options = (const Option[]){
-		{ "only", "DAEMON", "just the part for the negotiator, or for the schedd",
-		  .text = &only },
+		{ "only", "negotiator|schedd", "just the part for that daemon", .text = &only },
 		POLICY_OPTION(&path),
 		{ 0 },
 	};

@@ -49,6 +49,8 @@ int jobs_main(Usage *usage, int argc, char **argv)
 		CSV_OPTION(&format.csv),
 		{ 0 },
 	};
+	usage->example = "cgquota jobs --all\n"
+			 "cgquota jobs --observed    # what Mode=observe has let pass";
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
 

@@ -78,7 +78,10 @@ static void print_help(FILE *stream)
 			fprintf(stream, "\n%s:\n", commands[i].heading);
 		fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
 	}
-	fputs("\nEach command takes --help.\n", stream);
+	fputs("\nEach command takes --help and --version. The manual is: man cgquota\n", stream);
+	print_examples(stream, "cgquota check && cgquota reload\n"
+			       "cgquota explain --user alice --group LongJobs\n"
+			       "cgquota usage --by user --since 30d");
 }
 
 static int dispatch(int argc, char **argv)

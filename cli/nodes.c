@@ -66,6 +66,8 @@ int nodes_main(Usage *usage, int argc, char **argv)
 		CSV_OPTION(&format.csv),
 		{ 0 },
 	};
+	usage->example = "cgquota nodes --unwell\n"
+			 "cgquota nodes --forget node07";
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
 	if (forget)

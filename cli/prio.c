@@ -134,7 +134,9 @@ int prio_main(Usage *usage, int argc, char **argv)
 		CSV_OPTION(&format.csv),
 		{ 0 },
 	};
-	usage->example = "cgquota prio --user bob --factor 0.25    # four times the priority";
+	usage->example = "cgquota prio --user bob --factor 0.25    # four times the priority\n"
+			 "cgquota prio --reset --group LongJobs\n"
+			 "cgquota prio --usage what-if.csv";
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
 	check_wishes(usage, &wishes, &central);

@@ -165,7 +165,7 @@ int simulate_main(Usage *usage, int argc, char **argv)
 		{ 0 },
 	};
 	usage->example =
-		"cgquota simulate --cores 1000 --map g1=CMS,g4=Atlas.Prod --svg plot.svg trace.swf.gz";
+		"cgquota simulate --cores 1000 --map g4=LongJobs --svg plot.svg trace.swf.gz";
 	const char *trace = options_parse(usage, argc, argv)[0];
 	format_check(&format, usage);
 

@@ -85,6 +85,7 @@ int status_main(Usage *usage, int argc, char **argv)
 	Error error;
 
 	usage->options = (const Option[]){ JSON_OPTION(&json), { 0 } };
+	usage->example = "cgquota status >/dev/null || echo 'This node needs a look'";
 	options_parse(usage, argc, argv);
 
 	int r = agent_ask("GetStatus", &view, &error, "");

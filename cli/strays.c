@@ -31,6 +31,7 @@ int strays_main(Usage *usage, int argc, char **argv)
 
 	usage->options =
 		(const Option[]){ JSON_OPTION(&format.json), CSV_OPTION(&format.csv), { 0 } };
+	usage->example = "cgquota strays --csv >strays.csv";
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
 

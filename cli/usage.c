@@ -105,7 +105,7 @@ int usage_main(Usage *usage, int argc, char **argv)
 	Error error;
 
 	usage->options = (const Option[]){
-		{ "by", "WHAT", "group (the default), user, node or job", .text = &by },
+		{ "by", "group|user|node|job", "what a row is (group)", .text = &by },
 		PERIOD_OPTIONS(&times),
 		{ "set-aside", NULL, "the records that central could not use", .flag = &set_aside },
 		CENTRAL_OPTIONS(&central),
@@ -113,7 +113,8 @@ int usage_main(Usage *usage, int argc, char **argv)
 		CSV_OPTION(&format.csv),
 		{ 0 },
 	};
-	usage->example = "cgquota usage --by user --since 2027-01 --until 2027-04";
+	usage->example = "cgquota usage --by user --since 2027-01 --until 2027-04\n"
+			 "cgquota usage --by job --since 24h --csv >jobs.csv";
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
 

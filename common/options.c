@@ -2,11 +2,13 @@
 
 #include <getopt.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "common/error.h"
 #include "common/memory.h"
 #include "common/text.h"
+
+#define HELP_WIDTH 80
+#define HELP_MARGIN 28
 
 enum {
 	OPTION_HELP = 'h',
@@ -27,19 +29,50 @@ void usage_fail(const Usage *usage, const char *format, ...)
 	exit(usage->failure_status ? usage->failure_status : EXIT_USAGE);
 }
 
+/* The cursor is at `margin`, and so is the start of each further line. */
+static void print_wrapped(const char *text, int margin)
+{
+	size_t room = (size_t)(HELP_WIDTH - margin);
+	const char *space;
+
+	while (strlen(text) > room && (space = memrchr(text, ' ', room + 1))) {
+		printf("%.*s\n%*s", (int)(space - text), text, margin, "");
+		text = space + 1;
+	}
+	puts(text);
+}
+
+static void print_option(const Option *option)
+{
+	AUTO_FREE char *synopsis = string_format("  --%s %s", option->name,
+						 option->placeholder ? option->placeholder : "");
+
+	printf("%-*s  ", HELP_MARGIN - 2, synopsis);
+	print_wrapped(option->help, HELP_MARGIN);
+}
+
+void print_examples(FILE *stream, const char *lines)
+{
+	fprintf(stream, "\nExample%s:\n  ", strchr(lines, '\n') ? "s" : "");
+	for (const char *c = lines; *c; c++)
+		fprintf(stream, *c == '\n' ? "%c  " : "%c", *c);
+	fputc('\n', stream);
+}
+
 static void print_help(const Usage *usage)
 {
-	printf("Usage: %s%s%s%s\n\n%s\n", usage->program, usage->options ? " [OPTION...]" : "",
-	       usage->operands ? " " : "", usage->operands ? usage->operands : "", usage->summary);
+	printf("Usage: %s%s%s%s\n\n", usage->program, usage->options ? " [OPTION...]" : "",
+	       usage->operands ? " " : "", usage->operands ? usage->operands : "");
+	print_wrapped(usage->summary, 0);
 
-	for (const Option *option = usage->options; option && option->name; option++) {
-		AUTO_FREE char *synopsis = string_format(
-			"--%s %s", option->name, option->placeholder ? option->placeholder : "");
-		printf("%s  %-25s %s\n", option == usage->options ? "\n" : "", synopsis,
-		       option->help);
-	}
+	putchar('\n');
+	for (const Option *option = usage->options; option && option->name; option++)
+		print_option(option);
+	print_option(&(Option){ "help", .help = "print this" });
+	print_option(&(Option){ "version", .help = "print the release" });
+
 	if (usage->example)
-		printf("\nExample:\n  %s\n", usage->example);
+		print_examples(stdout, usage->example);
 }
 
 static struct option *getopt_table(const Option *options)

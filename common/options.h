@@ -1,13 +1,14 @@
-/* Command lines. One table drives both the parsing and --help. */
+/* Command lines. One table drives the parsing and --help, and bash completes from the latter. */
 #pragma once
 
 #include <stdbool.h>
+#include <stdio.h>
 
 #define EXIT_USAGE 2
 
 typedef struct Option {
 	const char *name;
-	const char *placeholder; /* NULL for a flag */
+	const char *placeholder; /* NULL for a flag; units/completion.bash knows some, and a|b */
 	const char *help;
 	const char **text;
 	bool *flag;
@@ -18,13 +19,16 @@ typedef struct Usage {
 	const char *operands; /* as shown in the help; NULL for none */
 	int operand_count;    /* or -1 for a command, whose own options are left alone */
 	const char *summary;
-	const char *example;
+	const char *example;   /* one a line, each of up to 78 columns */
 	const Option *options; /* ends with a zeroed entry; may be NULL */
 	int failure_status;    /* 0 for EXIT_USAGE */
 } Usage;
 
 /* Returns the operands, NULL-terminated. Exits after --help, --version or a mistake. */
 char **options_parse(const Usage *usage, int argc, char **argv);
+
+/* The last part of a help. */
+void print_examples(FILE *stream, const char *lines);
 
 /* Reports a mistake on the command line and exits. */
 void usage_fail(const Usage *usage, const char *format, ...)

@@ -1,10 +1,11 @@
-# The man pages, made from the Markdown in this folder. docs/man/pages lists them.
+# The man pages, made from the Markdown in this folder as docs/man/pages says, and bash's completion.
 
 MANDIR ?= $(PREFIX)/share/man
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 MAN_PAGES := $(addprefix $(BUILD)/man/,$(shell sed '/^\#/d; s/ .*//' docs/man/pages))
 
 all man: $(MAN_PAGES)
-install: install-man
+install: install-man install-completion
 
 # A terminal has no font for code, so that is bold. Hyphens and quotes must survive being pasted.
 $(MAN_PAGES): $(BUILD)/man/%: $(wildcard docs/*.md docs/man/*) docs/targets.mk $(BUILD)/flags
@@ -21,4 +22,8 @@ $(MAN_PAGES): $(BUILD)/man/%: $(wildcard docs/*.md docs/man/*) docs/targets.mk $
 install-man: $(MAN_PAGES)
 	for page in $^; do install -D -m 644 -t $(DESTDIR)$(MANDIR)/man$${page##*.} $$page || exit; done
 
-.PHONY: man install-man
+install-completion:
+	install -D -m 644 units/completion.bash $(DESTDIR)$(COMPLETIONDIR)/cgquota
+	for name in $(notdir $(DAEMONS)); do ln -sf cgquota $(DESTDIR)$(COMPLETIONDIR)/$$name || exit; done
+
+.PHONY: man install-man install-completion

@@ -120,7 +120,7 @@ function narrowed(line) {
 		return line
 	if (fence == "```console" && line !~ /^\$ /)
 		return substr(line, 1, EXAMPLE_WIDTH - 3) "..."
-	if (fence == "```sh" && match(substr(line, 1, EXAMPLE_WIDTH), /^[^#'"]*[^ ] --/))
+	if (fence == "```sh" && match(substr(line, 1, EXAMPLE_WIDTH), /^[^#'"]+ [^#'"]*[^ ] --/))
 		return substr(line, 1, RLENGTH - 2) "\\\n" narrowed("    " substr(line, RLENGTH - 1))
 	return line
 }
