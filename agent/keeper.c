@@ -9,6 +9,7 @@
 #include "cgroup/job.h"
 #include "cgroup/scope.h"
 #include "common/log.h"
+#include "common/options.h"
 #include "common/text.h"
 #include "policy/limits.h"
 
@@ -125,6 +126,12 @@ __attribute__((noreturn)) static void keep(Keeper *keeper)
 	}
 }
 
+static const Usage usage = {
+	.program = "cgquota-keeper",
+	.summary = "Stop overdue jobs while the agent is away. "
+		   "cgquotad starts this program.",
+};
+
 int main(int argc, char **argv)
 {
 	static Keeper keeper = { .agent_is_up = true };
@@ -137,6 +144,7 @@ int main(int argc, char **argv)
 			pause();
 	}
 
+	options_parse(&usage, argc, argv);
 	log_use_journal();
 	if (kernel_open(KEEPER_ALARMS, on_alarm, NULL, &keeper.kernel, &error) < 0) {
 		log_error("%s", error.text);

@@ -23,7 +23,7 @@ int main(int argc, char **argv)
 
 	options_parse(&(Usage){ "cgquotad",
 				.summary = "Enforce the pool's group policy on this node.",
-				.options = options },
+				.example = "systemctl enable --now cgquotad", .options = options },
 		      argc, argv);
 	service_choose_log();
 	/* With one arena, malloc_trim can give back all that the threads have freed. */

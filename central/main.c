@@ -139,7 +139,7 @@ int main(int argc, char **argv)
 	options_parse(
 		&(Usage){ "cgquota-central",
 			  .summary = "Collect the pool's usage and rank its groups and users.",
-			  .options = options },
+			  .example = "systemctl enable --now cgquota-central", .options = options },
 		argc, argv);
 	service_choose_log();
 

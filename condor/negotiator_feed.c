@@ -231,6 +231,7 @@ int main(int argc, char **argv)
 	feed.hopeless = allocated(json_object());
 	options_parse(&(Usage){ "cgquota-negotiator-feed",
 				.summary = "Have HTCondor's negotiator follow central's ranking.",
+				.example = "systemctl enable --now cgquota-negotiator-feed",
 				.options = options },
 		      argc, argv);
 	service_choose_log();

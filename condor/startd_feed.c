@@ -7,6 +7,7 @@
 
 #include "common/bus.h"
 #include "common/log.h"
+#include "common/options.h"
 #include "common/record.h"
 #include "common/text.h"
 #include "condor/classad.h"
@@ -199,11 +200,18 @@ static int listen_to_agent(Feed *feed, sd_event *loop)
 	return r;
 }
 
-int main(void)
+static const Usage usage = {
+	.program = "cgquota-startd-feed",
+	.summary = "Tell the startd of the agent's health, members and holds. "
+		   "The startd runs this program as a cron job.",
+};
+
+int main(int argc, char **argv)
 {
 	static Feed feed;
 	sd_event *loop = NULL;
 
+	options_parse(&usage, argc, argv);
 	log_use_journal();
 	/* The startd sends this on each reconfiguration. */
 	signal(SIGHUP, SIG_IGN);

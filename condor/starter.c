@@ -6,6 +6,7 @@
 
 #include "common/bus.h"
 #include "common/log.h"
+#include "common/options.h"
 #include "common/text.h"
 #include "condor/slot.h"
 
@@ -52,6 +53,12 @@ static int enter_job(const char *slot_name, Error *error)
 	return r;
 }
 
+static const Usage usage = {
+	.program = "cgquota-starter",
+	.summary = "Move into a job's cgroup, and become condor_starter. "
+		   "The startd runs this program as its STARTER.",
+};
+
 int main(int argc, char **argv)
 {
 	Error error;
@@ -60,6 +67,8 @@ int main(int argc, char **argv)
 	if (argc != 2 || !text_equal(argv[1], "-classad")) {
 		const char *slot_name = slot_name_in_arguments(argv);
 		if (!slot_name) {
+			if (argc == 2 && text_after(argv[1], "--"))
+				options_parse(&usage, argc, argv);
 			log_error(
 				"No slot among the arguments. This program is for HTCondor's STARTER setting.");
 			return EXIT_FAILURE;
