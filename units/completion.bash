@@ -14,11 +14,10 @@ _cgquota_column() {
 	done
 }
 
-# _cgquota_values PLACEHOLDER: one a line.
+# _cgquota_values PLACEHOLDER: one a line. One in lower case, as a|b, lists them itself.
 _cgquota_values() {
 	local group
 	case $1 in
-	*\|*) printf '%s\n' "${1//|/$'\n'}" ;;
 	COMMAND) compgen -A command ;;
 	GROUP) _cgquota_column quota "${policy[@]}" ;;
 	GROUP=*)
@@ -32,6 +31,8 @@ _cgquota_values() {
 		compgen -A user
 		[[ -z ${placeholder_of[--central]-} ]] || _cgquota_column usage --by user "${central[@]}"
 		;;
+	'' | *[![:lower:]\|]*) ;;
+	*) printf '%s\n' "${1//|/$'\n'}" ;;
 	esac
 }
 
