@@ -29,13 +29,14 @@ demo:
 	@tests/guest/run --condor tests/guest/demo
 
 C_FILES = $(wildcard $(FOLDERS:=/*.[ch]) tests/*/*.[ch])
-SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci tests condor)
+SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci tests condor units)
 TIDY_TARGETS = $(addprefix tidy/,$(filter-out $(BPF_SOURCE),$(filter %.c,$(C_FILES))))
 
 lint:
 	@tests/packages/install build lint
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck --external-sources $(SHELL_FILES)
+	tests/lint/includes $(filter-out tests/%,$(C_FILES))
 	$(MAKE) -s $(JOBS) BUILD=$(BUILD)/strict WERROR=1 all test-programs
 	$(MAKE) -s $(JOBS) BUILD=$(BUILD)/strict WERROR=1 --keep-going --output-sync tidy
 
