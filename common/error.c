@@ -1,21 +1,26 @@
 #include "common/error.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "common/text.h"
 
+void error_vformat(Error *error, const char *format, va_list arguments)
+{
+	Error formatted;
+
+	vsnprintf(formatted.text, sizeof(formatted.text), format, arguments);
+	text_make_printable(formatted.text);
+	*error = formatted;
+}
+
 void error_format(Error *error, const char *format, ...)
 {
 	va_list arguments;
-	Error formatted;
 
 	va_start(arguments, format);
-	vsnprintf(formatted.text, sizeof(formatted.text), format, arguments);
+	error_vformat(error, format, arguments);
 	va_end(arguments);
-	text_make_printable(formatted.text);
-	*error = formatted;
 }
 
 void error_append_cause(Error *error, int code)

@@ -1,6 +1,7 @@
 /* A failure in words, for causes that an errno cannot name. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 typedef struct Error {
@@ -9,6 +10,8 @@ typedef struct Error {
 
 /* Sets the text, which may quote the text it replaces. It comes out as printable UTF-8. */
 void error_format(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void error_vformat(Error *error, const char *format, va_list arguments)
+	__attribute__((format(printf, 2, 0)));
 
 /* Appends the description of a negative errno. */
 void error_append_cause(Error *error, int code);

@@ -8,8 +8,7 @@
 #define TEXT_FILE_SIZE_MAX (16 << 20)
 
 /* The whole file, without a byte order mark and with plain spaces and line ends. The caller frees
- * it.
- */
+ * it. */
 int file_read_text(const char *path, char **text, Error *error);
 
 /* A reader sees the old file or the new one, never a part. Anyone may read it. `modified` is its

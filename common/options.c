@@ -1,7 +1,6 @@
 #include "common/options.h"
 
 #include <getopt.h>
-#include <stdarg.h>
 
 #include "common/error.h"
 #include "common/memory.h"
@@ -22,9 +21,8 @@ void usage_fail(const Usage *usage, const char *format, ...)
 	Error line;
 
 	va_start(arguments, format);
-	vsnprintf(line.text, sizeof(line.text), format, arguments);
+	error_vformat(&line, format, arguments);
 	va_end(arguments);
-	text_make_printable(line.text);
 	fprintf(stderr, "%s: %s\nSee: %s --help\n", usage->program, line.text, usage->program);
 	exit(usage->failure_status ? usage->failure_status : EXIT_USAGE);
 }

@@ -12,15 +12,20 @@ typedef struct Linter {
 	void *context;
 } Linter;
 
-#define warn_at(linter, origin, format, ...)                                                       \
-	do {                                                                                       \
-		Error warning;                                                                     \
-		error_format(&warning, "%s:%u: warning: " format, (origin).file, (origin).line,    \
-			     __VA_ARGS__);                                                         \
-		(linter)->warn((linter)->context, warning.text);                                   \
-	} while (0)
-
 static const Key limit_keys[] = { KEY_MAX_RUNTIME, KEY_MAX_CPU_TIME };
+
+__attribute__((format(printf, 3, 4))) static void warn_at(const Linter *linter, Origin origin,
+							  const char *format, ...)
+{
+	va_list arguments;
+	Error warning;
+
+	va_start(arguments, format);
+	error_vformat(&warning, format, arguments);
+	va_end(arguments);
+	error_format(&warning, "%s:%u: warning: %s", origin.file, origin.line, warning.text);
+	linter->warn(linter->context, warning.text);
+}
 
 static void lint_sums(const Linter *linter, const Group *parent)
 {
