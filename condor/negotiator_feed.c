@@ -1,6 +1,5 @@
-/* cgquota-negotiator-feed: runs beside the negotiator and has it follow central's ranking. Each
- * round writes the order of the groups, sets the users' priorities, and says which claims to let
- * go. */
+/* cgquota-negotiator-feed: runs beside the negotiator and has it follow central's ranking. This
+ * file holds central's lease and paces the rounds. */
 #include <errno.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
@@ -12,10 +11,7 @@
 #include "common/site.h"
 #include "common/text.h"
 #include "common/wire.h"
-#include "condor/priorities.h"
-#include "condor/probe.h"
-#include "condor/rank_map.h"
-#include "condor/tool.h"
+#include "condor/steering.h"
 #include "policy/follow.h"
 
 #define FOLDER "/run/cgquota-negotiator-feed"
@@ -27,18 +23,13 @@
 #define PAUSE_PER_WORK 3
 #define HURRY 3
 
-#define MAP_VALID_SECONDS 600
-
 typedef struct Feed {
 	const char *name;
-	const char *folder;
 	CentralClient central;
 	FollowedPolicy policy;
+	Steering steering;
 	sd_event_source *timer;
 	uint64_t pause_usec;
-	bool has_newcomer;
-	json_t *releases; /* as last ordered */
-	json_t *hopeless; /* for the probe */
 	Error trouble;
 } Feed;
 
@@ -53,105 +44,15 @@ static int tell_central(Feed *feed, uint64_t lease_usec, json_t *releases, const
 	return central_call(&feed->central, PATH_FEED, message, NULL, error);
 }
 
-static UserStanding *read_charges(const Policy *policy, const json_t *rows)
-{
-	UserStanding *charges = NEW(UserStanding, json_array_size(rows));
-
-	for (size_t i = 0; i < json_array_size(rows); i++) {
-		const char *group = NO_GROUP;
-
-		charges[i] = (UserStanding){ .user = "", .factor = 1 };
-		json_unpack(json_array_get(rows, i), "[ssFF]", &group, &charges[i].user,
-			    &charges[i].charge, &charges[i].factor);
-		charges[i].group = policy_find_deepest(policy, group);
-	}
-	return charges;
-}
-
-/* Marks the claims that were ordered last time, and returns how many have gone since. */
-static size_t recall_orders(const Feed *feed, const Survey *survey)
-{
-	AUTO_JSON json_t *orders = allocated(json_object());
-	size_t gone = json_array_size(feed->releases);
-
-	for (size_t i = 0; i < json_array_size(feed->releases); i++) {
-		json_t *release = json_array_get(feed->releases, i);
-		json_object_set(orders, json_text_at(release, "slot"), release);
-	}
-	for (Claim *claim = survey->claims; claim < survey->claims + survey->claim_count; claim++) {
-		const json_t *order = json_object_get(orders, claim->slot);
-
-		claim->ordered =
-			order && json_number_at(order, "claimed") == (double)claim->claimed;
-		gone -= claim->ordered;
-	}
-	return gone;
-}
-
-static int choose_releases(Feed *feed, Survey *survey, json_t *releases, Error *error)
-{
-	__attribute__((cleanup(probe_clear)))
-	Probe probe = { survey, feed->folder, .hopeless = feed->hopeless };
-	AUTO_FREE char *ignored = NULL;
-
-	/* A slot that was let go is idle until the next cycle. Should this fail, it is only later.
-	 */
-	if (recall_orders(feed, survey) > 0 && survey->schedd)
-		tool_run((const char *[]){ CONDOR_TOOL("reschedule"), "-name", survey->schedd,
-					   NULL },
-			 &ignored, error);
-
-	release_choose(survey->claims, survey->claim_count, survey->wants, survey->want_count,
-		       probe_fit, &probe);
-	for (const Claim *claim = survey->claims; claim < survey->claims + survey->claim_count;
-	     claim++) {
-		if (!claim->release || json_array_size(releases) == RELEASES_MAX)
-			continue;
-		json_array_append_new(releases, json_pack("{ss sI}", "slot", claim->slot, "claimed",
-							  (json_int_t)claim->claimed));
-		if (!claim->ordered)
-			log_info("Asking %s to let the claim of %s in %s go when its job ends",
-				 claim->slot, claim->holder->user, claim->holder->group->name);
-	}
-	*error = probe.error;
-	return probe.result;
-}
-
-/* A claim that is let go before the priorities are right would only go back to its holder. */
-static int steer_users(Feed *feed, Survey *survey, json_t *releases, Error *error)
-{
-	size_t count;
-	AUTO_FREE Priority *priorities =
-		priorities_work_out(survey->aliases, survey->alias_count, &count);
-
-	int r = priorities_apply(priorities, count, error);
-	return r < 0 ? r : choose_releases(feed, survey, releases, error);
-}
-
-/* Even if HTCondor cannot be asked, the groups get their order. */
 static int steer(Feed *feed, json_t *releases, Error *error)
 {
-	AUTO_FREE char *map_path = string_format("%s/rank.map", feed->folder);
-	__attribute__((cleanup(survey_clear))) Survey survey = { 0 };
-	const Policy *policy = feed->policy.policy;
-	AUTO_JSON json_t *reply = NULL;
+	AUTO_JSON json_t *charges = NULL;
 
-	int r = central_call(&feed->central, PATH_CHARGES, NULL, &reply, error);
+	int r = central_call(&feed->central, PATH_CHARGES, NULL, &charges, error);
 	if (r < 0)
 		return r;
-
-	const json_t *rows = json_object_get(reply, "rows");
-	AUTO_FREE UserStanding *charges = read_charges(policy, rows);
-	int surveyed = survey_take(policy, &survey, error);
-	AUTO_FREE size_t *places =
-		steer_parties(policy, survey.pool_cores, charges, json_array_size(rows),
-			      survey.parties, surveyed < 0 ? 0 : survey.party_count);
-
-	feed->has_newcomer = survey.has_newcomer;
-	r = rank_map_write(map_path, policy, places, time(NULL) + MAP_VALID_SECONDS, error);
-	if (r >= 0)
-		r = surveyed;
-	return r < 0 ? r : steer_users(feed, &survey, releases, error);
+	return steering_round(&feed->steering, feed->policy.policy,
+			      json_object_get(charges, "rows"), releases, error);
 }
 
 static uint64_t lease_usec(const Feed *feed)
@@ -175,8 +76,8 @@ static int run_round(Feed *feed, Error *error)
 
 	int told = tell_central(feed, lease_usec(feed), releases,
 				r < 0 ? error->text : feed->policy.error.text, error);
-	json_decref(feed->releases);
-	feed->releases = TAKE(releases);
+	json_decref(feed->steering.releases);
+	feed->steering.releases = TAKE(releases);
 	return told < 0 ? told : r;
 }
 
@@ -193,7 +94,8 @@ static int on_timer(sd_event_source *timer, uint64_t now, void *context)
 			  r == -EBUSY ? "Standing by." : "Will keep trying.", error.text);
 	feed->trouble = r < 0 ? error : (Error){ "" };
 
-	bool hurry = r >= 0 && (feed->has_newcomer || json_array_size(feed->releases) > 0);
+	bool hurry = r >= 0 &&
+		     (feed->steering.has_newcomer || json_array_size(feed->steering.releases) > 0);
 	sd_event_source_set_time(timer, now_usec(CLOCK_MONOTONIC) +
 						feed->pause_usec / (hurry ? HURRY : 1));
 	return sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
@@ -209,7 +111,7 @@ static int on_reload_signal(sd_event_source *source, const struct signalfd_sigin
 
 int main(int argc, char **argv)
 {
-	static Feed feed = { .folder = FOLDER,
+	static Feed feed = { .steering.folder = FOLDER,
 			     .policy.path = POLICY_PATH,
 			     .pause_usec = PAUSE_MIN_USEC,
 			     .trouble = { "Not started" } };
@@ -217,7 +119,7 @@ int main(int argc, char **argv)
 		{ "policy", "FILE", "the policy (" POLICY_PATH ")", .text = &feed.policy.path },
 		SITE_OPTION(&feed.central.site_path),
 		{ "folder", "FOLDER", "where to write rank.map (" FOLDER ")",
-		  .text = &feed.folder },
+		  .text = &feed.steering.folder },
 		{ "name", "NAME", "tells this feed from a standby (the host name)",
 		  .text = &feed.name },
 		{ 0 },
@@ -228,7 +130,7 @@ int main(int argc, char **argv)
 
 	uname(&system);
 	feed.name = system.nodename;
-	feed.hopeless = allocated(json_object());
+	feed.steering.hopeless = allocated(json_object());
 	options_parse(&(Usage){ "cgquota-negotiator-feed",
 				.summary = "Have HTCondor's negotiator follow central's ranking.",
 				.example = "systemctl enable --now cgquota-negotiator-feed",
