@@ -267,8 +267,12 @@ static void take_idle(void *context, char *const *cells)
 int survey_take(const Policy *policy, Survey *survey, Error *error)
 {
 	__attribute__((cleanup(surveyor_clear))) Surveyor surveyor = {
-		survey,        NULL,          json_object(), json_object(),
-		json_object(), json_object(), json_object(),
+		.survey = survey,
+		.submitters = allocated(json_object()),
+		.by_group = allocated(json_object()),
+		.parties = allocated(json_object()),
+		.aliases = allocated(json_object()),
+		.free = allocated(json_object()),
 	};
 
 	*survey = (Survey){ policy, .room = json_object(), .holders = json_object(),

@@ -22,8 +22,7 @@ typedef struct Survey {
 	Alias *aliases;
 	size_t alias_count;
 	const char *schedd; /* one that has idle jobs, or NULL */
-	bool has_newcomer; /* some were left out, as the collector does not know their submitter yet
-			    */
+	bool has_newcomer;  /* some were left out, as the collector lacks their submitter */
 
 	json_t *room;    /* by slot: [cpus, memory, disk] with what its machine has free */
 	json_t *holders; /* by slot: its RemoteUser */

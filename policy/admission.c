@@ -47,8 +47,7 @@ int admission_decide(const Policy *policy, const Request *request, UnixGroupLook
 		.limits = limits_for(group, request->wish_usec),
 		.charge_factor = group_setting(group, KEY_CHARGE_FACTOR)->number,
 	};
-	/* On top of the group's factor: anyone may call a job nice, and must not gain by default.
-	 */
+	/* On top of the group's factor, as anyone may call a job nice and must not gain by it. */
 	if (nice)
 		placement->charge_factor *= group_setting(group, KEY_NICE_CHARGE_FACTOR)->number;
 
