@@ -172,7 +172,9 @@ static int read_row(const Sheet *sheet, const Row *row, const Policy *policy, Er
 			".");
 	TEXT_COPY(printable, user.user);
 	if (!text_equal(printable, user.user))
-		return fail(error, -EINVAL, "the user's name is too long, or is not UTF-8 text.");
+		return fail(
+			error, -EINVAL,
+			"the user's name is too long, has a control character, or is not UTF-8.");
 
 	int r = read_hours(cell_at(sheet, row, sheet->column_of[ROLE_HOURS]), &user.charge, error);
 	if (r >= 0)
