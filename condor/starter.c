@@ -6,6 +6,7 @@
 
 #include "common/bus.h"
 #include "common/log.h"
+#include "common/options.h"
 #include "common/text.h"
 #include "condor/slot.h"
 #include "policy/members.h"
@@ -67,6 +68,12 @@ static void log_failure(const Slot *slot, uint64_t id, const Error *error)
 	log_write(LOG_ERR, &subject, 0, "%s", error->text);
 }
 
+static const Usage usage = {
+	.program = "cgquota-starter",
+	.summary = "Move into a job's cgroup, and become condor_starter. "
+		   "The startd runs this program as its STARTER.",
+};
+
 int main(int argc, char **argv)
 {
 	__attribute__((cleanup(slot_clear))) Slot slot = { 0 };
@@ -77,6 +84,8 @@ int main(int argc, char **argv)
 	if (argc != 2 || !text_equal(argv[1], "-classad")) {
 		const char *slot_name = slot_name_in_arguments(argv);
 		if (!slot_name) {
+			if (argc == 2 && text_after(argv[1], "--"))
+				options_parse(&usage, argc, argv);
 			log_error(
 				"No slot among the arguments. This program is for HTCondor's STARTER setting.");
 			return EXIT_FAILURE;
