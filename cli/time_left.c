@@ -50,7 +50,7 @@ int time_left_main(Usage *usage, int argc, char **argv)
 	Error error;
 
 	usage->options = (const Option[]){
-		{ "seconds", NULL, "print the seconds until the first limit, or infinity",
+		{ "seconds", NULL, "print the seconds until a limit, or infinity",
 		  .flag = &seconds },
 		JSON_OPTION(&json),
 		{ 0 },

@@ -150,13 +150,14 @@ int top_main(Usage *usage, int argc, char **argv)
 
 	usage->options = (const Option[]){
 		{ "interval", "TIME", "measure use over this time (1s)", .text = &interval },
-		{ "sort", "KEY", "order each group's jobs by id, used or left", .text = &order },
+		{ "sort", "id|used|left", "order each group's jobs (id)", .text = &order },
 		{ "groups", NULL, "leave the jobs out of the tree",
 		  .flag = &top.frame.groups_only },
 		JSON_OPTION(&json),
 		{ 0 },
 	};
-	usage->example = "cgquota top --sort left";
+	usage->example = "cgquota top --sort left\n"
+			 "cgquota top --json --interval 2s";
 	options_parse(usage, argc, argv);
 
 	top.frame.order = parse_order(usage, order);
