@@ -31,7 +31,7 @@ _cgquota_values() {
 		compgen -A user
 		[[ -z ${placeholder_of[--central]-} ]] || _cgquota_column usage --by user "${central[@]}"
 		;;
-	'' | *[![:lower:]\|]*) ;;
+	'' | *[![:lower:]\|-]*) ;;
 	*) printf '%s\n' "${1//|/$'\n'}" ;;
 	esac
 }
