@@ -150,14 +150,14 @@ static void log_not_admitted(const Admission *admission, const Error *error)
 {
 	const Group *group = admission->placement.group;
 	const Record *record = &admission->record;
+	const char *asked = record->requested_group[0] ? record->requested_group : NO_GROUP;
 	char user[NAME_SIZE] = "";
 
 	if (admission->request.owner.name[0])
 		owner_format(&admission->request.owner, user);
 	log_write(LOG_NOTICE,
-		  &(LogSubject){ 0, user, group ? group->name : record->requested_group,
-				 record->scheduler_job },
-		  0, "Not admitting a job for uid %u: %s", admission->caller.uid, error->text);
+		  &(LogSubject){ 0, user, group ? group->name : asked, record->scheduler_job }, 0,
+		  "Not admitting a job for uid %u: %s", admission->caller.uid, error->text);
 }
 
 static void conclude(void *context)

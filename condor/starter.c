@@ -61,9 +61,11 @@ static void log_failure(const Slot *slot, uint64_t id, const Error *error)
 	Owner owner;
 
 	if (slot->ads) {
+		const char *asked = slot->accounting_group;
+
 		if (owner_parse(slot->remote_user, slot->uid_domain, &owner, &(Error){ "" }) >= 0)
 			owner_format(&owner, user);
-		subject = (LogSubject){ id, user, slot->accounting_group, slot->job_id };
+		subject = (LogSubject){ id, user, asked[0] ? asked : NO_GROUP, slot->job_id };
 	}
 	log_write(LOG_ERR, &subject, 0, "%s", error->text);
 }
