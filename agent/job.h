@@ -5,6 +5,7 @@
 #include "agent/memo.h"
 #include "cgroup/job.h"
 #include "common/log.h"
+#include "policy/plan.h"
 
 struct Job {
 	Agent *agent;
@@ -18,6 +19,7 @@ struct Job {
 
 	sd_event_source *timer;
 	sd_event_source *leader; /* NULL once the first process has ended */
+	Allotment allotment;
 	CpuSetting cpu_in_force;
 	uint64_t runtime_in_force_usec; /* as the scheduler is told */
 	uint64_t payload_since_usec; /* when the payload was first seen to run; 0 if it does not */
@@ -29,9 +31,7 @@ struct Job {
 };
 
 #define log_job(job, priority, code, ...)                                                          \
-	log_write((priority),                                                                      \
-		  &(LogSubject){ (job)->record.id, (job)->record.user, (job)->record.group },      \
-		  (code), __VA_ARGS__)
+	log_write((priority), SUBJECT_OF(&(job)->record), (code), __VA_ARGS__)
 
 static inline bool job_is_scheduled(const Job *job)
 {
