@@ -6,6 +6,7 @@
 
 #include "agent/api.h"
 #include "agent/caller.h"
+#include "agent/door.h"
 #include "agent/health.h"
 #include "agent/ledger.h"
 #include "agent/review.h"
@@ -236,6 +237,8 @@ int agent_start(Agent *agent, Error *error)
 		r = worker_start(agent->loop, "directory", &agent->directory, error);
 	if (r >= 0)
 		r = ledger_open(agent, error);
+	if (r >= 0)
+		r = door_open(agent, error);
 	if (r >= 0)
 		r = take_over_node(agent, error);
 	if (r < 0)

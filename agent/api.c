@@ -365,10 +365,14 @@ static const sd_bus_vtable vtable[] = {
 };
 /* clang-format on */
 
+int api_serve(Agent *agent, sd_bus *bus)
+{
+	return sd_bus_add_object_vtable(bus, NULL, AGENT_OBJECT, AGENT_INTERFACE, vtable, agent);
+}
+
 int api_publish(Agent *agent, Error *error)
 {
-	int r = sd_bus_add_object_vtable(agent->bus, NULL, AGENT_OBJECT, AGENT_INTERFACE, vtable,
-					 agent);
+	int r = api_serve(agent, agent->bus);
 	if (r >= 0)
 		r = sd_bus_request_name(agent->bus, AGENT_BUS_NAME, 0);
 	if (r == -EEXIST)

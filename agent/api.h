@@ -4,6 +4,10 @@
 #include "agent/agent.h"
 
 /* Takes the bus name, which only one agent can hold. */
+/* Answers the methods on that connection. */
+int api_serve(Agent *agent, sd_bus *bus);
+
+/* The same on the system bus, under the agent's name. */
 int api_publish(Agent *agent, Error *error);
 
 /* These tell the startd feed that ListSlots, or GetAccess, has a new answer. */

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "bpf/shared.h"
 #include "common/bus.h"
 #include "common/hash.h"
 #include "common/text.h"
@@ -9,7 +10,6 @@
 /* For each user, other than root and the system's accounts. */
 #define CALL_INTERVAL_USEC (20 * USEC_PER_MSEC)
 #define CALLS_AT_ONCE 500
-#define UID_PEOPLE_FIRST 1000
 
 /* Both tables go by a hash and let a newcomer push an entry out, which costs a question or a fresh
  * ration. */
@@ -35,9 +35,13 @@ int caller_identify(sd_bus_message *call, Caller *caller, Error *error)
 		Caller caller;
 		int result;
 	} known[TABLE_SIZE];
-	const char *sender = sd_bus_message_get_sender(call) ? sd_bus_message_get_sender(call) : "";
-	size_t place = hash_text(HASH_START, sender) % TABLE_SIZE;
+	const char *sender = sd_bus_message_get_sender(call);
 
+	/* At the door the socket itself tells, and a name would be the caller's own invention. */
+	if (!sender || !sd_bus_is_bus_client(sd_bus_message_get_bus(call)))
+		return ask_bus(call, caller, error);
+
+	size_t place = hash_text(HASH_START, sender) % TABLE_SIZE;
 	/* Of failures, only the one that says that the caller has gone is sure to last. */
 	if (!known[place].sender || !text_equal(known[place].sender, sender) ||
 	    (known[place].result < 0 && known[place].result != -ENXIO)) {

@@ -18,11 +18,6 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 /* The longest that one tick can stand for. */
 #define TICK_NS_MAX 10000000ULL
 
-/* People's accounts, as Linux distributions number them. The gap holds systemd's dynamic users. */
-#define UID_PEOPLE_FIRST 1000
-#define UID_GAP_FIRST 61184
-#define UID_GAP_LAST 65535
-
 /* The loader sets these. */
 const volatile __u64 loaded_ns = 0;
 const volatile __u64 kill_after_ns = 0; /* of CPU time past a limit */

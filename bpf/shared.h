@@ -15,6 +15,11 @@
 #define JOB_LEVEL_FIRST 3
 #define JOB_LEVEL_LAST (JOB_LEVEL_FIRST + 8)
 
+/* People's accounts, as Linux distributions number them. The gap holds systemd's dynamic users. */
+#define UID_PEOPLE_FIRST 1000
+#define UID_GAP_FIRST 61184
+#define UID_GAP_LAST 65535
+
 /* Written by the agent. */
 typedef struct KernelLimits {
 	__u64 job; /* the key again */

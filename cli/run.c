@@ -76,7 +76,9 @@ static int admit(const Launch *launch, pid_t child, uint64_t *id, Error *error)
 	if (pidfd < 0)
 		return fail_errno(error, -errno, "Cannot open a pidfd");
 
-	int r = agent_call(&bus, "AdmitCommand", &reply, error, "hssttb", pidfd, launch->user,
+	int r = agent_connect(&bus, error);
+	if (r >= 0)
+		r = agent_call(&bus, "AdmitCommand", &reply, error, "hssttb", pidfd, launch->user,
 			   launch->group, launch->cpus, launch->wish_usec, (int)launch->nice);
 	if (r < 0)
 		return r;

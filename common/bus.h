@@ -10,6 +10,10 @@
 #define AGENT_INTERFACE AGENT_BUS_NAME
 #define AGENT_OBJECT "/org/cgquota/Agent1"
 
+/* Where root can call the same methods without the bus daemon. */
+#define AGENT_DOOR_FOLDER "/run/cgquotad"
+#define AGENT_DOOR AGENT_DOOR_FOLDER "/door"
+
 #define AGENT_ERROR_REFUSED AGENT_INTERFACE ".Refused"
 #define AGENT_ERROR_TRY_AGAIN AGENT_INTERFACE ".TryAgain"
 #define AGENT_ERROR_FAILED AGENT_INTERFACE ".Failed"
@@ -17,6 +21,9 @@
 /* One entry of ListSlots: slot, scheduler's job, activation, group, admission time, runtime limit,
  * why the job must be held ("" if it need not be), and the reason in words. */
 #define AGENT_SLOT_FIELDS "sststtss"
+
+/* The quickest connection for this user, for the calls that start a job. */
+int agent_connect(sd_bus **bus, Error *error);
 
 /* Each calls a method of the agent and waits for the answer. */
 

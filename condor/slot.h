@@ -1,32 +1,24 @@
-/* What the startd says of the slot that a starter was started for. */
+/* What the startd says of the slot that a starter was started for, and of its job. */
 #pragma once
 
 #include "common/record.h"
+#include "condor/handover.h"
 
 typedef struct Slot {
-	/* The startd's own knowledge. */
+	/* What no submitter can change. */
 	const char *name;
 	const char *job_id;
-	uint64_t job_start;
-	const char *remote_user;
+	const char *user;
 	const char *uid_domain;
 	uint64_t cpus;
 
 	/* The job's requests. */
-	const char *accounting_group;
+	char *accounting_group;
 	bool nice;
 	uint64_t wish_usec;
-
-	json_t *ads; /* owns the texts */
 } Slot;
 
-/* The slot's short name, such as "slot1_2", from the starter's arguments. NULL if there is none. */
-const char *slot_name_in_arguments(char *const *argv);
-
-/* Asks the startd that started this process. */
-int slot_query(const char *short_name, Slot *slot, Error *error);
-
-/* Reads what `condor_status -json` prints for one slot, which it may change in place. */
-int slot_parse(char *text, Slot *slot, Error *error);
+/* Changes the ads in place, and points into them. */
+int slot_read(const Handover *handover, Slot *slot, Error *error);
 
 void slot_clear(Slot *slot);

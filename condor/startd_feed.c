@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <systemd/sd-event.h>
 
 #include "common/bus.h"
@@ -15,6 +16,15 @@
 
 /* The startd cuts a cron job's lines at 64 KiB. */
 #define LINE_LENGTH_MAX 60000
+
+/* For each ad that it gets, the startd compares every slot with every ad that it has. A deadline
+ * matters to it only while the agent is away, so one is sent at once only then. Short jobs need
+ * no ad at all. */
+#define DEADLINE_DELAY_USEC (30 * USEC_PER_SEC)
+#define DEADLINE_ACCURACY_USEC (5 * USEC_PER_SEC)
+
+/* Each asks for every slot. */
+#define REFRESHES_PER_SECOND 2
 
 /* HoldReasonSubCode, beside HoldReasonCode 21. Admins' release rules depend on these numbers. */
 static const int subcodes[END_REASON_COUNT] = {
@@ -32,11 +42,12 @@ typedef struct SlotNews {
 typedef struct Feed {
 	sd_bus *bus;
 	sd_event_source *refresh;
+	sd_bus_message *slots; /* the agent's last answer */
 	bool access_known;
 	json_t *published; /* the last ad under each tag */
 } Feed;
 
-/* Each ad that arrives makes the startd go over every slot, so only changes are sent. */
+/* Only changes are sent. */
 static void publish(Feed *feed, const char *tag, const char *ad, bool tell_collector)
 {
 	if (text_equal(json_text_at(feed->published, tag), ad))
@@ -79,7 +90,7 @@ static int subcode_of(const char *cause)
 	return 0;
 }
 
-/* In the startd's terms: its clock for the job started a little before the agent's. */
+/* In whole seconds from when cgquota-starter ran, which was a little before the admission. */
 static char *run_time_limit(const SlotNews *news)
 {
 	if (news->runtime_limit_usec == USEC_INFINITY)
@@ -89,6 +100,8 @@ static char *run_time_limit(const SlotNews *news)
 	return string_format("%" PRIu64, (news->runtime_limit_usec + lag_usec) / USEC_PER_SEC + 1);
 }
 
+/* SlotName is a prefix, which is far cheaper for the startd than a SlotMergeConstraint. The ad also
+ * reaches the slot's later jobs, so it says whose it is. */
 static void publish_slot(Feed *feed, const SlotNews *news)
 {
 	AUTO_FREE char *slot = classad_quote(news->slot);
@@ -99,14 +112,14 @@ static void publish_slot(Feed *feed, const SlotNews *news)
 	AUTO_FREE char *tag =
 		string_format("of_%.*s", (int)strcspn(news->slot, "@:, "), news->slot);
 	AUTO_FREE char *ad =
-		string_format("SlotMergeConstraint = TARGET.Name =?= %s && TARGET.JobId =?= %s\n"
+		string_format("SlotName = %s\n"
 			      "CgquotaJobId = %s\n"
 			      "CgquotaJobStart = %" PRIu64 "\n"
 			      "CgquotaGroup = %s\n"
 			      "CgquotaRunTimeLimit = %s\n"
 			      "CgquotaHoldSubCode = %d\n"
 			      "CgquotaHoldReason = %s\n",
-			      slot, job_id, job_id, news->job_start, group, limit,
+			      slot, job_id, news->job_start, group, limit,
 			      subcode_of(news->hold_cause), reason);
 
 	publish(feed, tag, ad, false);
@@ -132,31 +145,78 @@ static void publish_releases(Feed *feed, sd_bus_message *reply)
 	publish(feed, "releases", ad, false);
 }
 
-static int on_refresh(sd_event_source *source, void *context)
+/* Reads on from the agent's list of slots. Lowers `*wait_usec` to when one that is kept back is
+ * due. With NULL none is kept back. */
+static int publish_slots(Feed *feed, uint64_t *wait_usec)
 {
-	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
-	Feed *feed = context;
-	int ready = false;
+	uint64_t now = now_usec(CLOCK_REALTIME);
 	SlotNews news;
+
+	int r = sd_bus_message_enter_container(feed->slots, 'a', "(" AGENT_SLOT_FIELDS ")");
+	while (r > 0 &&
+	       (r = sd_bus_message_read(feed->slots, "(" AGENT_SLOT_FIELDS ")", &news.slot,
+					&news.job_id, &news.job_start, &news.group,
+					&news.admitted_usec, &news.runtime_limit_usec,
+					&news.hold_cause, &news.reason)) > 0) {
+		/* After a step back of the clock this wraps, and the job counts as old. */
+		uint64_t age_usec = now - news.admitted_usec;
+
+		if (wait_usec && !news.hold_cause[0] && age_usec < DEADLINE_DELAY_USEC)
+			*wait_usec = MIN(*wait_usec, DEADLINE_DELAY_USEC - age_usec);
+		else
+			publish_slot(feed, &news);
+	}
+	return r < 0 ? r : sd_bus_message_exit_container(feed->slots);
+}
+
+static void refresh_in(Feed *feed, uint64_t usec)
+{
+	sd_event_source_set_time(feed->refresh, usec_add(now_usec(CLOCK_MONOTONIC), usec));
+	sd_event_source_set_time_accuracy(feed->refresh, usec > 0 ? DEADLINE_ACCURACY_USEC : 1);
+	sd_event_source_set_enabled(feed->refresh, SD_EVENT_ONESHOT);
+}
+
+static int follow_agent(Feed *feed)
+{
+	sd_bus_message *reply = NULL;
+	uint64_t wait_usec = USEC_INFINITY;
+	int ready = false;
 	Error error;
 
 	int r = agent_call(&feed->bus, "ListSlots", &reply, &error, "");
-	if (r >= 0)
-		r = sd_bus_message_read(reply, "b", &ready);
-	if (r >= 0)
-		r = sd_bus_message_enter_container(reply, 'a', "(" AGENT_SLOT_FIELDS ")");
-	while (r > 0 && (r = sd_bus_message_read(reply, "(" AGENT_SLOT_FIELDS ")", &news.slot,
-						 &news.job_id, &news.job_start, &news.group,
-						 &news.admitted_usec, &news.runtime_limit_usec,
-						 &news.hold_cause, &news.reason)) > 0)
-		publish_slot(feed, &news);
-	if (r >= 0)
-		r = sd_bus_message_exit_container(reply);
+	if (r < 0)
+		return r;
 
-	publish_releases(feed, r >= 0 ? reply : NULL);
-	if (r >= 0 && !feed->access_known)
+	sd_bus_message_unref(feed->slots);
+	feed->slots = reply;
+	r = sd_bus_message_read(reply, "b", &ready);
+	if (r >= 0)
+		r = publish_slots(feed, &wait_usec);
+	if (r < 0)
+		return r;
+
+	publish_releases(feed, reply);
+	if (!feed->access_known)
 		publish_access(feed);
-	publish_node(feed, r >= 0, r >= 0 && ready);
+	publish_node(feed, true, ready);
+	refresh_in(feed, wait_usec);
+	return 0;
+}
+
+/* Leaves the startd all that it needs to hold jobs by itself. */
+static void hand_over(Feed *feed)
+{
+	if (feed->slots && sd_bus_message_rewind(feed->slots, true) >= 0 &&
+	    sd_bus_message_skip(feed->slots, "b") >= 0)
+		publish_slots(feed, NULL);
+	publish_releases(feed, NULL);
+	publish_node(feed, false, false);
+}
+
+static int on_refresh(sd_event_source *source, uint64_t now, void *feed)
+{
+	if (follow_agent(feed) < 0)
+		hand_over(feed);
 	if (fflush(stdout) != 0)
 		return sd_event_exit(sd_event_source_get_event(source), EXIT_FAILURE);
 	return 0;
@@ -168,7 +228,8 @@ static int on_change(sd_bus_message *signal, void *context, sd_bus_error *unused
 
 	if (!sd_bus_message_is_signal(signal, AGENT_INTERFACE, "SlotsChanged"))
 		feed->access_known = false;
-	return sd_event_source_set_enabled(feed->refresh, SD_EVENT_ONESHOT);
+	refresh_in(feed, 0);
+	return 0;
 }
 
 static int on_startd_gone(sd_event_source *source, int fd, uint32_t events, void *context)
@@ -193,7 +254,9 @@ static int listen_to_agent(Feed *feed, sd_event *loop)
 			"'",
 			on_change, feed);
 	if (r >= 0)
-		r = sd_event_add_defer(loop, &feed->refresh, on_refresh, feed);
+		r = sd_event_add_time(loop, &feed->refresh, CLOCK_MONOTONIC, 0, 1, on_refresh, feed);
+	if (r >= 0)
+		r = sd_event_source_set_ratelimit(feed->refresh, USEC_PER_SEC / REFRESHES_PER_SECOND, 1);
 	/* After all waiting signals, so that a burst of them costs one call. */
 	if (r >= 0)
 		r = sd_event_source_set_priority(feed->refresh, SD_EVENT_PRIORITY_IDLE);
@@ -228,7 +291,7 @@ int main(int argc, char **argv)
 	if (r < 0)
 		log_errno(r, "Cannot follow cgquotad on the system bus");
 
-	/* The startd keeps the last ad, and starts this program again. */
-	publish_node(&feed, false, false);
+	/* The startd keeps the last ads, and starts this program again. */
+	hand_over(&feed);
 	return r == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -22,8 +22,10 @@ static int ask_for_place(const Slot *slot, uint64_t *id, int *refused, Error *er
 	if (self < 0)
 		return fail_errno(error, -errno, "Cannot open a pidfd");
 
-	int r = agent_call(&bus, "AdmitSlot", &reply, error, "hsstsssttb", self, slot->name,
-			   slot->job_id, slot->job_start, slot->remote_user, slot->uid_domain,
+	int r = agent_connect(&bus, error);
+	if (r >= 0)
+		r = agent_call(&bus, "AdmitSlot", &reply, error, "hsstsssttb", self, slot->name,
+			   slot->job_id, now_usec(CLOCK_REALTIME) / USEC_PER_SEC, slot->user, slot->uid_domain,
 			   slot->accounting_group, slot->cpus, slot->wish_usec, (int)slot->nice);
 	if (r < 0)
 		return r;
@@ -41,11 +43,13 @@ static void stall_until_held(void)
 	       true);
 }
 
-static int enter_job(const char *slot_name, Slot *slot, uint64_t *id, Error *error)
+static int enter_job(int socket, Handover *handover, Slot *slot, uint64_t *id, Error *error)
 {
 	int refused = false;
 
-	int r = slot_query(slot_name, slot, error);
+	int r = handover_peek(socket, handover, error);
+	if (r >= 0)
+		r = slot_read(handover, slot, error);
 	if (r >= 0)
 		r = ask_for_place(slot, id, &refused, error);
 	if (r >= 0 && refused)
@@ -60,10 +64,10 @@ static void log_failure(const Slot *slot, uint64_t id, const Error *error)
 	char user[NAME_SIZE] = "";
 	Owner owner;
 
-	if (slot->ads) {
+	if (slot->accounting_group) {
 		const char *asked = slot->accounting_group;
 
-		if (owner_parse(slot->remote_user, slot->uid_domain, &owner, &(Error){ "" }) >= 0)
+		if (owner_parse(slot->user, slot->uid_domain, &owner, &(Error){ "" }) >= 0)
 			owner_format(&owner, user);
 		subject = (LogSubject){ id, user, asked[0] ? asked : NO_GROUP, slot->job_id };
 	}
@@ -78,25 +82,25 @@ static const Usage usage = {
 
 int main(int argc, char **argv)
 {
+	__attribute__((cleanup(handover_clear))) Handover handover = { 0 };
 	__attribute__((cleanup(slot_clear))) Slot slot = { 0 };
 	uint64_t id = 0;
 	Error error;
 
+	if (argc == 2 && text_after(argv[1], "--"))
+		options_parse(&usage, argc, argv);
+
 	/* With -classad the startd only asks what the starter can do. */
 	if (argc != 2 || !text_equal(argv[1], "-classad")) {
-		const char *slot_name = slot_name_in_arguments(argv);
-		if (!slot_name) {
-			if (argc == 2 && text_after(argv[1], "--"))
-				options_parse(&usage, argc, argv);
-			log_error(
-				"No slot among the arguments. This program is for HTCondor's STARTER setting.");
+		int socket = handover_find_socket(&error);
+		if (socket < 0) {
+			log_error("%s", error.text);
 			return EXIT_FAILURE;
 		}
 
 		log_use_journal();
-		if (enter_job(slot_name, &slot, &id, &error) < 0) {
-			error_format(&error, "Sending the job in %s back to the queue: %s",
-				     slot_name, error.text);
+		if (enter_job(socket, &handover, &slot, &id, &error) < 0) {
+			error_format(&error, "Sending a job back to the queue: %s", error.text);
 			log_failure(&slot, id, &error);
 			return EXIT_FAILURE;
 		}

@@ -1,68 +1,158 @@
+#include <errno.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+
 #include "condor/classad.h"
 #include "condor/slot.h"
 #include "tests/unit/support.h"
 
-static const char *slot_in(const char *command_line)
-{
-	static char words[200];
-	char *argv[16] = { 0 };
-	char *rest = words;
+#define SLOT "Name = \"slot1@n\"\nCpus = 1\nUidDomain = \"p\"\nCpus = 4\nAccountingGroup = \"Last.job@p\""
+#define JOB "CgquotaJob = \"1.0\"\nCgquotaUser = \"alice@p\"\n"
 
-	TEXT_COPY(words, command_line);
-	for (size_t i = 0; rest; i++)
-		argv[i] = strsep(&rest, " ");
-	return slot_name_in_arguments(argv);
+typedef struct Bytes {
+	char *data;
+	size_t size;
+} Bytes;
+
+static void write_number(FILE *out, uint64_t number, unsigned size)
+{
+	while (size-- > 0)
+		fputc((int)(number >> (8 * size) & 0xff), out);
 }
 
-static void the_slot_is_found_however_the_logs_are_named(void **state)
+static void write_ad(FILE *out, const char *lines)
 {
-	assert_string_equal(slot_in("starter -f -local-name slot_type_1 -a slot1_2 host"),
-			    "slot1_2");
-	assert_string_equal(slot_in("starter -f -a 12.0 -slot-name slot3 host"), "slot3");
-	assert_string_equal(slot_in("starter -f -a2 -slot-name -a slot4 host"), "slot4");
-	assert_null(slot_in("starter -f host"));
+	uint64_t count = 1;
+
+	for (const char *next = lines; *next; next++)
+		count += *next == '\n';
+	write_number(out, count, 8);
+	for (const char *next = lines; *next; next++)
+		fputc(*next == '\n' ? '\0' : *next, out);
+	fwrite("\0Machine\0\0", 1, 10, out);
 }
 
-static int parse(const char *requests, Slot *slot, Error *error)
+/* As the startd sends them, in packets of random sizes. */
+static Bytes encode(const char *slot, const char *overlay)
 {
-	AUTO_FREE char *text =
-		string_format("[\n{\n \"Name\": \"slot1@n\", \"JobId\": \"1.0\", \"JobStart\": 5,\n"
-			      " \"RemoteUser\": \"alice@p\", \"Cpus\": 4, %s\n}\n]\n",
-			      requests);
+	Bytes message, packets;
+	FILE *out = open_memstream(&message.data, &message.size);
 
-	return slot_parse(text, slot, error);
+	write_ad(out, slot);
+	write_ad(out, overlay);
+	fclose(out);
+
+	out = open_memstream(&packets.data, &packets.size);
+	for (size_t sent = 0, size; sent < message.size; sent += size) {
+		size = 1 + random_below(60);
+		size = MIN(size, message.size - sent);
+		fputc(sent + size == message.size, out);
+		write_number(out, size, 4);
+		fwrite(message.data + sent, 1, size, out);
+	}
+	fclose(out);
+	free(message.data);
+	return packets;
+}
+
+static Handover handover;
+static Slot slot;
+static Error error;
+
+/* Takes the bytes, and checks that all of them stay in the socket. */
+static int receive(Bytes bytes)
+{
+	AUTO_FREE char *sent = bytes.data;
+	char left[4096];
+	int ends[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	assert_int_equal(write(ends[0], sent, bytes.size), bytes.size);
+	close(ends[0]);
+
+	slot_clear(&slot);
+	handover_clear(&handover);
+	int r = handover_peek(ends[1], &handover, &error);
+	assert_int_equal(read(ends[1], left, sizeof(left)), bytes.size);
+	close(ends[1]);
+	return r < 0 ? r : slot_read(&handover, &slot, &error);
+}
+
+static void the_socket_is_the_first_that_is_inherited(void **state)
+{
+	setenv("CONDOR_INHERIT", "71 <10.0.0.1:9618?sock=startd> 1 14*3*0*0*0*0*** 1 9*3*0* 0", true);
+	assert_int_equal(handover_find_socket(&error), 14);
+	setenv("CONDOR_INHERIT", "71 <10.0.0.1:9618> 0 1 9*3*0* 0", true);
+	assert_int_equal(handover_find_socket(&error), -EINVAL);
+	unsetenv("CONDOR_INHERIT");
+	assert_int_equal(handover_find_socket(&error), -EINVAL);
+}
+
+static void the_ads_are_read_however_the_packets_fall(void **state)
+{
+	random_seed(6);
+	for (int round = 0; round < 50; round++) {
+		assert_int_equal(receive(encode(SLOT, JOB "accountinggroup = \"A.\\\"b\\\"\\\"\n"
+							  "CgquotaNice = 1\nCgquotaWish = 1.5E+00")),
+				 0);
+		assert_string_equal(slot.name, "slot1@n");
+		assert_string_equal(slot.job_id, "1.0");
+		assert_string_equal(slot.user, "alice@p");
+		assert_string_equal(slot.accounting_group, "A.\"b\"\\@p");
+		assert_int_equal(slot.cpus, 4);
+		assert_int_equal(slot.wish_usec, SECONDS(1.5));
+		assert_true(slot.nice);
+	}
+}
+
+static void a_job_without_a_group_does_not_get_that_of_the_last(void **state)
+{
+	assert_int_equal(receive(encode(SLOT, JOB "AccountingGroup = undefined")), 0);
+	assert_string_equal(slot.accounting_group, "");
 }
 
 static void no_request_in_a_job_ad_can_keep_the_slot_from_being_read(void **state)
 {
-	const char *requests[] = {
-		"\"CgquotaMaxRuntime\": \"\\/Expr(a + 1)\\/\"",
-		"\"CgquotaMaxRuntime\": -5",
-		"\"CgquotaMaxRuntime\": 1e300",
-		"\"CgquotaMaxRuntime\": 99999999999999999999",
-		"\"NiceUser\": \"yes\"",
-		"\"AccountingGroup\": \"caf\xe9.alice@p\"",
+	const char *overlays[] = {
+		JOB "CgquotaWish = real(\"INF\")",
+		JOB "CgquotaWish = -5",
+		JOB "CgquotaWish = 1e300",
+		JOB "CgquotaWish = 99999999999999999999",
+		JOB "AccountingGroup = \"caf\xe9.alice\"",
+		JOB "AccountingGroup = \"",
+		JOB "AccountingGroup = \"CgquotaNice = 1\"",
 	};
-	Error error;
 
-	for (size_t i = 0; i < COUNT_OF(requests); i++) {
-		__attribute__((cleanup(slot_clear))) Slot slot = { 0 };
-		assert_int_equal(parse(requests[i], &slot, &error), 0);
+	for (size_t i = 0; i < COUNT_OF(overlays); i++) {
+		assert_int_equal(receive(encode(SLOT, overlays[i])), 0);
 		assert_int_equal(slot.cpus, 4);
 		assert_int_equal(slot.wish_usec, USEC_INFINITY);
 		assert_false(slot.nice);
+		assert_null(strchr(slot.accounting_group, '\xe9'));
 	}
 }
 
-static void a_slot_without_a_job_is_an_error(void **state)
+static void a_startd_without_the_transform_is_told_to_read_it(void **state)
 {
-	Error error;
-	Slot slot;
+	assert_int_equal(receive(encode(SLOT "\n" JOB, "Other = 1")), -ENODATA);
+	assert_contains(error.text, "condor_reconfig");
+}
 
-	assert_true(slot_parse((char[]){ "\n" }, &slot, &error) < 0);
-	assert_contains(error.text, "0 such slots");
-	assert_true(slot_parse((char[]){ "[{\"Name\": \"slot1@n\"}]" }, &slot, &error) < 0);
-	assert_contains(error.text, "no job in the slot");
+static void a_damaged_message_is_an_error_or_a_whole_slot(void **state)
+{
+	random_seed(7);
+	for (int round = 0; round < 200; round++) {
+		Bytes bytes = encode(SLOT, JOB "CgquotaNice = 0");
+
+		if (round % 2) {
+			bytes.size = random_below(bytes.size);
+			assert_int_equal(receive(bytes), -EBADMSG);
+		} else {
+			bytes.data[random_below(bytes.size)] = (char)random_below(256);
+			assert_true(receive(bytes) < 0 || (slot.name[0] && slot.user[0]));
+		}
+	}
 }
 
 static void text_cannot_leave_its_classad_string(void **state)
@@ -75,9 +165,12 @@ static void text_cannot_leave_its_classad_string(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_slot_is_found_however_the_logs_are_named),
+		cmocka_unit_test(the_socket_is_the_first_that_is_inherited),
+		cmocka_unit_test(the_ads_are_read_however_the_packets_fall),
+		cmocka_unit_test(a_job_without_a_group_does_not_get_that_of_the_last),
 		cmocka_unit_test(no_request_in_a_job_ad_can_keep_the_slot_from_being_read),
-		cmocka_unit_test(a_slot_without_a_job_is_an_error),
+		cmocka_unit_test(a_startd_without_the_transform_is_told_to_read_it),
+		cmocka_unit_test(a_damaged_message_is_an_error_or_a_whole_slot),
 		cmocka_unit_test(text_cannot_leave_its_classad_string),
 	};
 

@@ -7,9 +7,9 @@ source /checkout/tests/system/lib.sh
 source /checkout/tests/system/condor.sh
 # shellcheck source=tests/bench/lib.sh
 source /checkout/tests/bench/lib.sh
-cd "$(mktemp -d /dev/shm/bench.XXXXXX)"
+cd "$(mktemp -d /srv/bench.XXXXXX)"
 chmod 1777 .
-export PATIENCE=900
+export PATIENCE=${PATIENCE:-600}
 
 DROP_IN=/etc/condor/config.d/99-cgquota.conf
 

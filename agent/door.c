@@ -1,0 +1,74 @@
+#include "agent/door.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <systemd/sd-id128.h>
+
+#include "agent/api.h"
+#include "common/bus.h"
+#include "common/log.h"
+
+/* A call that still waits for its answer has a reference of its own. */
+static int on_hangup(sd_bus_message *signal, void *context, sd_bus_error *unused)
+{
+	sd_bus_close_unref(sd_bus_message_get_bus(signal));
+	return 1;
+}
+
+/* Takes `*connection` once the bus has it. */
+static int serve(Agent *agent, int *connection)
+{
+	AUTO(sd_bus_close_unref) sd_bus *bus = NULL;
+	sd_id128_t id;
+
+	int r = sd_id128_get_boot(&id);
+	if (r >= 0)
+		r = sd_bus_new(&bus);
+	if (r >= 0)
+		r = sd_bus_set_fd(bus, *connection, *connection);
+	if (r < 0)
+		return r;
+
+	take_fd(connection);
+	r = sd_bus_set_server(bus, true, id);
+	if (r >= 0)
+		r = sd_bus_match_signal_async(bus, NULL, NULL, NULL, "org.freedesktop.DBus.Local",
+					      "Disconnected", on_hangup, NULL, NULL);
+	if (r >= 0)
+		r = api_serve(agent, bus);
+	if (r >= 0)
+		r = sd_bus_attach_event(bus, agent->loop, SD_EVENT_PRIORITY_NORMAL);
+	if (r >= 0)
+		r = sd_bus_start(bus);
+	if (r >= 0)
+		bus = NULL;
+	return r;
+}
+
+static int on_knock(sd_event_source *source, int door, uint32_t events, void *agent)
+{
+	AUTO_CLOSE int connection = accept4(door, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+	int r = connection < 0 ? -errno : serve(agent, &connection);
+	if (r < 0 && r != -EAGAIN)
+		log_errno(r, "Cannot take a connection on " AGENT_DOOR);
+	return 0;
+}
+
+int door_open(Agent *agent, Error *error)
+{
+	const struct sockaddr_un address = { AF_UNIX, AGENT_DOOR };
+	AUTO_CLOSE int door = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	/* systemd makes the folder for the service. No one can connect before listen(). */
+	mkdir(AGENT_DOOR_FOLDER, 0700);
+	unlink(AGENT_DOOR);
+	if (door < 0 || bind(door, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    chmod(AGENT_DOOR, 0600) < 0 || listen(door, SOMAXCONN) < 0)
+		return fail_errno(error, -errno, "Cannot listen on " AGENT_DOOR);
+
+	int r = sd_event_add_io(agent->loop, NULL, take_fd(&door), EPOLLIN, on_knock, agent);
+	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;
+}
