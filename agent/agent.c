@@ -21,12 +21,23 @@
 #define KEEPER_PROGRAM LIBEXECDIR "/cgquota-keeper"
 #define REPORT_JITTER_USEC (2 * USEC_PER_SEC)
 
+/* The jobs take turns at a thorough look. */
+#define REPORTS_PER_THOROUGH_LOOK 10
+
 void agent_review_jobs(Agent *agent)
 {
 	Job *job;
 
 	TAILQ_FOREACH (job, &agent->jobs, link)
 		job_review(job);
+}
+
+void agent_measure_jobs(Agent *agent)
+{
+	Job *job;
+
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		job_measure(job);
 }
 
 int agent_reload(Agent *agent, Error *error)
@@ -97,9 +108,13 @@ static double count_cores(void)
 static int on_interval(sd_event_source *timer, uint64_t now, void *context)
 {
 	Agent *agent = context;
+	Job *job;
 
 	agent->cores = count_cores();
-	agent_review_jobs(agent);
+	agent->intervals++;
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		job_look_in(job,
+			    (job->record.id + agent->intervals) % REPORTS_PER_THOROUGH_LOOK == 0);
 	tree_prune(agent);
 	agent_check_health(agent);
 	ledger_report(agent->ledger, NULL, NULL);
@@ -249,11 +264,13 @@ int agent_start(Agent *agent, Error *error)
 	tree_rebalance(agent);
 	if (agent->unadopted == 0)
 		kernel_read_all(agent->kernel, forget_if_unknown, agent);
+	agent_measure_jobs(agent);
 	ledger_connect(agent->ledger);
 	return 0;
 }
 
 void agent_stop(Agent *agent)
 {
+	agent_measure_jobs(agent);
 	ledger_close(agent->ledger);
 }

@@ -23,6 +23,7 @@ typedef struct Agent {
 
 	sd_event *loop;
 	sd_event_source *interval;
+	uint64_t intervals; /* so far */
 	sd_bus *bus;
 	Programs *programs;
 	Kernel *kernel;
@@ -62,6 +63,7 @@ int agent_start(Agent *agent, Error *error);
 void agent_stop(Agent *agent);
 
 void agent_review_jobs(Agent *agent);
+void agent_measure_jobs(Agent *agent);
 
 /* Keeps the last good policy on failure. */
 int agent_reload(Agent *agent, Error *error);

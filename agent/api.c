@@ -251,6 +251,7 @@ static int flush(sd_bus_message *call, void *context, sd_bus_error *unused)
 		return reply_failure(call, r, &error);
 
 	agent_review_jobs(agent);
+	agent_measure_jobs(agent);
 	ledger_report(agent->ledger, on_flushed, sd_bus_message_ref(call));
 	return 1;
 }

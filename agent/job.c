@@ -52,7 +52,7 @@ void job_retire(Job *job)
 	/* A cgroup is empty a moment before its last task has left the CPU, and that is counted
 	 * too. */
 	uint64_t saved_usec = job->record.cpu_usec;
-	job_cgroup_measure(job->cgroup, &job->record);
+	job_cgroup_measure_cpu(job->cgroup, &job->record);
 	if (job->record.cpu_usec > saved_usec)
 		ledger_save(job->agent->ledger, job);
 	else

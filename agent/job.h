@@ -26,8 +26,9 @@ struct Job {
 	uint64_t killed_usec;        /* 0 until it is */
 	bool stuck;                  /* its record is closed, but a task has not died */
 	bool payload_began;          /* PreCmd and input transfer are behind it */
-	bool adopted;                /* and not reviewed since */
-	bool unsaved;                /* the spool lacks the present record */
+	bool settled; /* it just computes, and whatever changes that raises an event */
+	bool adopted; /* and not reviewed since */
+	bool unsaved; /* the spool lacks the present record */
 };
 
 #define log_job(job, priority, code, ...)                                                          \

@@ -6,7 +6,7 @@
 
 #include "agent/api.h"
 #include "agent/health.h"
-#include "agent/review.h"
+#include "agent/job.h"
 #include "agent/salvage.h"
 #include "agent/spool.h"
 #include "agent/uplink.h"
@@ -221,6 +221,7 @@ static void continue_report(void *context)
 	Worker *sender = ledger->sender;
 
 	note_written(task);
+	free(TAKE(task->records));
 	task->node = agent_describe_node(ledger->agent);
 	/* Periodic reports must not pile up behind a central that hangs. */
 	if (task->reported ||
@@ -232,10 +233,8 @@ static Task *collect_all(Ledger *ledger, void *context)
 {
 	Job *job;
 
-	TAILQ_FOREACH (job, &ledger->agent->jobs, link) {
-		job_measure(job);
+	TAILQ_FOREACH (job, &ledger->agent->jobs, link)
 		job->unsaved = true;
-	}
 	return collect_unsaved(ledger, context);
 }
 

@@ -20,7 +20,7 @@ int ledger_open(Agent *agent, Error *error);
 void ledger_connect(Ledger *ledger);
 bool ledger_is_connected(const Ledger *ledger);
 
-/* Puts the usage so far on disk. Blocks. */
+/* Puts every job's record on disk. Blocks. */
 void ledger_close(Ledger *ledger);
 
 const LedgerHealth *ledger_health(const Ledger *ledger);
@@ -31,7 +31,7 @@ void ledger_save(Ledger *ledger, Job *job);
 /* `failure` is NULL if all went well. */
 typedef void (*ReportHandler)(void *context, const Error *failure);
 
-/* Measures every job, and writes and sends the records. `done` may be NULL. */
+/* Writes and sends every job's record, as last measured. `done` may be NULL. */
 void ledger_report(Ledger *ledger, ReportHandler done, void *context);
 
 typedef void (*HistoryHandler)(void *context, const Record *records, size_t count,

@@ -103,12 +103,20 @@ void job_take_counts(Job *job, const KernelUsage *usage)
 	record->sent_bytes = MAX(record->sent_bytes, usage->sent_bytes);
 }
 
-static void read_counters(Job *job, const KernelUsage *usage)
+static void read_cpu(Job *job, const KernelUsage *usage)
 {
-	int r = job_cgroup_measure(job->cgroup, &job->record);
+	int r = job_cgroup_measure_cpu(job->cgroup, &job->record);
 	if (r < 0)
 		log_job(job, LOG_ERR, r, "Cannot read its cpu.stat");
 	job_take_counts(job, usage);
+}
+
+static void measure_bill(Job *job)
+{
+	KernelUsage usage = kernel_read_job(job->agent->kernel, job->record.attempt);
+
+	job_update_times(job);
+	read_cpu(job, &usage);
 }
 
 void job_measure(Job *job)
@@ -116,11 +124,20 @@ void job_measure(Job *job)
 	if (job->record.state == JOB_FINISHED)
 		return;
 
-	KernelUsage usage = kernel_read_job(job->agent->kernel, job->record.attempt);
-	job_update_times(job);
-	read_counters(job, &usage);
+	measure_bill(job);
+	job_cgroup_measure_memory_and_disk(job->cgroup, &job->record);
 	/* The next agent then knows that the job was still as described at this time. */
 	job_remember(job);
+}
+
+void job_look_in(Job *job, bool thoroughly)
+{
+	if (thoroughly || !job->settled || !job_cgroup_is_watched(job->cgroup)) {
+		job_review(job);
+		job_measure(job);
+	} else {
+		measure_bill(job);
+	}
 }
 
 /* All that a review goes by. */
@@ -176,7 +193,8 @@ static void finish(Job *job, const Facts *facts)
 	Record *record = &job->record;
 
 	set_times(job, facts->changed_usec);
-	read_counters(job, &facts->usage);
+	read_cpu(job, &facts->usage);
+	job_cgroup_measure_memory_and_disk(job->cgroup, record);
 	if (record->end_reason == END_NONE)
 		record->end_reason = kernel_verdict(&facts->usage, END_EXITED);
 	record->state = JOB_FINISHED;
@@ -356,6 +374,7 @@ void job_review(Job *job)
 		return;
 
 	Facts facts = gather_facts(job);
+	job->settled = false;
 	bool stuck = job->killed_usec > 0 && facts.now >= job->killed_usec + GIVE_UP_AFTER_USEC;
 	if (stuck && facts.activity.populated)
 		log_job(job, LOG_ERR, 0,
@@ -379,6 +398,8 @@ void job_review(Job *job)
 	int r = job_tell_kernel(job);
 	if (r < 0)
 		log_job(job, LOG_ERR, r, "Cannot give its limits to the kernel");
+	job->settled = r >= 0 && job->record.state == JOB_RUNNING &&
+		       facts.activity.payload_running && !facts.activity.helpers_running;
 	if (job->record.state == JOB_STOPPING && !was_stopping)
 		announce_stop(job);
 }

@@ -15,6 +15,10 @@ void job_take_counts(Job *job, const KernelUsage *usage);
 /* The same for the times alone, which cost no system call. */
 void job_update_times(Job *job);
 
+/* For each report. A job that just computes needs only its times and its CPU read, unless this is
+ * to be done `thoroughly`. Any other is reviewed and measured. */
+void job_look_in(Job *job, bool thoroughly);
+
 /* Takes on whatever the present policy allows beyond the job's limits. */
 void job_follow_policy(Job *job);
 

@@ -128,10 +128,11 @@ int spool_read_unsent(sqlite3 *spool, int64_t after_row, size_t most, SpoolBatch
 {
 	AUTO(sqlite3_finalize) sqlite3_stmt *query = NULL;
 
-	int r = database_prepare(spool,
-				 "SELECT rowid, record FROM jobs WHERE sent = 0 AND rowid > ?1"
-				 " ORDER BY rowid LIMIT ?2",
-				 &query, error);
+	int r = database_prepare(
+		spool,
+		"SELECT rowid, finished, record FROM jobs WHERE sent = 0 AND rowid > ?1"
+		" ORDER BY rowid LIMIT ?2",
+		&query, error);
 	if (r < 0)
 		return r;
 
@@ -139,8 +140,8 @@ int spool_read_unsent(sqlite3 *spool, int64_t after_row, size_t most, SpoolBatch
 	sqlite3_bind_int64(query, 2, (int64_t)most);
 	while ((r = database_step(query, error)) > 0)
 		APPEND(batch->entries, batch->count,
-		       ((SpoolEntry){ sqlite3_column_int64(query, 0),
-				      string_copy(database_text(query, 1)) }));
+		       ((SpoolEntry){ sqlite3_column_int64(query, 0), sqlite3_column_int(query, 1),
+				      string_copy(database_text(query, 2)) }));
 	return r;
 }
 

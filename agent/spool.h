@@ -26,6 +26,7 @@ int spool_read_finished(sqlite3 *spool, uint64_t id, Record **records, size_t *c
 
 typedef struct SpoolEntry {
 	int64_t row;
+	bool finished;
 	char *text;
 } SpoolEntry;
 

@@ -2,24 +2,37 @@
 
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "agent/spool.h"
 #include "common/log.h"
 
 #define BACKOFF_MAX_USEC (5 * USEC_PER_MINUTE)
 
-static json_t *compose_report(const NodeStatus *node, const SpoolBatch *batch)
+/* A row that is no longer JSON goes as null: central sets it aside and takes the rest. That of a
+ * running job is not checked, since the next report replaces it. */
+static const char *text_to_send(const SpoolEntry *entry)
 {
-	json_t *records = allocated(json_array());
+	AUTO_JSON json_t *parsed = entry->finished ? json_loads(entry->text, 0, NULL) : json_true();
 
-	/* A row that is no longer JSON goes as null. Central sets it aside and takes the rest. */
+	return parsed ? entry->text : "null";
+}
+
+static char *compose_report(const NodeStatus *node, const SpoolBatch *batch)
+{
+	AUTO_JSON json_t *status = fields_to_json(node_status_fields, node);
+	AUTO_FREE char *status_text = json_to_text(status);
+	char *text = NULL;
+	size_t size;
+	FILE *report = allocated(open_memstream(&text, &size));
+
+	fprintf(report, "{\"node\":%s,\"records\":[", status_text);
 	for (size_t i = 0; i < batch->count; i++) {
-		json_t *record = json_loads(batch->entries[i].text, 0, NULL);
-		json_array_append_new(records, record ? record : json_null());
+		fputs(i > 0 ? "," : "", report);
+		fputs(text_to_send(&batch->entries[i]), report);
 	}
-
-	return allocated(json_pack("{so so}", "node", fields_to_json(node_status_fields, node),
-				   "records", records));
+	fputs("]}", report);
+	return allocated(ferror(report) || fclose(report) != 0 ? NULL : text);
 }
 
 static void take_releases(const json_t *releases, Delivery *delivery)
@@ -41,10 +54,10 @@ static void take_releases(const json_t *releases, Delivery *delivery)
 static int send_batch(CentralClient *central, const NodeStatus *node, const SpoolBatch *batch,
 		      Delivery *delivery, Error *error)
 {
-	AUTO_JSON json_t *report = compose_report(node, batch);
+	AUTO_FREE char *report = compose_report(node, batch);
 	AUTO_JSON json_t *reply = NULL;
 
-	int r = central_call(central, PATH_REPORTS, report, &reply, error);
+	int r = central_call_with_text(central, PATH_REPORTS, report, &reply, error);
 	if (r < 0)
 		return r;
 

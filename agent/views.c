@@ -306,7 +306,7 @@ static json_t *make_live_row(const void *list, size_t index)
 
 	/* BPF does not see throttling, and only a job with a cap of its own has any. */
 	if (!isinf(allotment->cap_cores))
-		job_cgroup_measure(live->job->cgroup, record);
+		job_cgroup_measure_cpu(live->job->cgroup, record);
 
 	const JsonEntry entries[] = {
 		{ "scheduler_job", json_string(record->scheduler_job) },

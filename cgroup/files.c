@@ -4,11 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/limits.h>
-#include <stdio.h>
 #include <sys/xattr.h>
 
 #include "common/memory.h"
 #include "common/text.h"
+
+#define PIECE_SIZE 4096
 
 int cgroupfs_open(int parent, const char *name)
 {
@@ -24,22 +25,26 @@ int cgroupfs_write(int cgroup, const char *file, const char *text)
 	return fd < 0 || write(fd, text, strlen(text)) < 0 ? -errno : 0;
 }
 
+/* The kernel fills each read with whole lines, up to a page. So one that leaves room for the
+ * longest line was the last, which saves asking again. */
 char *cgroupfs_read(int cgroup, const char *file)
 {
 	AUTO_CLOSE int fd = openat(cgroup, file, O_RDONLY | O_CLOEXEC);
 	AUTO_FREE char *text = NULL;
+	char piece[PIECE_SIZE];
 	size_t length = 0;
 	ssize_t got;
 
 	if (fd < 0)
 		return NULL;
 	do {
-		text = allocated(realloc(text, length + BUFSIZ + 1));
-		got = read(fd, text + length, BUFSIZ);
+		got = read(fd, piece, sizeof(piece));
 		if (got < 0)
 			return NULL;
+		text = allocated(realloc(text, length + (size_t)got + 1));
+		memcpy(text + length, piece, (size_t)got);
 		length += (size_t)got;
-	} while (got > 0);
+	} while (got > PIECE_SIZE / 2);
 
 	text[length > 0 && text[length - 1] == '\n' ? length - 1 : length] = '\0';
 	return TAKE(text);
@@ -82,9 +87,10 @@ int cgroupfs_set_note(int cgroup, const char *note, const char *text)
 
 char *cgroupfs_note(int cgroup, const char *note)
 {
-	AUTO_FREE char *text = NEW(char, XATTR_SIZE_MAX + 1);
+	char text[XATTR_SIZE_MAX];
+	ssize_t length = fgetxattr(cgroup, note, text, sizeof(text));
 
-	return fgetxattr(cgroup, note, text, XATTR_SIZE_MAX) < 0 ? NULL : TAKE(text);
+	return length < 0 ? NULL : allocated(strndup(text, (size_t)length));
 }
 
 int cgroupfs_each_child(int cgroup, ChildVisitor visit, void *context)

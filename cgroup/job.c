@@ -215,6 +215,11 @@ int job_cgroup_watch(JobCgroup *cgroup, sd_event *loop, void (*changed)(void *co
 			 context, &cgroup->watch);
 }
 
+bool job_cgroup_is_watched(const JobCgroup *cgroup)
+{
+	return cgroup->watch && watch_is_whole(cgroup->watch);
+}
+
 /* io.stat has a line for each device: "8:0 rbytes=1 wbytes=2 ...". */
 static uint64_t sum_over_devices(const char *text, const char *key)
 {
@@ -225,7 +230,7 @@ static uint64_t sum_over_devices(const char *text, const char *key)
 	return sum;
 }
 
-int job_cgroup_measure(const JobCgroup *cgroup, Record *record)
+int job_cgroup_measure_cpu(const JobCgroup *cgroup, Record *record)
 {
 	AUTO_FREE char *cpu = cgroupfs_read(cgroup->fd, "cpu.stat");
 	if (!cpu)
@@ -235,7 +240,11 @@ int job_cgroup_measure(const JobCgroup *cgroup, Record *record)
 	record->user_usec = cgroupfs_value_of(cpu, "user_usec");
 	record->system_usec = cgroupfs_value_of(cpu, "system_usec");
 	record->throttled_usec = cgroupfs_value_of(cpu, "throttled_usec");
+	return 0;
+}
 
+void job_cgroup_measure_memory_and_disk(const JobCgroup *cgroup, Record *record)
+{
 	AUTO_FREE char *peak = cgroupfs_read(cgroup->fd, "memory.peak");
 	if (peak)
 		record->peak_memory_bytes = strtoull(peak, NULL, 10);
@@ -245,7 +254,6 @@ int job_cgroup_measure(const JobCgroup *cgroup, Record *record)
 		record->read_bytes = sum_over_devices(io, " rbytes=");
 		record->written_bytes = sum_over_devices(io, " wbytes=");
 	}
-	return 0;
 }
 
 int job_cgroup_write_cpu(const JobCgroup *cgroup, const CpuSetting *setting, Error *error)

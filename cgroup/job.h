@@ -62,8 +62,12 @@ JobActivity job_cgroup_activity(const JobCgroup *cgroup);
 int job_cgroup_watch(JobCgroup *cgroup, sd_event *loop, void (*changed)(void *context),
 		     void *context);
 
-/* Updates the record's CPU, memory and disk counters. They stay as they are on failure. */
-int job_cgroup_measure(const JobCgroup *cgroup, Record *record);
+/* False if a change could go unnoticed. */
+bool job_cgroup_is_watched(const JobCgroup *cgroup);
+
+/* Update the record's counters. They stay as they are on failure. */
+int job_cgroup_measure_cpu(const JobCgroup *cgroup, Record *record);
+void job_cgroup_measure_memory_and_disk(const JobCgroup *cgroup, Record *record);
 
 int job_cgroup_write_cpu(const JobCgroup *cgroup, const CpuSetting *setting, Error *error);
 CpuSetting job_cgroup_read_cpu(const JobCgroup *cgroup);

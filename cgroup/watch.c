@@ -16,6 +16,7 @@ struct Watch {
 	sd_event_source **sources;
 	size_t source_count;
 	size_t lasting_count;
+	bool lacks_child;
 };
 
 DEFINE_AUTO(Watch, watch_free);
@@ -72,8 +73,9 @@ static int watch_children(Watch *watch)
 
 static int on_new_child(sd_event_source *source, const struct inotify_event *event, void *context)
 {
-	/* If this fails, the agent's periodic review still notices a suspension, only later. */
-	watch_children(context);
+	Watch *watch = context;
+
+	watch->lacks_child = watch_children(watch) < 0;
 	return on_event(source, event, context);
 }
 
@@ -105,6 +107,11 @@ int watch_new(sd_event *loop, const char *path, const char *payload, void (*chan
 
 	*watch = TAKE(made);
 	return 0;
+}
+
+bool watch_is_whole(const Watch *watch)
+{
+	return !watch->lacks_child;
 }
 
 void watch_free(Watch *watch)

@@ -2,6 +2,7 @@
  * or thaws. */
 #pragma once
 
+#include <stdbool.h>
 #include <systemd/sd-event.h>
 
 typedef struct Watch Watch;
@@ -9,4 +10,7 @@ typedef struct Watch Watch;
 /* `payload` is the name of a child of `path`, or NULL. */
 int watch_new(sd_event *loop, const char *path, const char *payload, void (*changed)(void *context),
 	      void *context, Watch **watch);
+/* False while a child of the payload could not be watched. */
+bool watch_is_whole(const Watch *watch);
+
 void watch_free(Watch *watch);

@@ -79,7 +79,7 @@ static int admit(const Launch *launch, pid_t child, uint64_t *id, Error *error)
 	int r = agent_connect(&bus, error);
 	if (r >= 0)
 		r = agent_call(&bus, "AdmitCommand", &reply, error, "hssttb", pidfd, launch->user,
-			   launch->group, launch->cpus, launch->wish_usec, (int)launch->nice);
+			       launch->group, launch->cpus, launch->wish_usec, (int)launch->nice);
 	if (r < 0)
 		return r;
 	r = sd_bus_message_read(reply, "t", id);

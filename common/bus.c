@@ -17,7 +17,8 @@ static int connect_to_bus(sd_bus **bus, Error *error)
 {
 	int r = sd_bus_open_system(bus);
 
-	return r < 0 ? fail_errno(error, r, "Cannot reach cgquotad: no connection to the system bus")
+	return r < 0 ? fail_errno(error, r,
+				  "Cannot reach cgquotad: no connection to the system bus")
 		     : 0;
 }
 

@@ -166,11 +166,10 @@ static int call_any(CentralClient *client, const Call *call, const char *list, j
 	return fail(error, -EHOSTUNREACH, "%s", failures.text);
 }
 
-int central_call(CentralClient *client, const char *path, const json_t *body, json_t **reply,
-		 Error *error)
+int central_call_with_text(CentralClient *client, const char *path, const char *text,
+			   json_t **reply, Error *error)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	AUTO_FREE char *text = body ? json_to_text(body) : NULL;
 	AUTO(site_free) Site *site = NULL;
 
 	int r = site_load(client->site_path, &site, error);
@@ -190,6 +189,14 @@ int central_call(CentralClient *client, const char *path, const json_t *body, js
 
 	return call_any(client, &(Call){ client->connection, site->certificates, path, text },
 			client->addresses ? client->addresses : site->central, reply, error);
+}
+
+int central_call(CentralClient *client, const char *path, const json_t *body, json_t **reply,
+		 Error *error)
+{
+	AUTO_FREE char *text = body ? json_to_text(body) : NULL;
+
+	return central_call_with_text(client, path, text, reply, error);
 }
 
 void central_client_close(CentralClient *client)

@@ -20,3 +20,7 @@ void central_client_close(CentralClient *client);
  * for a conflict, and else as -EREMOTEIO. `reply` may be NULL. */
 int central_call(CentralClient *client, const char *path, const json_t *body, json_t **reply,
 		 Error *error);
+
+/* The same for a body that is JSON already. */
+int central_call_with_text(CentralClient *client, const char *path, const char *text,
+			   json_t **reply, Error *error);

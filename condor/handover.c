@@ -29,8 +29,9 @@ int handover_find_socket(Error *error)
 
 	if (!inherited || sscanf(inherited, "%*s %*s 1 %9[0-9]", digits) != 1 ||
 	    !text_to_count(digits, 0, INT_MAX, &socket))
-		return fail(error, -EINVAL,
-			    "No startd started this program, which is for HTCondor's STARTER setting");
+		return fail(
+			error, -EINVAL,
+			"No startd started this program, which is for HTCondor's STARTER setting");
 	return (int)socket;
 }
 

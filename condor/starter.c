@@ -25,8 +25,9 @@ static int ask_for_place(const Slot *slot, uint64_t *id, int *refused, Error *er
 	int r = agent_connect(&bus, error);
 	if (r >= 0)
 		r = agent_call(&bus, "AdmitSlot", &reply, error, "hsstsssttb", self, slot->name,
-			   slot->job_id, now_usec(CLOCK_REALTIME) / USEC_PER_SEC, slot->user, slot->uid_domain,
-			   slot->accounting_group, slot->cpus, slot->wish_usec, (int)slot->nice);
+			       slot->job_id, now_usec(CLOCK_REALTIME) / USEC_PER_SEC, slot->user,
+			       slot->uid_domain, slot->accounting_group, slot->cpus,
+			       slot->wish_usec, (int)slot->nice);
 	if (r < 0)
 		return r;
 	r = sd_bus_message_read(reply, "tb", id, refused);

@@ -7,7 +7,8 @@
 #include "condor/slot.h"
 #include "tests/unit/support.h"
 
-#define SLOT "Name = \"slot1@n\"\nCpus = 1\nUidDomain = \"p\"\nCpus = 4\nAccountingGroup = \"Last.job@p\""
+#define SLOT                                                                                       \
+	"Name = \"slot1@n\"\nCpus = 1\nUidDomain = \"p\"\nCpus = 4\nAccountingGroup = \"Last.job@p\""
 #define JOB "CgquotaJob = \"1.0\"\nCgquotaUser = \"alice@p\"\n"
 
 typedef struct Bytes {
@@ -81,7 +82,8 @@ static int receive(Bytes bytes)
 
 static void the_socket_is_the_first_that_is_inherited(void **state)
 {
-	setenv("CONDOR_INHERIT", "71 <10.0.0.1:9618?sock=startd> 1 14*3*0*0*0*0*** 1 9*3*0* 0", true);
+	setenv("CONDOR_INHERIT", "71 <10.0.0.1:9618?sock=startd> 1 14*3*0*0*0*0*** 1 9*3*0* 0",
+	       true);
 	assert_int_equal(handover_find_socket(&error), 14);
 	setenv("CONDOR_INHERIT", "71 <10.0.0.1:9618> 0 1 9*3*0* 0", true);
 	assert_int_equal(handover_find_socket(&error), -EINVAL);
@@ -93,9 +95,10 @@ static void the_ads_are_read_however_the_packets_fall(void **state)
 {
 	random_seed(6);
 	for (int round = 0; round < 50; round++) {
-		assert_int_equal(receive(encode(SLOT, JOB "accountinggroup = \"A.\\\"b\\\"\\\"\n"
-							  "CgquotaNice = 1\nCgquotaWish = 1.5E+00")),
-				 0);
+		assert_int_equal(
+			receive(encode(SLOT, JOB "accountinggroup = \"A.\\\"b\\\"\\\"\n"
+						 "CgquotaNice = 1\nCgquotaWish = 1.5E+00")),
+			0);
 		assert_string_equal(slot.name, "slot1@n");
 		assert_string_equal(slot.job_id, "1.0");
 		assert_string_equal(slot.user, "alice@p");

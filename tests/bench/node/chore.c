@@ -1,7 +1,7 @@
 /* chore compute|forks|pipe|tcp: prints the microseconds that one step of that work takes.
  *
- * It keeps to one CPU, where each message costs a context switch. Of many trials it prints the first
- * quartile, since whatever else the machine does can only add to a trial. */
+ * It keeps to one CPU, where each message costs a context switch. Of many trials it prints the
+ * first quartile, since whatever else the machine does can only add to a trial. */
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sched.h>
