@@ -28,9 +28,11 @@ all_commands() {
 }
 
 # The groups and files that examples name without showing them.
+USUAL_POLICY=$(printf '%s\n' '[Defaults]' 'PoolCores=100' '[Group LongJobs]' 'Quota=50%' '[Group CMS]' 'Quota=25%' \
+	'[Group Atlas]' 'Quota=25%' '[Group Atlas.Prod]' 'Quota=1')
+
 set_the_scene() {
-	printf '%s\n' '[Defaults]' 'PoolCores=100' '[Group LongJobs]' 'Quota=50%' '[Group CMS]' 'Quota=25%' \
-		'[Group Atlas]' 'Quota=25%' '[Group Atlas.Prod]' 'Quota=1' | tee policy.conf new.conf >"$POLICY"
+	tee policy.conf new.conf <<<"$USUAL_POLICY" >"$POLICY"
 	echo 'LongJobs,alice,100' >what-if.csv
 	echo '1 0 0 600 1 -1 -1 1 -1 -1 1 17 4 -1 -1 -1 -1 -1' | gzip >trace.swf.gz
 }
@@ -101,7 +103,7 @@ try_settings() {
 
 try_page() {
 	local line number=0 place='' language text
-	set_the_scene
+	echo "$USUAL_POLICY" >"$POLICY"
 	while IFS= read -r line <&3; do
 		number=$((number + 1))
 		if [[ $line != '```'* ]]; then
@@ -122,6 +124,7 @@ try_page() {
 # try_manual CHECKOUT
 try_manual() {
 	local page
+	set_the_scene
 	for page in "$1"/README.md "$1"/docs/*.md; do
 		try_page "$page"
 	done
