@@ -173,9 +173,11 @@ void tree_rebalance(Agent *agent)
 				&error);
 	}
 	TAILQ_FOREACH (job, &agent->jobs, link)
-		if (job->record.state != JOB_FINISHED && next < plan.job_count)
-			enforce(&(Target){ job->branch, job, &job->cpu_in_force },
-				&plan.jobs[next++].allotment, &error);
+		if (job->record.state != JOB_FINISHED && next < plan.job_count) {
+			job->allotment = plan.jobs[next++].allotment;
+			enforce(&(Target){ job->branch, job, &job->cpu_in_force }, &job->allotment,
+				&error);
+		}
 
 	free(plan.groups);
 	free(plan.jobs);
@@ -187,10 +189,10 @@ static void detect_drift(Agent *agent, const Target *target)
 	CpuSetting actual = read_target(target);
 
 	if (target->in_force->weight[0] && !cpu_setting_equal(&actual, target->in_force)) {
-		log_warning(
-			"Something set cpu.weight %s and cpu.max \"%s\" on %s %s. Repairing it.",
-			actual.weight, actual.max, target->job ? "a job in" : "group",
-			target->branch->name);
+		log_write(LOG_WARNING, target->job ? SUBJECT_OF(&target->job->record) : NULL, 0,
+			  "Something set cpu.weight %s and cpu.max \"%s\" on %s %s. Repairing it.",
+			  actual.weight, actual.max, target->job ? "a job in" : "group",
+			  target->branch->name);
 		agent->repairs++;
 	}
 	*target->in_force = actual;
