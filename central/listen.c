@@ -1,7 +1,6 @@
 #include "central/listen.h"
 
 #include <errno.h>
-#include <netdb.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -41,21 +40,13 @@ int listen_on_path(const char *path, Error *error)
 static int listen_at(const struct addrinfo *at)
 {
 	AUTO_CLOSE int fd = socket(at->ai_family, SOCKET_TYPE, 0);
-	char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
-	struct sockaddr_storage bound;
-	socklen_t size = sizeof(bound);
 
 	if (fd < 0)
 		return -errno;
 	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
 	setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){ 0 }, sizeof(int));
-	if (bind(fd, at->ai_addr, at->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0 ||
-	    getsockname(fd, (struct sockaddr *)&bound, &size) < 0)
+	if (bind(fd, at->ai_addr, at->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
 		return -errno;
-
-	getnameinfo((struct sockaddr *)&bound, size, host, sizeof(host), port, sizeof(port),
-		    NI_NUMERICHOST | NI_NUMERICSERV);
-	log_info("Listening on %s, port %s", host, port);
 	return take_fd(&fd);
 }
 
@@ -65,28 +56,53 @@ static int listen_on_host(const char *host, const char *port, Error *error)
 
 	int r = getaddrinfo(host, port, &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &found);
 	if (r != 0)
-		return fail(error, -EINVAL, "Listen=: cannot find %s: %s", host, gai_strerror(r));
+		return fail(error, -EINVAL, "Cannot listen on %s: %s", host, gai_strerror(r));
 
 	int fd = listen_at(found);
 	return fd < 0 ? fail_errno(error, fd, "Cannot listen on %s, port %s", host, port) : fd;
 }
 
-int listen_on_network(const char *address, Error *error)
+int listen_on_address(const char *address, Error *error)
 {
-	AUTO_FREE char *host = string_copy(address);
-	char *colon = strrchr(host, ':');
-	const char *port = colon ? colon + 1 : host;
+	const char *port = strrchr(address, ':') + 1;
+	AUTO_FREE char *host = allocated(strndup(address, (size_t)(port - 1 - address)));
 
-	if (!text_to_count(port, 0, UINT16_MAX, &(uint64_t){ 0 }))
-		return fail(error, -EINVAL, "Listen=%.200s has no port. Write 7443 or host:7443.",
-			    address);
-	if (colon) {
-		*colon = '\0';
-		host[strcspn(host, "]")] = '\0';
-		return listen_on_host(host + (host[0] == '['), port, error);
-	}
+	host[strcspn(host, "]")] = '\0';
+	return listen_on_host(host + (host[0] == '['), port, error);
+}
 
+static int listen_everywhere(const char *port, Error *error)
+{
 	/* "::" takes IPv4 too, unless the machine has no IPv6. */
 	int fd = listen_on_host("::", port, error);
+
 	return fd == -EAFNOSUPPORT ? listen_on_host("0.0.0.0", port, error) : fd;
+}
+
+int listen_on_network(const char *address, Error *error)
+{
+	const char *colon = strrchr(address, ':');
+
+	if (!text_to_count(colon ? colon + 1 : address, 0, UINT16_MAX, &(uint64_t){ 0 }))
+		return fail(error, -EINVAL, "Listen=%.200s has no port. Write 7443 or host:7443.",
+			    address);
+
+	int fd = colon ? listen_on_address(address, error) : listen_everywhere(address, error);
+	if (fd >= 0) {
+		Endpoint bound = listener_endpoint(fd);
+		log_info("Listening on %s, port %s", bound.host, bound.port);
+	}
+	return fd;
+}
+
+Endpoint listener_endpoint(int fd)
+{
+	struct sockaddr_storage address;
+	socklen_t size = sizeof(address);
+	Endpoint bound = { "", "" };
+
+	if (getsockname(fd, (struct sockaddr *)&address, &size) == 0)
+		getnameinfo((struct sockaddr *)&address, size, bound.host, sizeof(bound.host),
+			    bound.port, sizeof(bound.port), NI_NUMERICHOST | NI_NUMERICSERV);
+	return bound;
 }

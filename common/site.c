@@ -35,6 +35,25 @@ static int check_path(const char *text, Error *error)
 	return text[0] == '/' ? 0 : fail(error, -EINVAL, "\"%.200s\" is not a full path.", text);
 }
 
+/* A bare port is refused: to Listen= it means every address, which nobody should get by a slip. */
+static int check_web(const char *text, Error *error)
+{
+	const char *colon = strrchr(text, ':');
+
+	if (text_equal(text, WEB_OFF) ||
+	    (colon && colon > text && text_to_count(colon + 1, 0, UINT16_MAX, &(uint64_t){ 0 })))
+		return 0;
+	return fail(error, -EINVAL, "\"%.200s\" is neither like " WEB_ADDRESS " nor " WEB_OFF ".",
+		    text);
+}
+
+static int check_hosts(const char *list, Error *error)
+{
+	if (!strpbrk(list, ":/*"))
+		return 0;
+	return fail(error, -EINVAL, "write whole names without a port, as in cm.example.org.");
+}
+
 static const struct {
 	const char *section;
 	const char *name;
@@ -49,6 +68,8 @@ static const struct {
 	{ "Central", "Nodes", offsetof(Site, nodes), "", NULL },
 	{ "Central", "Readers", offsetof(Site, readers), "", NULL },
 	{ "Central", "Admins", offsetof(Site, admins), "", NULL },
+	{ "Central", "Web", offsetof(Site, web), WEB_ADDRESS, check_web },
+	{ "Central", "WebHosts", offsetof(Site, web_hosts), "", check_hosts },
 };
 
 /* The one key that is not a text comes after those that are. */

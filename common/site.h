@@ -9,6 +9,8 @@
 #define SITE_PATH "/etc/cgquota/site.conf"
 #define CERTIFICATES_PATH "/etc/cgquota/tls"
 #define DATABASE_PATH "/var/lib/cgquota-central/central.db"
+#define WEB_ADDRESS "127.0.0.1:7480"
+#define WEB_OFF "no"
 
 /* The files in the folder of certificates. The authority may be a folder itself. */
 #define CERTIFICATE_FILE "certificate.pem"
@@ -33,6 +35,8 @@ typedef struct Site {
 	char *nodes; /* these three are lists of patterns for the names in certificates */
 	char *readers;
 	char *admins;
+	char *web; /* an address, or WEB_OFF */
+	char *web_hosts;
 	uint64_t keep_records_usec;
 } Site;
 
