@@ -13,6 +13,7 @@ typedef struct Call {
 	const Policy *policy;
 	const Error *policy_error; /* why `policy` is not the one on disk; empty if it is */
 	uint64_t now_usec;
+	struct Snapshot *snapshot; /* only for the web page and the metrics */
 } Call;
 
 /* `reply` is an empty object to fill in. A failure undoes everything. Its code picks the status. */

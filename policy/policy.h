@@ -81,3 +81,11 @@ static inline double group_shown_share(const Group *group)
 {
 	return group->parent ? group->pool_share : group->own_share;
 }
+
+/* Whether the group is `top` or below it. The root stands for the jobs in no group. */
+static inline bool group_is_within(const Group *group, const Group *top)
+{
+	while (top->parent && group->depth > top->depth)
+		group = group->parent;
+	return group == top;
+}
