@@ -1,0 +1,134 @@
+// Draws the view that the address names, and keeps it up to date.
+import { Refusal, ask, forgetAnswers } from './central.js';
+import { groupCards } from './group.js';
+import { card, empty, h } from './parts.js';
+import { currentPlace, linkWith } from './place.js';
+import { holdsView, nodesView, notices, tiles } from './pool.js';
+import { searchCards, treeCard } from './tree.js';
+
+const REFRESH_MSEC = 30_000;
+const TYPING_MSEC = 150;
+
+const main = document.querySelector('main');
+const search = document.getElementById('search');
+const trouble = document.getElementById('trouble');
+
+async function groupsView(place, pool) {
+	if (place.search)
+		return searchCards(place);
+
+	const path = place.group ? (await ask('group', { group: place.group })).path : [];
+	const [tree, { beside, below }] = await Promise.all([treeCard(place, pool, path), groupCards(place, pool, path)]);
+
+	return h(`div.columns.${place.group ? 'chosen' : ''}`, h('div', tree, below), h('div', beside));
+}
+
+const VIEWS = new Map([
+	['groups', { build: groupsView, title: 'Groups', prompt: 'Find a group or user' }],
+	['holds', { build: holdsView, title: 'Holds', prompt: 'Find a user, node or job' }],
+	['nodes', { build: nodesView, title: 'Nodes', prompt: 'Find a node' }],
+]);
+
+function drawHeader(place, view) {
+	document.title = `${place.group ?? view.title} · cgquota`;
+	for (const link of document.querySelectorAll('nav a'))
+		link.ariaCurrent = VIEWS.get(link.dataset.view) === view ? 'page' : null;
+	search.placeholder = view.prompt;
+}
+
+function explainRefusal(error) {
+	if (!(error instanceof Refusal))
+		throw error;
+	return card('Nothing to show', null, empty(error.message, h('a', { href: '#' }, 'Go to the groups')));
+}
+
+// Whatever had the focus gets it back, by its key or else its address.
+function replaceKeepingFocus(content) {
+	const keyOf = element => element.dataset.key ?? element.href;
+	const key = main.contains(document.activeElement) && keyOf(document.activeElement);
+
+	main.replaceChildren(...h('div', content).children);
+	if (key)
+		[...main.querySelectorAll('a, [data-key]')].find(element => keyOf(element) === key)?.focus({ preventScroll: true });
+}
+
+let latestDrawing = 0;
+
+async function draw() {
+	const drawing = ++latestDrawing, place = currentPlace();
+	const view = VIEWS.get(place.view) ?? VIEWS.get('groups');
+
+	drawHeader(place, view);
+	main.ariaBusy = 'true';
+	try {
+		const pool = await ask('pool');
+		const content = await view.build(place, pool).catch(explainRefusal);
+
+		if (drawing !== latestDrawing)
+			return;
+		replaceKeepingFocus([notices(pool), tiles(pool), content]);
+		document.querySelector('footer').textContent =
+			`As of ${new Date(1000 * pool.now).toLocaleTimeString()} · days are in UTC · cgquota ${pool.version}`;
+		trouble.hidden = true;
+	} catch (error) {
+		if (drawing !== latestDrawing)
+			return;
+		forgetAnswers();
+		trouble.replaceChildren(h('strong', error.message),
+			main.querySelector('.tiles') ? ' What is shown is out of date. ' : ' ',
+			h('button', { click: refresh }, 'Try again'));
+		trouble.hidden = false;
+	}
+	main.ariaBusy = 'false';
+}
+
+function refresh() {
+	forgetAnswers();
+	draw();
+}
+
+// A refresh would take away what the reader is about to copy.
+function refreshIfIdle() {
+	if (!document.hidden && main.ariaBusy === 'false' && getSelection().type !== 'Range')
+		refresh();
+}
+
+let lastGroup;
+
+async function arrive() {
+	const place = currentPlace();
+
+	search.value = place.search ?? '';
+	await draw();
+	// The chosen group's card may be far above the click that chose it.
+	if (place.group !== lastGroup)
+		main.querySelector('.card:has(.figures)')?.scrollIntoView({ block: 'nearest' });
+	lastGroup = place.group;
+}
+
+let typing;
+
+search.addEventListener('input', () => {
+	clearTimeout(typing);
+	typing = setTimeout(() => {
+		history.replaceState(null, '', linkWith({ search: search.value.trim() }));
+		draw();
+	}, TYPING_MSEC);
+});
+search.addEventListener('keydown', event => {
+	if (event.key === 'Enter' || event.key === 'ArrowDown') {
+		event.preventDefault();
+		main.querySelector('tbody a, li a')?.focus();
+	}
+});
+addEventListener('keydown', event => {
+	if (event.key === '/' && event.target !== search) {
+		event.preventDefault();
+		search.focus();
+	}
+});
+addEventListener('hashchange', arrive);
+addEventListener('redraw', draw);
+document.addEventListener('visibilitychange', refreshIfIdle);
+setInterval(refreshIfIdle, REFRESH_MSEC);
+arrive();

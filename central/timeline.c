@@ -1,0 +1,65 @@
+#include "central/timeline.h"
+
+#include <sys/param.h>
+
+#include "central/records.h"
+
+typedef struct Loader {
+	Timeline *timeline;
+	const Policy *policy;
+	uint64_t first_day, last_day;
+} Loader;
+
+/* The charges of a group that left the policy stay with its parent. */
+static double *days_of(const Loader *loader, const char *group)
+{
+	return timeline_of(loader->timeline, policy_find_deepest(loader->policy, group)->index);
+}
+
+static void take_day(void *context, const SqlRow *row)
+{
+	const Loader *loader = context;
+
+	days_of(loader, row->at[0].text)[(uint64_t)row->at[1].integer - loader->first_day] +=
+		row->at[2].real;
+}
+
+/* Spread evenly over the job's time, as the daily totals will have it once it ends. */
+static void take_running(void *context, const SqlRow *row)
+{
+	const Loader *loader = context;
+	uint64_t started = (uint64_t)row->at[1].integer, ended = (uint64_t)row->at[2].integer;
+	double *days = days_of(loader, row->at[0].text);
+
+	for (uint64_t day = MAX(started / USEC_PER_DAY, loader->first_day);
+	     day <= MIN(ended / USEC_PER_DAY, loader->last_day); day++) {
+		uint64_t usec =
+			MIN(ended, (day + 1) * USEC_PER_DAY) - MAX(started, day * USEC_PER_DAY);
+
+		days[day - loader->first_day] +=
+			row->at[3].real * (double)usec / (double)(ended - started);
+	}
+}
+
+int timeline_load(const Call *call, size_t day_count, Timeline *timeline, Error *error)
+{
+	uint64_t today = call->now_usec / USEC_PER_DAY;
+	Loader loader = { timeline, call->policy, today + 1 - day_count, today };
+
+	*timeline = (Timeline){ call->now_usec, day_count,
+				NEW(double, call->policy->group_count * day_count) };
+	sql_each(call->sql, take_day, &loader,
+		 "SELECT name, day, charged_core_seconds FROM days"
+		 " WHERE kind = 'group' AND day >= $1 AND day <= $2",
+		 sql_count(loader.first_day), sql_count(today));
+	sql_each(call->sql, take_running, &loader,
+		 "SELECT \"group\", started_usec, ended_usec, charged_core_seconds"
+		 " FROM records " OPEN_RECORDS " AND wall_usec > 0");
+	return sql_wait(call->sql, error);
+}
+
+void timeline_clear(Timeline *timeline)
+{
+	free(timeline->core_seconds);
+	*timeline = (Timeline){ 0 };
+}
