@@ -72,6 +72,7 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	$(CC) $(OUR_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/bpf/programs.o: $(SKELETON)
+$(BUILD)/central/web_files.o: $(wildcard central/page/*)
 
 $(SKELETON): $(BPF_SOURCE) bpf/shared.h $(BUILD)/flags
 	@mkdir -p $(@D)

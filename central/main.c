@@ -5,6 +5,7 @@
 #include "central/retention.h"
 #include "central/schema.h"
 #include "central/server.h"
+#include "central/web.h"
 #include "common/log.h"
 #include "common/options.h"
 #include "common/service.h"
@@ -22,12 +23,14 @@ typedef struct Central {
 	Tls *tls;
 	Server *local_server;
 	Server *network_server;
+	Web *web;
 	sd_event_source *sweep_timer;
 	bool sweep_again;
 } Central;
 
 static void central_clear(Central *central)
 {
+	web_stop(central->web);
 	server_stop(central->network_server);
 	server_stop(central->local_server);
 	tls_free(central->tls);
@@ -117,6 +120,7 @@ static int central_start(Central *central, Error *error)
 	if (r < 0)
 		return r;
 
+	central->web = web_start(central->loop, central->site, &central->desks);
 	r = sd_event_add_time(central->loop, &central->sweep_timer, CLOCK_MONOTONIC, 0,
 			      USEC_PER_MSEC, on_sweep_timer, central);
 	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;
