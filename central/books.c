@@ -1,26 +1,54 @@
 #include "central/books.h"
 
 #include <math.h>
-#include <sys/param.h>
 
 #include "central/charges.h"
 #include "central/records.h"
+#include "common/text.h"
 #include "policy/rank.h"
+
+/* No node has this name, as it is not printable. */
+#define ALL_NODES "\tall nodes"
+
+void books_clear(Books *books)
+{
+	tally_clear(&books->charges);
+	tally_clear(&books->days);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void books_lock_nodes(Sql *sql, const char **nodes, size_t count)
+{
+	if (count == 0)
+		return;
+
+	sql_lock_shared(sql, ALL_NODES);
+	qsort(nodes, count, sizeof(char *), compare_names);
+	for (size_t i = 0; i < count; i++)
+		if (i == 0 || !text_equal(nodes[i], nodes[i - 1]))
+			sql_lock(sql, nodes[i]);
+}
+
+void books_lock_all(Sql *sql)
+{
+	sql_lock(sql, ALL_NODES);
+}
 
 /* The new part of the charge decays from when it was run up, so a late report weighs no more than
  * a prompt one would have by now. */
-static void add_charge(Books *books, const Record *record, const Record *stored)
+static double charge_up_to(const Call *call, const Record *record, const Attempt *known)
 {
+	uint64_t half_life_usec = call_half_life_usec(call);
+	uint64_t span_usec = usec_sub(record->wall_usec, known ? known->record.wall_usec : 0);
 	double added = record_charged_core_seconds(record) -
-		       (stored ? record_charged_core_seconds(stored) : 0);
-	double left = decay_spread(usec_sub(books->call->now_usec, record_ended_usec(record)),
-				   usec_sub(record->wall_usec, stored ? stored->wall_usec : 0),
-				   call_half_life_usec(books->call));
+		       (known ? record_charged_core_seconds(&known->record) : 0);
 
-	tally_add(&books->charges, &(TallyLine){ record->group,
-						 0,
-						 record->user,
-						 { [AMOUNT_CHARGED] = fmax(added, 0) * left } });
+	return fmax(added, 0) * decay_spread(0, span_usec, half_life_usec) +
+	       (known ? known->unsettled_core_seconds * decay(span_usec, half_life_usec) : 0);
 }
 
 /* Spreads a finished job evenly over its days. With a `sign` of -1 it takes the job out again. */
@@ -32,16 +60,12 @@ static void add_to_days(Books *books, const Record *record, double sign)
 				   { "node", record->node } };
 
 	for (uint64_t day = started / USEC_PER_DAY; day <= ended / USEC_PER_DAY; day++) {
-		uint64_t usec =
-			MIN(ended, (day + 1) * USEC_PER_DAY) - MAX(started, day * USEC_PER_DAY);
-		double part =
-			sign * (ended > started ? (double)usec / (double)record->wall_usec : 1);
+		double part = sign * records_part_in(record, (Period){ day * USEC_PER_DAY,
+								       (day + 1) * USEC_PER_DAY });
 		TallyLine line = { .day = day };
 
 		line.amounts[day == started / USEC_PER_DAY ? AMOUNT_BEGUN : AMOUNT_CARRIED] = sign;
-		line.amounts[AMOUNT_CPU] = part * usec_to_seconds(record->cpu_usec);
-		line.amounts[AMOUNT_ALLOCATED] = part * record_allocated_core_seconds(record);
-		line.amounts[AMOUNT_CHARGED] = part * record_charged_core_seconds(record);
+		tally_line_set_usage(&line, record, part);
 		for (size_t i = 0; i < COUNT_OF(names); i++) {
 			line.heading = names[i][0];
 			line.name = names[i][1];
@@ -50,15 +74,56 @@ static void add_to_days(Books *books, const Record *record, double sign)
 	}
 }
 
-void books_enter(Books *books, const Record *record, const Record *stored)
+static void settle(Books *books, Attempt *attempt)
 {
+	const Record *record = &attempt->record;
+
 	records_put(books->call->sql, record);
-	add_charge(books, record, stored);
-	/* It was lost, and has been found again. */
-	if (stored && stored->state == JOB_FINISHED)
-		add_to_days(books, stored, -1);
+	add_to_days(books, record, 1);
+	tally_add(&books->charges,
+		  &(TallyLine){ record->group,
+				0,
+				record->user,
+				{ [AMOUNT_CHARGED] = charges_unsettled(books->call, attempt) } });
+	attempt->unsettled_core_seconds = 0;
+}
+
+Attempt *books_enter(Books *books, Roster *roster, Attempt *known, const Record *record)
+{
+	bool was_finished = known && known->record.state == JOB_FINISHED;
+	double charge = charge_up_to(books->call, record, known);
+	Attempt *attempt = known ? known : roster_add(roster, record);
+
+	/* It was lost and has been found again, or its last moments have now been counted. */
+	if (was_finished) {
+		add_to_days(books, &known->record, -1);
+		records_remove(books->call->sql, record);
+	}
+	if (record->state != JOB_FINISHED || (known && !was_finished))
+		roster->changed = true;
+
+	attempt->record = *record;
+	attempt->unsettled_core_seconds = charge;
 	if (record->state == JOB_FINISHED)
-		add_to_days(books, record, 1);
+		settle(books, attempt);
+	return attempt;
+}
+
+void books_lose(Books *books, Roster *roster, Attempt *job)
+{
+	Record lost = record_as_lost(&job->record);
+
+	books_enter(books, roster, job, &lost);
+}
+
+void books_lose_others(Books *books, Roster *roster, const char *spared_boot)
+{
+	for (size_t i = 0; i < roster->count; i++) {
+		const Record *record = &roster->attempts[i]->record;
+
+		if (record->state != JOB_FINISHED && !text_equal(record->boot, spared_boot))
+			books_lose(books, roster, roster->attempts[i]);
+	}
 }
 
 static void write_day(Sql *sql, const TallyLine *line)
@@ -80,16 +145,13 @@ static void write_day(Sql *sql, const TallyLine *line)
 
 void books_close(Books *books)
 {
-	tally_sum(&books->charges);
+	tally_sort(&books->charges);
 	for (size_t i = 0; i < books->charges.count; i++) {
 		const TallyLine *line = &books->charges.lines[i];
 		charges_add(books->call, line->heading, line->name, line->amounts[AMOUNT_CHARGED]);
 	}
 
-	tally_sum(&books->days);
+	tally_sort(&books->days);
 	for (size_t i = 0; i < books->days.count; i++)
 		write_day(books->call->sql, &books->days.lines[i]);
-
-	tally_clear(&books->charges);
-	tally_clear(&books->days);
 }

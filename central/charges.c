@@ -3,13 +3,21 @@
 #include <errno.h>
 
 #include "central/nodes.h"
-#include "central/records.h"
+#include "central/running.h"
+#include "central/tally.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "policy/standings.h"
 
 /* PostgreSQL makes an error of an underflow, so no charge comes near one. */
 #define LEAST_CORE_SECONDS 1e-9
+
+double charges_unsettled(const Call *call, const Attempt *job)
+{
+	return job->unsettled_core_seconds *
+	       decay(usec_sub(call->now_usec, record_ended_usec(&job->record)),
+		     call_half_life_usec(call));
+}
 
 void charges_add(const Call *call, const char *group, const char *user, double core_seconds)
 {
@@ -19,7 +27,8 @@ void charges_add(const Call *call, const char *group, const char *user, double c
 	/* Another central's clock may be a little ahead, and going back would decay that twice.
 	 * Only a stored time that is an hour ahead was plainly wrong. */
 	sql_do(call->sql,
-	       "INSERT INTO charges VALUES ($1, $2, $3, $4) ON CONFLICT (\"group\", \"user\")"
+	       "INSERT INTO settled_charges AS charges VALUES ($1, $2, $3, $4)"
+	       " ON CONFLICT (\"group\", \"user\")"
 	       " DO UPDATE SET as_of_usec = CASE WHEN charges.as_of_usec - $4 BETWEEN 0 AND 3600000000"
 	       "  THEN charges.as_of_usec ELSE $4 END, core_seconds = $3 + charges.core_seconds"
 	       "  * power(0.5, least(greatest($4 - charges.as_of_usec, 0) / $5, 200))",
@@ -27,177 +36,134 @@ void charges_add(const Call *call, const char *group, const char *user, double c
 	       sql_real((double)call_half_life_usec(call)));
 }
 
-typedef struct Users {
+/* Everyone's charge and running cores, by the names of group and user as they were billed. */
+typedef struct Sheet {
 	const Call *call;
-	UserStanding *list;
-	size_t count;
-	json_t *factors; /* by user; it owns the names in the list */
-} Users;
+	Tally tally;
+	json_t *factors; /* by user */
+	json_t *silent;  /* by node */
+} Sheet;
 
-static void users_clear(Users *users)
+static void sheet_clear(Sheet *sheet)
 {
-	free(users->list);
-	json_decref(users->factors);
+	tally_clear(&sheet->tally);
+	json_decref(sheet->factors);
+	json_decref(sheet->silent);
 }
 
-static void add_user(Users *users, const char *group, const char *name, UserStanding user)
-{
-	void *entry = json_object_iter_at(users->factors, name);
+#define AUTO_SHEET __attribute__((cleanup(sheet_clear)))
 
-	if (!entry) {
-		json_object_set_new_nocheck(users->factors, name, json_null());
-		entry = json_object_iter_at(users->factors, name);
+static void take_number_by_name(void *object, const SqlRow *row)
+{
+	json_object_set_new_nocheck(object, row->at[0].text, json_real(row->at[1].real));
+}
+
+static void take_settled(void *context, const SqlRow *row)
+{
+	Sheet *sheet = context;
+	double left = decay(usec_sub(sheet->call->now_usec, (uint64_t)row->at[3].integer),
+			    call_half_life_usec(sheet->call));
+
+	tally_add(&sheet->tally, &(TallyLine){ row->at[0].text,
+					       0,
+					       row->at[1].text,
+					       { [AMOUNT_CHARGED] = row->at[2].real * left } });
+}
+
+static void take_running(void *context, const Attempt *job)
+{
+	const Record *record = &job->record;
+	TallyLine line = { record->group, .name = record->user };
+	Sheet *sheet = context;
+
+	line.amounts[AMOUNT_CHARGED] = charges_unsettled(sheet->call, job);
+	if (!json_object_get(sheet->silent, record->node))
+		line.amounts[AMOUNT_CORES] = (double)record->cpus;
+	tally_add(&sheet->tally, &line);
+}
+
+static int read_sheet(const Call *call, Sheet *sheet, Error *error)
+{
+	*sheet = (Sheet){ call, .factors = allocated(json_object()),
+			  .silent = allocated(json_object()) };
+	sql_each(call->sql, take_number_by_name, sheet->factors,
+		 "SELECT \"user\", factor FROM factors");
+	sql_each(call->sql, take_number_by_name, sheet->silent,
+		 "SELECT name, seen_usec FROM nodes WHERE seen_usec < $1",
+		 sql_count(nodes_silent_before_usec(call)));
+	sql_each(call->sql, take_settled, sheet,
+		 "SELECT \"group\", \"user\", core_seconds, as_of_usec FROM settled_charges");
+	return running_each(call->sql, END_OF_TIME_USEC, take_running, sheet, error);
+}
+
+/* The caller frees the list. Its names are the sheet's. */
+static UserStanding *list_users(const Sheet *sheet, size_t *count)
+{
+	const Policy *policy = sheet->call->policy;
+	UserStanding *users =
+		NEW(UserStanding, sheet->tally.count + json_object_size(sheet->factors));
+	AUTO_JSON json_t *unseen = allocated(json_copy(sheet->factors));
+	const char *name;
+	json_t *factor;
+
+	for (*count = 0; *count < sheet->tally.count; ++*count) {
+		const TallyLine *line = &sheet->tally.lines[*count];
+
+		factor = json_object_get(sheet->factors, line->name);
+		if (factor)
+			json_object_del(unseen, line->name);
+		/* The charges of a group that left the policy stay with its parent. */
+		users[*count] = (UserStanding){ policy_find_deepest(policy, line->heading),
+						line->name, line->amounts[AMOUNT_CHARGED],
+						factor ? json_real_value(factor) : 1,
+						.running_cores = line->amounts[AMOUNT_CORES] };
 	}
-	const json_t *factor = json_object_iter_value(entry);
-
-	/* The charges of a group that left the policy stay with its parent. */
-	user.group = policy_find_deepest(users->call->policy, group);
-	user.user = json_object_iter_key(entry);
-	user.factor = json_is_null(factor) ? 1 : json_real_value(factor);
-	APPEND(users->list, users->count, user);
-}
-
-static void take_factor(void *context, const SqlRow *row)
-{
-	const Users *users = context;
-
-	json_object_set_new_nocheck(users->factors, row->at[0].text, json_real(row->at[1].real));
-}
-
-static void take_charge(void *context, const SqlRow *row)
-{
-	Users *users = context;
-	double left = decay(usec_sub(users->call->now_usec, (uint64_t)row->at[3].integer),
-			    call_half_life_usec(users->call));
-
-	add_user(users, row->at[0].text, row->at[1].text,
-		 (UserStanding){ .charge = row->at[2].real * left });
-}
-
-static void take_running(void *users, const SqlRow *row)
-{
-	add_user(users, row->at[0].text, row->at[1].text,
-		 (UserStanding){ .running_cores = row->at[2].real });
-}
-
-static void read_charges(const Call *call, Users *users)
-{
-	*users = (Users){ call, .factors = allocated(json_object()) };
-	sql_each(call->sql, take_factor, users, "SELECT \"user\", factor FROM factors");
-	sql_each(call->sql, take_charge, users,
-		 "SELECT \"group\", \"user\", core_seconds, as_of_usec FROM charges");
 	/* A factor shows before its user has run anything. */
-	sql_each(call->sql, take_running, users,
-		 "SELECT '" NO_GROUP "', \"user\", 0 FROM factors"
-		 " WHERE \"user\" NOT IN (SELECT \"user\" FROM charges)");
+	json_object_foreach (sheet->factors, name, factor)
+		if (json_object_get(unseen, name))
+			users[(*count)++] = (UserStanding){ policy_root(policy), name,
+							    .factor = json_real_value(factor) };
+	return users;
 }
 
 int get_charges(const Call *call, json_t *reply, Error *error)
 {
-	__attribute__((cleanup(users_clear))) Users users;
 	json_t *rows = reply_add_array(reply, "rows");
+	AUTO_SHEET Sheet sheet;
+	size_t count;
 
-	read_charges(call, &users);
-	int r = sql_wait(call->sql, error);
-	for (size_t i = 0; i < users.count; i++) {
-		const UserStanding *user = &users.list[i];
+	int r = read_sheet(call, &sheet, error);
+	if (r < 0)
+		return r;
 
+	AUTO_FREE UserStanding *users = list_users(&sheet, &count);
+	for (const UserStanding *user = users; user < users + count; user++)
 		json_array_append_new(rows, json_pack("[ssff]", user->group->name, user->user,
 						      user->charge, user->factor));
-	}
-	return r;
+	return 0;
 }
 
 int get_standings(const Call *call, json_t *reply, Error *error)
 {
 	const Setting *stated_cores = &policy_root(call->policy)->settings[KEY_POOL_CORES];
-	SqlValue silent_before = sql_count(nodes_silent_before_usec(call));
-	__attribute__((cleanup(users_clear))) Users users;
 	uint64_t node_cores = 0;
+	AUTO_SHEET Sheet sheet;
+	size_t count;
 
-	read_charges(call, &users);
-	sql_each(call->sql, take_running, &users,
-		 "SELECT \"group\", \"user\", sum(cpus) FROM records " OPEN_RECORDS
-		 " AND node NOT IN (SELECT name FROM nodes WHERE seen_usec < $1) GROUP BY 1, 2",
-		 silent_before);
 	sql_each(call->sql, sql_take_count, &node_cores,
 		 "SELECT CAST(sum(cores) AS BIGINT) FROM nodes WHERE seen_usec >= $1",
-		 silent_before);
-	int r = sql_wait(call->sql, error);
+		 sql_count(nodes_silent_before_usec(call)));
+	int r = read_sheet(call, &sheet, error);
 	if (r < 0)
 		return r;
 
+	AUTO_FREE UserStanding *users = list_users(&sheet, &count);
 	AUTO_JSON json_t *view = standings_to_view(
-		call->policy, users.list, users.count,
+		call->policy, users, count,
 		setting_is_written(stated_cores) ? stated_cores->number : (double)node_cores);
 	json_object_update(reply, view);
 	json_object_set_new(reply, "policy_error",
 			    json_pack("s?", error_or_null(call->policy_error)));
-	return 0;
-}
-
-static bool is_within(const Group *group, const Group *ancestor)
-{
-	/* The root stands for the jobs in no group. */
-	while (ancestor->parent && group->depth > ancestor->depth)
-		group = group->parent;
-	return group == ancestor;
-}
-
-static int read_whom_to_reset(const Call *call, const Group **group, const char **user,
-			      Error *error)
-{
-	bool all = json_is_true(json_object_get(call->arguments, "all"));
-	const char *group_name;
-
-	int r = call_read_name(call, "group", &group_name, error);
-	if (r >= 0)
-		r = call_read_name(call, "user", user, error);
-	if (r < 0)
-		return r;
-	if (all == (group_name || *user))
-		return fail(error, -EINVAL,
-			    "A reset is of a \"group\" or a \"user\", or of \"all\"");
-	return group_name ? policy_require(call->policy, group_name, group, error) : 0;
-}
-
-int post_reset(const Call *call, json_t *reply, Error *error)
-{
-	AUTO_JSON json_t *rows = allocated(json_array());
-	const Group *group = NULL;
-	json_int_t count = 0;
-	const char *user;
-
-	int r = read_whom_to_reset(call, &group, &user, error);
-	if (r < 0)
-		return r;
-
-	/* One row at a time, and in the order in which reports take them. */
-	sql_each(call->sql, sql_take_object, rows,
-		 "SELECT \"group\", \"user\" FROM charges WHERE $1 IS NULL OR \"user\" = $1"
-		 " ORDER BY 1, 2",
-		 sql_text(user));
-	r = sql_wait(call->sql, error);
-	for (size_t i = 0; r >= 0 && i < json_array_size(rows); i++) {
-		const json_t *row = json_array_get(rows, i);
-		const char *name = json_text_at(row, "group");
-
-		if (group && !is_within(policy_find_deepest(call->policy, name), group))
-			continue;
-		sql_do(call->sql,
-		       "UPDATE charges SET core_seconds = 0 WHERE \"group\" = $1 AND \"user\" = $2",
-		       sql_text(name), sql_text(json_text_at(row, "user")));
-		count++;
-	}
-	if (r < 0)
-		return r;
-	if (user && count == 0)
-		return fail(error, -ENOENT, "%s has no charge in %s. See: cgquota prio", user,
-			    group ? group->name : "any group");
-
-	log_info("%s resets the charges of %s in %s", call->peer->label, user ? user : "all users",
-		 group ? group->name : "all groups");
-	json_object_set_new(reply, "reset", json_integer(count));
 	return 0;
 }
 

@@ -6,16 +6,21 @@ void desk_clear(Desk *desk)
 	policy_unref(desk->policy.policy);
 }
 
-int desk_answer(Desk *desk, Handler *handler, Call call, json_t **reply, Error *error)
+Call desk_begin(Desk *desk, Call call)
 {
-	AUTO_JSON json_t *filled = allocated(json_object());
-
 	policy_follow(&desk->policy);
 	call.sql = desk->sql;
 	call.policy = desk->policy.policy;
 	call.policy_error = &desk->policy.error;
-
 	sql_begin(desk->sql, desk->writes);
+	return call;
+}
+
+int desk_answer(Desk *desk, Handler *handler, Call call, json_t **reply, Error *error)
+{
+	AUTO_JSON json_t *filled = allocated(json_object());
+
+	call = desk_begin(desk, call);
 	int r = sql_end(desk->sql, handler(&call, filled, error), error);
 	if (r >= 0)
 		*reply = TAKE(filled);

@@ -15,5 +15,7 @@ typedef struct Desk {
 
 void desk_clear(Desk *desk);
 
-/* On the desk's thread. The caller gives the call's arguments, peer and time. */
+/* Both are for the desk's thread. The caller gives the call's arguments, peer and time. The first
+ * completes the call and begins its transaction, which the caller ends. */
+Call desk_begin(Desk *desk, Call call);
 int desk_answer(Desk *desk, Handler *handler, Call call, json_t **reply, Error *error);

@@ -1,18 +1,76 @@
 #include "central/history.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "central/records.h"
 #include "central/retention.h"
+#include "central/running.h"
 
 #define PAGE_RECORDS 5000
 
-static void take_record(void *records, const SqlRow *row)
+/* The records that ran in the period, and started from one time up to another. */
+typedef struct Page {
+	Period period;
+	uint64_t from_usec, to_usec;
+	Record **records;
+	size_t count;
+	size_t kept_count; /* as of the last cut */
+} Page;
+
+static void page_clear(Page *page)
+{
+	for (size_t i = 0; i < page->count; i++)
+		free(page->records[i]);
+	free(page->records);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const Record *a = *(Record *const *)left, *b = *(Record *const *)right;
+	int order = (a->started_usec > b->started_usec) - (a->started_usec < b->started_usec);
+
+	if (order == 0)
+		order = strcmp(a->node, b->node);
+	return order != 0 ? order : record_compare_attempts(a, b);
+}
+
+/* Sorts the page, and ends it where it is full. Jobs with the same start stay together. */
+static void cut_page(Page *page)
+{
+	if (page->count > 0)
+		qsort(page->records, page->count, sizeof(Record *), compare_starts);
+	if (page->count > PAGE_RECORDS)
+		page->to_usec = page->records[PAGE_RECORDS - 1]->started_usec + 1;
+	while (page->count > 0 && page->records[page->count - 1]->started_usec >= page->to_usec)
+		free(page->records[--page->count]);
+	page->kept_count = page->count;
+}
+
+static void add_record(Page *page, const Record *record)
+{
+	if (record->started_usec < page->from_usec || record->started_usec >= page->to_usec ||
+	    record_ended_usec(record) < page->period.since_usec)
+		return;
+
+	Record *copy = allocated(malloc(sizeof(Record)));
+	*copy = *record;
+	APPEND(page->records, page->count, copy);
+	if (page->count > 2 * MAX(page->kept_count, PAGE_RECORDS))
+		cut_page(page);
+}
+
+static void take_finished(void *page, const SqlRow *row)
 {
 	Record record;
 
 	record_from_row(row, &record);
-	json_array_append_new(records, record_to_json(&record));
+	add_record(page, &record);
+}
+
+static void take_running(void *page, const Attempt *job)
+{
+	add_record(page, &job->record);
 }
 
 static void take_earlier(void *context, const SqlRow *row)
@@ -23,16 +81,45 @@ static void take_earlier(void *context, const SqlRow *row)
 	*earliest = MIN(*earliest, usec);
 }
 
+/* Of the finished jobs that ran in the period. */
 static int find_first_start(const Call *call, Period period, uint64_t *usec, Error *error)
 {
 	*usec = period.since_usec;
-	sql_each(
-		call->sql, take_earlier, usec,
-		"SELECT min(started_usec + 0) FROM records WHERE state = 'finished' AND ended_usec >= $1"
-		" UNION ALL"
-		" SELECT min(started_usec + 0) FROM records " OPEN_RECORDS " AND ended_usec >= $1",
-		sql_count(period.since_usec));
+	records_ask_by_length(call->sql, take_earlier, usec,
+			      "SELECT min(started_usec + 0)" RECORDS_IN_PERIOD,
+			      (Period){ period.since_usec, period.since_usec }, 0);
 	return sql_wait(call->sql, error);
+}
+
+#define RECORDS_OF_PAGE                                                                            \
+	" FROM records WHERE started_usec >= $1 AND started_usec < $2 AND ended_usec + 0 >= $3"
+
+static int fill_page(const Call *call, Page *page, Error *error)
+{
+	AUTO_FREE char *query = string_format("SELECT %s" RECORDS_OF_PAGE, records_columns());
+	SqlValue since = sql_count(page->period.since_usec);
+	uint64_t from_usec = page->from_usec;
+
+	int r = from_usec == 0 ? find_first_start(call, page->period, &from_usec, error) : 0;
+	if (r < 0)
+		return r;
+
+	sql_each(call->sql, take_earlier, &page->to_usec,
+		 "SELECT started_usec + 1" RECORDS_OF_PAGE
+		 " ORDER BY started_usec LIMIT 1 OFFSET $4",
+		 sql_count(from_usec), sql_count(page->to_usec), since,
+		 sql_count(PAGE_RECORDS - 1));
+	r = sql_wait(call->sql, error);
+	if (r >= 0)
+		r = running_each(call->sql, page->to_usec, take_running, page, error);
+	if (r < 0)
+		return r;
+
+	sql_each(call->sql, take_finished, page, query, sql_count(from_usec),
+		 sql_count(page->to_usec), since);
+	r = sql_wait(call->sql, error);
+	cut_page(page);
+	return r;
 }
 
 static int add_horizon(const Call *call, json_t *reply, Error *error)
@@ -48,34 +135,24 @@ static int add_horizon(const Call *call, json_t *reply, Error *error)
 /* A job's start never changes, so paging by it neither skips nor repeats a job that runs on. */
 int get_records(const Call *call, json_t *reply, Error *error)
 {
-	AUTO_FREE char *query = records_select(
-		"WHERE started_usec >= $1 AND started_usec < $2 AND ended_usec + 0 >= $3"
-		" ORDER BY started_usec, node, attempt");
-	uint64_t from_usec = USEC_INFINITY;
-	Period period;
+	__attribute__((cleanup(page_clear))) Page page = { 0 };
+	json_t *records = reply_add_array(reply, "records");
 
-	int r = call_read_period(call, &period, error);
+	int r = call_read_period(call, &page.period, error);
+	page.to_usec = page.period.until_usec;
 	if (r >= 0)
-		r = call_read_time(call, "page_usec", &from_usec, error);
-	if (r >= 0 && from_usec == USEC_INFINITY)
-		r = find_first_start(call, period, &from_usec, error);
+		r = call_read_time(call, "page_usec", &page.from_usec, error);
+	if (r >= 0)
+		r = fill_page(call, &page, error);
 	if (r < 0)
 		return r;
 
-	uint64_t to_usec = period.until_usec;
-	sql_each(call->sql, take_earlier, &to_usec,
-		 "SELECT started_usec + 1 FROM records WHERE started_usec >= $1"
-		 " ORDER BY started_usec LIMIT 1 OFFSET $2",
-		 sql_count(from_usec), sql_count(PAGE_RECORDS - 1));
-	r = sql_wait(call->sql, error);
-	if (r < 0)
-		return r;
-
-	sql_each(call->sql, take_record, reply_add_array(reply, "records"), query,
-		 sql_count(from_usec), sql_count(to_usec), sql_count(period.since_usec));
+	for (size_t i = 0; i < page.count; i++)
+		json_array_append_new(records, record_to_json(page.records[i]));
 	json_object_set_new(reply, "next_page_usec",
-			    to_usec < period.until_usec ? json_integer((json_int_t)to_usec)
-							: json_null());
+			    page.to_usec < page.period.until_usec
+				    ? json_integer((json_int_t)page.to_usec)
+				    : json_null());
 	return add_horizon(call, reply, error);
 }
 
@@ -94,7 +171,7 @@ int get_summary(const Call *call, json_t *reply, Error *error)
 		 "  CAST(sum((wall_usec + 500000) / 1000000) AS BIGINT) AS wall_seconds,"
 		 "  CAST(sum((cpu_usec + 500000) / 1000000) AS BIGINT) AS cpu_seconds,"
 		 "  min(ended_usec) / 1000000 AS first_end, max(ended_usec) / 1000000 AS last_end"
-		 " FROM records WHERE state = 'finished' AND end_reason <> 'refused'"
+		 " FROM records WHERE " OF_ANY_LENGTH " AND end_reason <> 'refused'"
 		 "  AND ended_usec >= $1 AND ended_usec < $2"
 		 " GROUP BY lower(\"group\"), cpus ORDER BY 1, 2",
 		 sql_count(period.since_usec), sql_count(period.until_usec));

@@ -10,231 +10,249 @@
 #include "central/set_aside.h"
 #include "common/text.h"
 
-/* A well-formed record of the report, and what the store has of its attempt. */
-typedef struct Entry {
-	size_t place;
-	Record record;
-	Record stored;
-	const Record *known;                    /* the stored one, or NULL */
+/* What the store has of an entry's attempt. */
+typedef struct Finding {
+	Roster *roster;
+	Attempt *known;                         /* in the roster, or NULL */
 	uint64_t expired_attempt, expired_usec; /* how far retention has gone in its boot */
-} Entry;
+} Finding;
 
-typedef struct Intake {
-	const Call *call;
-	const json_t *records;
-	const char *sender;
-	Entry **entries;
+/* The entries that one report has for one node. */
+typedef struct Section {
+	Books *books;
+	Report *report;
+	const char *node;
+	Entry *const *entries;
 	size_t count;
-	json_t *set_aside;
 	size_t repeated;
-} Intake;
+} Section;
 
-static void intake_clear(Intake *intake)
+static void take_finished(void *context, const SqlRow *row)
 {
-	for (size_t i = 0; i < intake->count; i++)
-		free(intake->entries[i]);
-	free(intake->entries);
-}
+	Finding *finding = context;
+	Record record;
 
-static void put_aside(const Intake *intake, size_t place, const Error *cause)
-{
-	set_aside_add(intake->call, intake->sender, place, json_array_get(intake->records, place),
-		      cause->text);
-	json_array_append_new(intake->set_aside, json_pack("{sI ss}", "index", (json_int_t)place,
-							   "cause", cause->text));
-}
-
-static int compare_boots(const Entry *a, const Entry *b)
-{
-	int order = strcmp(a->record.node, b->record.node);
-
-	return order != 0 ? order : strcmp(a->record.boot, b->record.boot);
-}
-
-static int compare_entries(const void *left, const void *right)
-{
-	const Entry *a = *(Entry *const *)left, *b = *(Entry *const *)right;
-	int order = compare_boots(a, b);
-
-	if (order == 0)
-		order = (a->record.attempt > b->record.attempt) -
-			(a->record.attempt < b->record.attempt);
-	/* A job's end comes last, since one that is set aside still ends what is known. */
-	if (order == 0)
-		order = (a->record.state == JOB_FINISHED) - (b->record.state == JOB_FINISHED);
-	return order != 0 ? order : (a->place > b->place) - (a->place < b->place);
-}
-
-static void read_entries(Intake *intake)
-{
-	for (size_t place = 0; place < json_array_size(intake->records); place++) {
-		AUTO_FREE Entry *entry = NEW(Entry, 1);
-		Error cause;
-
-		entry->place = place;
-		if (record_from_json(json_array_get(intake->records, place), &entry->record,
-				     &cause) < 0 ||
-		    peer_require_node(intake->call->peer, entry->record.node, &cause) < 0)
-			put_aside(intake, place, &cause);
-		else
-			APPEND(intake->entries, intake->count, TAKE(entry));
-	}
-	if (intake->count > 0)
-		qsort(intake->entries, intake->count, sizeof(Entry *), compare_entries);
-}
-
-static void take_stored(void *context, const SqlRow *row)
-{
-	Entry *entry = context;
-
-	record_from_row(row, &entry->stored);
-	entry->known = &entry->stored;
+	record_from_row(row, &record);
+	finding->known = roster_add(finding->roster, &record);
 }
 
 static void take_expired(void *context, const SqlRow *row)
 {
-	Entry *entry = context;
+	Finding *finding = context;
 
-	entry->expired_attempt = (uint64_t)row->at[0].integer;
-	entry->expired_usec = (uint64_t)row->at[1].integer;
+	finding->expired_attempt = (uint64_t)row->at[0].integer;
+	finding->expired_usec = (uint64_t)row->at[1].integer;
 }
 
-static bool ends_boot(const Intake *intake, size_t i)
+static bool repeats_attempt(const Section *section, size_t i)
 {
-	return i + 1 == intake->count ||
-	       compare_boots(intake->entries[i], intake->entries[i + 1]) != 0;
+	return i > 0 && record_compare_attempts(&section->entries[i - 1]->record,
+						&section->entries[i]->record) == 0;
 }
 
-/* The lock keeps out another central that has the same report. `expired` is read after the records,
- * so that one which retention removes meanwhile is seen in either. */
-static int look_up_entries(const Intake *intake, Error *error)
+/* Most entries are of jobs that were running, and need no query. For the others the marks are read
+ * after the record, so that one which retention removes meanwhile is seen in either. */
+static int find_attempts(const Section *section, Roster *roster, Finding *findings, Error *error)
 {
-	AUTO_FREE char *query = records_select("WHERE node = $1 AND boot = $2 AND attempt = $3");
-	Sql *sql = intake->call->sql;
+	Sql *sql = section->books->call->sql;
+	bool asked = false;
 
-	for (size_t i = 0; i < intake->count; i++) {
-		Entry *entry = intake->entries[i];
-		SqlValue node = sql_text(entry->record.node), boot = sql_text(entry->record.boot);
+	for (size_t i = 0; i < section->count; i++) {
+		const Record *record = &section->entries[i]->record;
 
-		if (i == 0 || ends_boot(intake, i - 1))
-			sql_lock(sql, entry->record.node);
-		sql_each(sql, take_stored, entry, query, node, boot,
-			 sql_count(entry->record.attempt));
-		if (ends_boot(intake, i))
-			sql_each(
-				sql, take_expired, entry,
-				"SELECT attempt, ended_usec FROM expired WHERE node = $1 AND boot = $2",
-				node, boot);
+		findings[i] = (Finding){ roster, .known = roster_find(roster, record) };
+		if (findings[i].known)
+			continue;
+
+		if (!repeats_attempt(section, i))
+			records_find(sql, record, take_finished, &findings[i]);
+		sql_each(
+			sql, take_expired, &findings[i],
+			"SELECT attempt, ended_usec FROM expired_marks WHERE node = $1 AND boot = $2",
+			sql_text(record->node), sql_text(record->boot));
+		asked = true;
 	}
-	return sql_wait(sql, error);
+	return asked ? sql_wait(sql, error) : 0;
 }
 
-/* Enters entries[first] to entries[last], which are those of one boot. */
-static void enter_boot(Intake *intake, size_t first, size_t last, Books *books)
+static int judge_entry(const Record *record, const Finding *finding, CpuBudget *budget,
+		       Error *cause)
 {
-	const Entry *marks = intake->entries[last];
-	const Record *known = NULL;
+	if (finding->known)
+		return judge_record(record, &finding->known->record, budget, cause);
+
+	if (record->attempt <= finding->expired_attempt &&
+	    record_ended_usec(record) <= finding->expired_usec)
+		return fail(cause, -EBADMSG,
+			    "a replay: this job is in the totals, and its record has expired");
+	if (record->state != JOB_FINISHED && finding->roster->count >= ROSTER_JOBS_MAX)
+		return fail(cause, -EBADMSG, "its node is over the limit of %d running jobs",
+			    ROSTER_JOBS_MAX);
+	return judge_record(record, NULL, budget, cause);
+}
+
+static void enter_entry(Section *section, const Entry *entry, Finding *finding, CpuBudget *budget)
+{
+	const Record *record = &entry->record;
+	Attempt *known = finding->known;
+	Error cause;
+
+	int r = judge_entry(record, finding, budget, &cause);
+	if (r > 0)
+		finding->known = books_enter(section->books, finding->roster, known, record);
+	section->repeated += r == 0;
+	if (r >= 0)
+		return;
+
+	AUTO_JSON json_t *refused = record_to_json(record);
+	report_refuse(section->report, entry->place, refused, &cause);
+	/* Whatever it used, the job is over. */
+	if (record->state == JOB_FINISHED && known && known->record.state != JOB_FINISHED)
+		books_lose(section->books, finding->roster, known);
+}
+
+static int enter_section(Section *section, Error *error)
+{
+	AUTO_FREE Finding *findings = NEW(Finding, section->count);
+	const NodeStatus *sender = &section->report->node;
+	Sql *sql = section->books->call->sql;
+	AUTO_ROSTER Roster roster;
 	CpuBudget budget = { 0 };
 
-	for (size_t i = first; i <= last; i++) {
-		Entry *entry = intake->entries[i];
-		Record *record = &entry->record;
-		Error cause;
+	int r = roster_load(sql, section->node, &roster, error);
+	if (r >= 0)
+		r = find_attempts(section, &roster, findings, error);
+	if (r < 0)
+		return r;
 
-		/* A report may have the same attempt twice. */
-		if (!known || known->attempt != record->attempt)
-			known = entry->known;
+	for (size_t i = 0; i < section->count; i++) {
+		const Entry *entry = section->entries[i];
 
-		int r = !known && record->attempt <= marks->expired_attempt &&
-					record_ended_usec(record) <= marks->expired_usec
-				? fail(&cause, -EBADMSG,
-				       "a replay: this job is in the totals, and its record has expired")
-				: judge_record(record, known, &budget, &cause);
-		if (r < 0)
-			put_aside(intake, entry->place, &cause);
-		/* Whatever it used, the job is over. */
-		if (r < 0 && record->state == JOB_FINISHED && known &&
-		    known->state != JOB_FINISHED) {
-			*record = record_as_lost(known);
-			r = 1;
-		}
-		intake->repeated += r == 0;
-		if (r > 0) {
-			books_enter(books, record, known);
-			known = record;
-		}
+		if (i > 0 && !text_equal(entry->record.boot, section->entries[i - 1]->record.boot))
+			budget = (CpuBudget){ 0 };
+		if (repeats_attempt(section, i))
+			findings[i].known = findings[i - 1].known;
+		enter_entry(section, entry, &findings[i], &budget);
 	}
+	if (text_equal(section->node, sender->name))
+		books_lose_others(section->books, &roster, sender->boot);
+	roster_save(sql, &roster);
+	return 0;
 }
 
-static void find_releases(const Intake *intake, json_t *releases)
+/* The entries from `first` on that are of the node. */
+static size_t count_of_node(const Report *report, size_t first, const char *node)
+{
+	size_t end = first;
+
+	while (end < report->count && text_equal(report->entries[end]->record.node, node))
+		end++;
+	return end - first;
+}
+
+/* Returns how many entries said nothing new. */
+static int enter_sections(Books *books, Report *report, Error *error)
+{
+	Section section = { books, .report = report };
+	bool sender_is_done = !report->node.name[0];
+	int r = 0;
+
+	for (size_t first = 0; r >= 0 && first < report->count; first += section.count) {
+		section.node = report->entries[first]->record.node;
+		section.entries = report->entries + first;
+		section.count = count_of_node(report, first, section.node);
+		sender_is_done = sender_is_done || text_equal(section.node, report->node.name);
+		r = enter_section(&section, error);
+	}
+	/* A report without records tells of a new boot too. */
+	if (r >= 0 && !sender_is_done)
+		r = enter_section(&(Section){ books, report, .node = report->node.name }, error);
+	return r < 0 ? r : (int)section.repeated;
+}
+
+static void find_releases(const Call *call, const Report *report, json_t *releases)
 {
 	AUTO_JSON json_t *hosts = allocated(json_object());
 
-	for (size_t i = 0; i < intake->count; i++) {
-		const char *slot = intake->entries[i]->record.slot;
+	for (size_t i = 0; i < report->count; i++) {
+		const char *slot = report->entries[i]->record.slot;
 
 		if (slot[0] && !json_object_get(hosts, slot_host(slot))) {
 			json_object_set_new_nocheck(hosts, slot_host(slot), json_true());
-			feed_find_releases(intake->call, slot, releases);
+			feed_find_releases(call, slot, releases);
 		}
 	}
 }
 
-static int read_head(const Call *call, NodeStatus *node, Error *error)
+static int ingest_report(Books *books, Report *report, json_t *reply, Error *error)
 {
-	const json_t *records = json_object_get(call->arguments, "records");
-	const json_t *status = json_object_get(call->arguments, "node");
+	const char *sender = report->node.name[0] ? report->node.name : report->peer->label;
+	const Call *call = books->call;
 
-	if (!json_is_array(records))
-		return fail(error, -EBADMSG, "The report has no \"records\" array");
-	if (json_array_size(records) > REPORT_RECORDS_MAX)
-		return fail(error, -E2BIG, "The report has %zu records, over the limit of %d",
-			    json_array_size(records), REPORT_RECORDS_MAX);
-	if (!status)
-		return 0;
+	find_releases(call, report, reply_add_array(reply, "releases"));
+	int repeated = enter_sections(books, report, error);
+	if (repeated < 0)
+		return repeated;
 
-	if (fields_from_json(node_status_fields, status, node, error) < 0)
-		return fail(error, -EBADMSG, "The report's \"node\": %s", error->text);
-	if (node->cores > NODE_CORES_MAX)
-		return fail(error, -EBADMSG, "A node has at most %d cores", NODE_CORES_MAX);
-	return peer_require_node(call->peer, node->name, error);
+	size_t refused = json_array_size(report->refused);
+	for (size_t i = 0; i < refused; i++) {
+		json_t *refusal = json_array_get(report->refused, i);
+
+		set_aside_add(call, sender, json_count_at(refusal, "index"),
+			      json_text_at(refusal, "record"), json_text_at(refusal, "cause"));
+		json_object_del(refusal, "record");
+	}
+	if (report->node.name[0])
+		nodes_note_report(call, &report->node, refused);
+
+	json_object_set(reply, "set_aside", report->refused);
+	json_object_set_new(reply, "accepted", json_integer((json_int_t)(report->size - refused)));
+	json_object_set_new(reply, "repeated", json_integer(repeated));
+	return 0;
+}
+
+/* This keeps out another central that has the same report. */
+static void lock_nodes(Sql *sql, Report *const *reports, size_t count)
+{
+	AUTO_FREE const char **nodes = NULL;
+	size_t node_count = 0;
+
+	for (Report *const *report = reports; report < reports + count; report++) {
+		if ((*report)->node.name[0])
+			APPEND(nodes, node_count, (*report)->node.name);
+		for (size_t i = 0; i < (*report)->count;) {
+			const char *node = (*report)->entries[i]->record.node;
+
+			APPEND(nodes, node_count, node);
+			i += count_of_node(*report, i, node);
+		}
+	}
+	books_lock_nodes(sql, nodes, node_count);
+}
+
+int ingest_reports(const Call *call, Report *const *reports, json_t *const *replies, size_t count,
+		   Error *error)
+{
+	AUTO_BOOKS Books books = { .call = call };
+	size_t refused = 0;
+
+	lock_nodes(call->sql, reports, count);
+	for (size_t i = 0; i < count; i++) {
+		int r = ingest_report(&books, reports[i], replies[i], error);
+		if (r < 0)
+			return r;
+		refused += json_array_size(reports[i]->refused);
+	}
+	if (refused > 0)
+		set_aside_trim(call);
+	books_close(&books);
+	return 0;
 }
 
 int post_report(const Call *call, json_t *reply, Error *error)
 {
-	NodeStatus node = { 0 };
-	Books books = { .call = call };
+	AUTO_REPORT Report report;
 
-	int r = read_head(call, &node, error);
-	if (r < 0)
-		return r;
-
-	__attribute__((cleanup(intake_clear))) Intake intake = {
-		.call = call,
-		.records = json_object_get(call->arguments, "records"),
-		.sender = node.name[0] ? node.name : call->peer->label,
-		.set_aside = reply_add_array(reply, "set_aside"),
-	};
-	if (node.name[0])
-		sql_lock(call->sql, node.name);
-	read_entries(&intake);
-	find_releases(&intake, reply_add_array(reply, "releases"));
-	r = look_up_entries(&intake, error);
-	if (r < 0)
-		return r;
-
-	for (size_t first = 0, i = 0; i < intake.count; i++)
-		if (ends_boot(&intake, i)) {
-			enter_boot(&intake, first, i, &books);
-			first = i + 1;
-		}
-	books_close(&books);
-
-	size_t refused = json_array_size(intake.set_aside);
-	if (refused > 0)
-		set_aside_trim(call);
-	json_object_set_new(reply, "accepted",
-			    json_integer((json_int_t)(json_array_size(intake.records) - refused)));
-	json_object_set_new(reply, "repeated", json_integer((json_int_t)intake.repeated));
-	return node.name[0] ? nodes_note_report(call, &node, refused, error) : 0;
+	int r = report_read(call->arguments, call->peer, &report, error);
+	return r < 0 ? r : ingest_reports(call, &(Report *){ &report }, &reply, 1, error);
 }

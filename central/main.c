@@ -106,6 +106,8 @@ static int central_start(Central *central, Error *error)
 	if (r >= 0)
 		r = open_desk(central, &central->desks.writing, true, error);
 	if (r >= 0)
+		r = schema_finish_upgrade(central->desks.writing.sql, error);
+	if (r >= 0)
 		r = open_desk(central, &central->desks.reading, false, error);
 	if (r >= 0 && central->site->listen[0])
 		r = serve_network(central, error);

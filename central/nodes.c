@@ -4,46 +4,11 @@
 
 #include "central/books.h"
 #include "central/feed.h"
-#include "central/records.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "policy/digest.h"
 
-typedef struct RecordList {
-	Record *records;
-	size_t count;
-} RecordList;
-
-static void take_record(void *context, const SqlRow *row)
-{
-	RecordList *list = context;
-
-	APPEND(list->records, list->count, (Record){ 0 });
-	record_from_row(row, &list->records[list->count - 1]);
-}
-
-/* The node would say so itself, unless its spool is gone. If it knows better, that still counts. */
-static int lose_jobs(const Call *call, const char *node, const char *spared_boot, Error *error)
-{
-	AUTO_FREE char *query = records_select(OPEN_RECORDS " AND node = $1 AND boot <> $2");
-	Books books = { .call = call };
-	RecordList open = { 0 };
-
-	sql_each(call->sql, take_record, &open, query, sql_text(node), sql_text(spared_boot));
-	int r = sql_wait(call->sql, error);
-	for (size_t i = 0; i < open.count; i++) {
-		Record *record = &open.records[i];
-		Record stored = *record;
-
-		*record = record_as_lost(&stored);
-		books_enter(&books, record, &stored);
-	}
-	books_close(&books);
-	free(open.records);
-	return r;
-}
-
-int nodes_note_report(const Call *call, const NodeStatus *node, size_t set_aside, Error *error)
+void nodes_note_report(const Call *call, const NodeStatus *node, size_t set_aside)
 {
 	sql_do(call->sql,
 	       "INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (name)"
@@ -52,7 +17,6 @@ int nodes_note_report(const Call *call, const NodeStatus *node, size_t set_aside
 	       sql_text(node->name), sql_text(node->version), sql_text(node->policy),
 	       sql_text(node->trouble), sql_count(node->cores), sql_count(node->jobs),
 	       sql_count(set_aside), sql_count(call->now_usec), sql_count(node->stray_seconds));
-	return lose_jobs(call, node->name, node->boot, error);
 }
 
 static void judge_node(json_t *node, const Call *call, const char *digest)
@@ -92,6 +56,21 @@ int get_nodes(const Call *call, json_t *reply, Error *error)
 	return 0;
 }
 
+static int lose_jobs(const Call *call, const char *node, Error *error)
+{
+	AUTO_BOOKS Books books = { .call = call };
+	AUTO_ROSTER Roster roster;
+
+	int r = roster_load(call->sql, node, &roster, error);
+	if (r < 0)
+		return r;
+
+	books_lose_others(&books, &roster, "");
+	roster_save(call->sql, &roster);
+	books_close(&books);
+	return 0;
+}
+
 int post_forget(const Call *call, json_t *reply, Error *error)
 {
 	uint64_t found = false;
@@ -101,10 +80,10 @@ int post_forget(const Call *call, json_t *reply, Error *error)
 	if (r < 0 || !node)
 		return r < 0 ? r : fail(error, -EINVAL, "\"node\" is missing");
 
-	sql_lock(call->sql, node);
+	books_lock_nodes(call->sql, &node, 1);
 	sql_each(call->sql, sql_take_count, &found, "DELETE FROM nodes WHERE name = $1 RETURNING 1",
 		 sql_text(node));
-	r = lose_jobs(call, node, "", error);
+	r = lose_jobs(call, node, error);
 	if (r < 0)
 		return r;
 	if (!found)

@@ -10,7 +10,6 @@ static inline uint64_t nodes_silent_before_usec(const Call *call)
 	return usec_sub(call->now_usec, 4 * REPORT_INTERVAL_USEC);
 }
 
-/* Notes that the node has reported. Jobs that were running before its last boot are lost. */
-int nodes_note_report(const Call *call, const NodeStatus *node, size_t set_aside, Error *error);
+void nodes_note_report(const Call *call, const NodeStatus *node, size_t set_aside);
 
 Handler get_nodes, post_forget;

@@ -2,38 +2,33 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "common/text.h"
 
-/* The fields that make the key come first. */
-#define KEY_FIELDS 3
+#define WITH_KEY " FROM records WHERE node = $1 AND boot = $2 AND attempt = $3"
 
-static char *column_list, *put_query;
+static char *column_list, *put_query, *find_query;
 
 /* A column for each field of a record, and two that are worked out from them. */
 static void compose_queries(void)
 {
-	AUTO_FREE char *values = NULL, *updates = NULL;
-	size_t sizes[3], count = 0;
+	AUTO_FREE char *values = NULL;
+	size_t sizes[2], count = 0;
 	FILE *column_text = allocated(open_memstream(&column_list, &sizes[0]));
 	FILE *value_text = allocated(open_memstream(&values, &sizes[1]));
-	FILE *update_text = allocated(open_memstream(&updates, &sizes[2]));
 
 	for (const Field *field = record_fields; field->key; field++) {
 		fprintf(column_text, "%s\"%s\"", count > 0 ? ", " : "", field->key);
 		fprintf(value_text, "$%zu, ", ++count);
-		if (count > KEY_FIELDS)
-			fprintf(update_text, "\"%s\" = $%zu, ", field->key, count);
 	}
 	fclose(column_text);
 	fclose(value_text);
-	fclose(update_text);
 
 	put_query = string_format(
-		"INSERT INTO records (%s, ended_usec, charged_core_seconds) VALUES (%s$%zu, $%zu)"
-		" ON CONFLICT (node, boot, attempt)"
-		" DO UPDATE SET %sended_usec = $%zu, charged_core_seconds = $%zu",
-		column_list, values, count + 1, count + 2, updates, count + 1, count + 2);
+		"INSERT INTO records (%s, ended_usec, charged_core_seconds) VALUES (%s$%zu, $%zu)",
+		column_list, values, count + 1, count + 2);
+	find_query = string_format("SELECT %s" WITH_KEY, column_list);
 }
 
 static void compose_queries_once(void)
@@ -75,10 +70,41 @@ void records_put(Sql *sql, const Record *record)
 	sql_send(sql, NULL, NULL, put_query, values, count);
 }
 
-char *records_select(const char *rest)
+void records_find(Sql *sql, const Record *record, SqlRowHandler on_row, void *context)
 {
 	compose_queries_once();
-	return string_format("SELECT %s FROM records %s", column_list, rest);
+	sql_each(sql, on_row, context, find_query, sql_text(record->node), sql_text(record->boot),
+		 sql_count(record->attempt));
+}
+
+void records_remove(Sql *sql, const Record *record)
+{
+	sql_do(sql, "DELETE" WITH_KEY, sql_text(record->node), sql_text(record->boot),
+	       sql_count(record->attempt));
+}
+
+const char *records_columns(void)
+{
+	compose_queries_once();
+	return column_list;
+}
+
+void records_ask_by_length(Sql *sql, SqlRowHandler on_row, void *context, const char *query,
+			   Period period, uint64_t extra)
+{
+	for (uint64_t digits = 1, least = USEC_PER_HOUR; least <= JOB_WALL_MAX_USEC;
+	     digits++, least *= 10)
+		sql_each(sql, on_row, context, query, sql_count(period.since_usec),
+			 sql_count(period.until_usec), sql_count(extra), sql_count(digits),
+			 sql_count(period.until_usec + 10 * least));
+}
+
+double records_part_in(const Record *record, Period period)
+{
+	uint64_t usec = MIN(record_ended_usec(record), period.until_usec) -
+			MAX(record->started_usec, period.since_usec);
+
+	return record->wall_usec > 0 ? (double)usec / (double)record->wall_usec : 1;
 }
 
 static unsigned choice_of(const Field *field, const char *text)

@@ -7,8 +7,8 @@
 static void note_expired(Sql *sql, const json_t *record)
 {
 	sql_do(sql,
-	       "INSERT INTO expired VALUES ($1, $2, $3, $4) ON CONFLICT (node, boot) DO UPDATE SET"
-	       " attempt = greatest(expired.attempt, $3), ended_usec = greatest(expired.ended_usec, $4)",
+	       "INSERT INTO expired_marks AS mark VALUES ($1, $2, $3, $4) ON CONFLICT (node, boot) DO UPDATE SET"
+	       " attempt = greatest(mark.attempt, $3), ended_usec = greatest(mark.ended_usec, $4)",
 	       sql_text(json_text_at(record, "node")), sql_text(json_text_at(record, "boot")),
 	       sql_count(json_count_at(record, "attempt")),
 	       sql_count(json_count_at(record, "ended_usec")));
@@ -52,5 +52,5 @@ int retention_sweep(Sql *sql, uint64_t now_usec, uint64_t keep_usec, Error *erro
 
 void retention_find_horizon(Sql *sql, uint64_t *usec)
 {
-	sql_each(sql, sql_take_count, usec, "SELECT max(ended_usec) + 1 FROM expired");
+	sql_each(sql, sql_take_count, usec, "SELECT max(ended_usec) + 1 FROM expired_marks");
 }

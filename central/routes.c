@@ -7,6 +7,7 @@
 #include "central/history.h"
 #include "central/ingest.h"
 #include "central/nodes.h"
+#include "central/reset.h"
 #include "central/set_aside.h"
 #include "central/usage.h"
 #include "common/text.h"

@@ -1,6 +1,7 @@
 #include "central/schema.h"
 
-#include <stddef.h>
+#include "central/books.h"
+#include "central/records.h"
 
 /* Byte order, so that both stores sort alike whatever the server's locale. */
 #define NAME "TEXT COLLATE \"C\" NOT NULL"
@@ -61,10 +62,70 @@ static const char version_1[] =
 	"  holder " NAME ", trouble " NAME ", seen_usec " COUNT ", until_usec " COUNT ");"
 	"CREATE TABLE releases ("
 	"  host " NAME ", slot " NAME ", claimed " COUNT ", PRIMARY KEY (host, slot))";
+
+static const char version_2[] =
+	/* A central of version 1 that still runs on the same PostgreSQL would miss the running jobs,
+	 * and count them again. With these names gone it fails, and then sees the new version. */
+	"ALTER TABLE expired RENAME TO expired_marks;"
+	"ALTER TABLE charges RENAME TO settled_charges;"
+
+	/* From here on `records` has only the finished jobs, and a running job has its own charge.
+	 * SQL cannot pack, so schema_finish_upgrade takes the others from this table. */
+	"CREATE TABLE unpacked AS SELECT * FROM records WHERE state <> 'finished';"
+	"CREATE INDEX unpacked_by_node ON unpacked (node);"
+	"DELETE FROM records WHERE state <> 'finished';"
+	"DROP INDEX open_records;"
+	"CREATE TABLE running ("
+	"  node " NAME " PRIMARY KEY, first_started_usec " COUNT ", jobs " NAME ");"
+	/* To compress it would take longer than all the rest of a report. */
+	"/* a line for PostgreSQL */ ALTER TABLE running ALTER jobs SET STORAGE EXTERNAL;\n"
+
+	/* It has all that totals need, so that they read no rows. */
+	"CREATE INDEX records_by_length ON records ("
+	"  (" LENGTH_CLASS "), ended_usec, started_usec, wall_usec, cpus, cpu_usec,"
+	"  charged_core_seconds, end_reason, \"group\", \"user\", node);"
+	"DROP INDEX records_by_start;"
+	"CREATE INDEX records_by_start ON records (started_usec, ended_usec)";
 /* clang-format on */
 
 const Schema central_schema = {
 	.what = "central database",
 	.application_id = 0x63677163, /* "cgqc" */
-	.steps = (const char *const[]){ version_1, NULL },
+	.steps = (const char *const[]){ version_1, version_2, NULL },
 };
+
+static void take_unpacked(void *context, const SqlRow *row)
+{
+	Roster *roster = context;
+	Record record;
+
+	record_from_row(row, &record);
+	roster_add(roster, &record);
+	roster->changed = true;
+}
+
+/* Version 1 has settled their charges so far. */
+static int pack_node(Sql *sql, const char *node, Error *error)
+{
+	AUTO_FREE char *query = string_format("DELETE FROM unpacked WHERE node = $1 RETURNING %s",
+					      records_columns());
+	AUTO_ROSTER Roster roster = { .node = node };
+
+	sql_each(sql, take_unpacked, &roster, query, sql_text(node));
+	int r = sql_wait(sql, error);
+	roster_save(sql, &roster);
+	return r;
+}
+
+int schema_finish_upgrade(Sql *sql, Error *error)
+{
+	AUTO_JSON json_t *nodes = allocated(json_array());
+
+	sql_begin(sql, true);
+	books_lock_all(sql);
+	sql_each(sql, sql_take_object, nodes, "SELECT DISTINCT node FROM unpacked");
+	int r = sql_wait(sql, error);
+	for (size_t i = 0; r >= 0 && i < json_array_size(nodes); i++)
+		r = pack_node(sql, json_text_at(json_array_get(nodes, i), "node"), error);
+	return sql_end(sql, r, error);
+}

@@ -1,6 +1,9 @@
 /* Central's tables, the same in SQLite and in PostgreSQL. */
 #pragma once
 
-#include "common/database.h"
+#include "central/sql.h"
 
 extern const Schema central_schema;
+
+/* The part of an upgrade that is not SQL. It comes after each opening, before any request. */
+int schema_finish_upgrade(Sql *sql, Error *error);

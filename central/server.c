@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 #include <stdio.h>
 
+#include "central/intake.h"
 #include "central/routes.h"
 #include "common/hash.h"
 #include "common/log.h"
@@ -29,6 +30,7 @@ struct Server {
 	sd_event_source *timeout;
 	const Tls *tls;
 	Desks *desks;
+	Intake *intake;
 	size_t body_bytes;                       /* of all open exchanges, as announced */
 	size_t body_bytes_by_peer[PEER_BUCKETS]; /* by the hash of its name */
 	bool stopping;
@@ -141,6 +143,25 @@ static void resume_exchange(void *context)
 
 	MHD_resume_connection(exchange->connection);
 	serve(exchange->server);
+}
+
+static void send_to_desk(Exchange *exchange)
+{
+	worker_submit(desk_for(exchange->server, exchange->route)->worker, work_out_answer,
+		      resume_exchange, exchange);
+}
+
+static void on_report_done(void *context, json_t *taken)
+{
+	AUTO_JSON json_t *reply = taken;
+	Exchange *exchange = context;
+
+	if (!reply) {
+		send_to_desk(exchange);
+		return;
+	}
+	exchange->answer = json_to_text(reply);
+	resume_exchange(exchange);
 }
 
 static const union MHD_ConnectionInfo *about(struct MHD_Connection *connection,
@@ -276,11 +297,15 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 		memcpy(exchange->body + exchange->received, piece, *piece_size);
 		exchange->received += *piece_size;
 		*piece_size = 0;
-	} else {
-		MHD_suspend_connection(connection);
-		worker_submit(desk_for(server, exchange->route)->worker, work_out_answer,
-			      resume_exchange, exchange);
+		return MHD_YES;
 	}
+
+	MHD_suspend_connection(connection);
+	if (exchange->route->right == RIGHT_REPORT)
+		intake_submit(server->intake, exchange->body, exchange->length, exchange->peer,
+			      exchange);
+	else
+		send_to_desk(exchange);
 	return MHD_YES;
 }
 
@@ -352,12 +377,16 @@ int server_start(sd_event *loop, int listener, const Tls *tls, Desks *desks, Ser
 	AUTO(server_stop) Server *started = NEW(Server, 1);
 
 	*started = (Server){ .tls = tls, .desks = desks };
+	int r = intake_start(loop, &desks->writing, on_report_done, &started->intake, error);
+	if (r < 0)
+		return r;
+
 	started->daemon = start_daemon(started, listener);
 	if (!started->daemon)
 		return fail(error, -EIO, "Cannot start the HTTP server");
 
 	int epoll_fd = MHD_get_daemon_info(started->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-	int r = sd_event_add_io(loop, &started->activity, epoll_fd, EPOLLIN, on_activity, started);
+	r = sd_event_add_io(loop, &started->activity, epoll_fd, EPOLLIN, on_activity, started);
 	if (r >= 0)
 		r = sd_event_add_time(loop, &started->timeout, CLOCK_MONOTONIC, 0, 1, on_timeout,
 				      started);
@@ -374,6 +403,7 @@ void server_stop(Server *server)
 		return;
 
 	server->stopping = true;
+	intake_stop(server->intake);
 	worker_drain(server->desks->reading.worker);
 	worker_drain(server->desks->writing.worker);
 	sd_event_source_disable_unref(server->activity);

@@ -1,16 +1,8 @@
 #include "central/set_aside.h"
 
-#include "common/text.h"
-
-#define EXCERPT_SIZE 4096
-
-void set_aside_add(const Call *call, const char *sender, size_t place, const json_t *record,
+void set_aside_add(const Call *call, const char *sender, size_t place, const char *excerpt,
 		   const char *cause)
 {
-	AUTO_FREE char *text = allocated(json_dumps(record, JSON_COMPACT | JSON_ENCODE_ANY));
-	char excerpt[EXCERPT_SIZE];
-
-	TEXT_COPY(excerpt, text);
 	sql_do(call->sql, "INSERT INTO set_aside VALUES ($1, $2, $3, $4, $5)",
 	       sql_count(call->now_usec), sql_count(place), sql_text(sender), sql_text(cause),
 	       sql_text(excerpt));

@@ -4,7 +4,7 @@
 #include "central/call.h"
 
 /* `place` is the record's index in its report. */
-void set_aside_add(const Call *call, const char *sender, size_t place, const json_t *record,
+void set_aside_add(const Call *call, const char *sender, size_t place, const char *excerpt,
 		   const char *cause);
 
 /* Keeps the newest 10,000. */

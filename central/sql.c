@@ -56,6 +56,12 @@ void sql_lock(Sql *sql, const char *name)
 		sql_do(sql, sql->driver->lock_query, sql_text(name));
 }
 
+void sql_lock_shared(Sql *sql, const char *name)
+{
+	if (sql->driver->shared_lock_query)
+		sql_do(sql, sql->driver->shared_lock_query, sql_text(name));
+}
+
 static size_t number_of(Sql *sql, const char *query)
 {
 	for (size_t i = 0; i < sql->query_count; i++)

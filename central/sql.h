@@ -63,6 +63,9 @@ void sql_begin(Sql *sql, bool writes);
 /* Keeps out every other transaction that locks this name, until the end of this one. */
 void sql_lock(Sql *sql, const char *name);
 
+/* The same, but for those that also only share it. */
+void sql_lock_shared(Sql *sql, const char *name);
+
 void sql_send(Sql *sql, SqlRowHandler on_row, void *context, const char *query,
 	      const SqlValue *values, size_t count);
 

@@ -12,7 +12,8 @@ typedef struct SqlDriver {
 	/* Drops all that is waiting, without a call to any handler. */
 	void (*roll_back)(void *link);
 	void (*close)(void *link);
-	const char *lock_query; /* NULL where a transaction that writes is alone anyway */
+	/* NULL where a transaction that writes is alone anyway. */
+	const char *lock_query, *shared_lock_query;
 } SqlDriver;
 
 #define SQL_QUERIES_MAX 128

@@ -256,8 +256,13 @@ static void link_close(void *context)
 }
 
 const SqlDriver postgres_driver = {
-	link_begin,     link_send,  link_wait,
-	link_roll_back, link_close, .lock_query = "SELECT pg_advisory_xact_lock(2, hashtext($1))",
+	link_begin,
+	link_send,
+	link_wait,
+	link_roll_back,
+	link_close,
+	.lock_query = "SELECT pg_advisory_xact_lock(2, hashtext($1))",
+	.shared_lock_query = "SELECT pg_advisory_xact_lock_shared(2, hashtext($1))",
 };
 
 int postgres_open(const char *connection_string, const Schema *schema, void **link, Error *error)

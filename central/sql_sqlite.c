@@ -4,8 +4,9 @@
 #include "central/sql_driver.h"
 #include "common/text.h"
 
-/* A running job's row is written again with each report, and so are its user's charges. */
-#define TUNING "PRAGMA cache_size = -262144; PRAGMA wal_autocheckpoint = 16384"
+/* Debian's build would fill with zeros each page that a node's new row leaves behind. */
+#define TUNING                                                                                     \
+	"PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 16384; PRAGMA secure_delete = FAST"
 
 typedef struct Link {
 	sqlite3 *database;
@@ -22,7 +23,7 @@ static const struct {
 	{ "least(", "min(" },
 	{ " COLLATE \"C\"", "" },
 	{ "/* in the order of its key */", "WITHOUT ROWID" },
-	{ "/* among the open ones */", "INDEXED BY open_records" },
+	{ "/* a line for PostgreSQL */", "--" },
 };
 
 static char *translate(const char *query)

@@ -1,8 +1,7 @@
 /* Sums by key, gathered in any order and then read in order. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "common/record.h"
 
 typedef enum Amount {
 	AMOUNT_BEGUN, /* these two count jobs */
@@ -10,10 +9,11 @@ typedef enum Amount {
 	AMOUNT_CPU,
 	AMOUNT_ALLOCATED,
 	AMOUNT_CHARGED,
+	AMOUNT_CORES,
 	AMOUNT_COUNT,
 } Amount;
 
-/* The key is the first three. Its texts must outlive the tally. */
+/* The key is the first three. Each text is shorter than NAME_SIZE. */
 typedef struct TallyLine {
 	const char *heading;
 	uint64_t day;
@@ -21,10 +21,14 @@ typedef struct TallyLine {
 	double amounts[AMOUNT_COUNT];
 } TallyLine;
 
+/* Sets the three amounts of time to this part of the job's. */
+void tally_line_set_usage(TallyLine *line, const Record *record, double part);
+
 typedef struct Tally {
-	TallyLine *lines;
+	TallyLine *lines; /* one for each key, with the tally's own copies of the texts */
 	size_t count;
-	size_t summed_count; /* as of the last sum */
+	json_t *places; /* of the lines, by key */
+	json_t *texts;
 } Tally;
 
 void tally_clear(Tally *tally);
@@ -32,5 +36,5 @@ void tally_clear(Tally *tally);
 
 void tally_add(Tally *tally, const TallyLine *line);
 
-/* Sorts the lines and leaves one for each key. */
-void tally_sum(Tally *tally);
+/* After this, nothing more may be added. */
+void tally_sort(Tally *tally);

@@ -8,6 +8,7 @@
 
 #include "central/records.h"
 #include "central/retention.h"
+#include "central/running.h"
 #include "central/tally.h"
 #include "common/text.h"
 #include "common/wire.h"
@@ -16,14 +17,13 @@ typedef struct Totals {
 	Sql *sql;
 	const char *kind; /* the name of a column too */
 	const Policy *policy;
+	Period period;
 	Tally tally;
-	json_t *names; /* owns the tally's texts */
 } Totals;
 
 static void totals_clear(Totals *totals)
 {
 	tally_clear(&totals->tally);
-	json_decref(totals->names);
 }
 
 /* A group that was once declared in another letter case is still the same group. */
@@ -32,12 +32,7 @@ static const char *spelling_of(const Totals *totals, const char *name)
 	const Group *group =
 		text_equal(totals->kind, "group") ? policy_find(totals->policy, name) : NULL;
 
-	if (group)
-		return group->name;
-
-	json_t *copy = allocated(json_string_nocheck(name));
-	json_array_append_new(totals->names, copy);
-	return json_string_value(copy);
+	return group ? group->name : name;
 }
 
 static void take_sums(void *context, const SqlRow *row)
@@ -46,15 +41,31 @@ static void take_sums(void *context, const SqlRow *row)
 
 	tally_add(&totals->tally, &(TallyLine){ "",
 						0,
-						spelling_of(totals, row->at[0].text),
+						row->at[0].text,
 						{ [AMOUNT_BEGUN] = row->at[1].real,
 						  [AMOUNT_CPU] = row->at[2].real,
 						  [AMOUNT_ALLOCATED] = row->at[3].real,
 						  [AMOUNT_CHARGED] = row->at[4].real } });
 }
 
+static void take_running(void *context, const Attempt *job)
+{
+	const Record *record = &job->record;
+	Totals *totals = context;
+	const char *name = text_equal(totals->kind, "group")  ? record->group
+			   : text_equal(totals->kind, "user") ? record->user
+							      : record->node;
+
+	if (record_ended_usec(record) < totals->period.since_usec)
+		return;
+
+	TallyLine line = { "", .name = name, .amounts[AMOUNT_BEGUN] = 1 };
+	tally_line_set_usage(&line, record, records_part_in(record, totals->period));
+	tally_add(&totals->tally, &line);
+}
+
 /* A job is counted in the piece where it begins, or in the period's first if it began earlier. */
-static void add_records(Totals *totals, const char *which, Period piece, bool is_first)
+static void add_records(Totals *totals, Period piece, bool is_first)
 {
 	AUTO_FREE char *query = string_format(
 		"SELECT name, sum(counted), sum(part * cpu_usec) / 1e6,"
@@ -62,14 +73,13 @@ static void add_records(Totals *totals, const char *which, Period piece, bool is
 		" FROM (SELECT \"%s\" AS name, cpu_usec, cpus, wall_usec, charged_core_seconds,"
 		"   CASE WHEN started_usec >= $3 THEN 1 ELSE 0 END AS counted,"
 		"   CASE WHEN wall_usec = 0 THEN 1 ELSE (least(ended_usec, $2) - greatest(started_usec, $1))"
-		"    / CAST(wall_usec AS DOUBLE PRECISION) END AS part"
-		"  FROM records %s AND ended_usec >= $1 AND started_usec + 0 < $2) AS jobs"
-		" GROUP BY name",
-		totals->kind, which);
+		"    / CAST(wall_usec AS DOUBLE PRECISION) END AS part" RECORDS_IN_PERIOD
+		") AS jobs GROUP BY name",
+		totals->kind);
 
 	if (piece.since_usec < piece.until_usec)
-		sql_each(totals->sql, take_sums, totals, query, sql_count(piece.since_usec),
-			 sql_count(piece.until_usec), sql_count(is_first ? 0 : piece.since_usec));
+		records_ask_by_length(totals->sql, take_sums, totals, query, piece,
+				      is_first ? 0 : piece.since_usec);
 }
 
 static void add_days(Totals *totals, Period days, bool is_first)
@@ -89,20 +99,18 @@ static uint64_t midnight_before(uint64_t usec)
 	return usec - usec % USEC_PER_DAY;
 }
 
-static void add_period(Totals *totals, Period period)
+static void add_finished(Totals *totals, Period period)
 {
 	Period days = { midnight_before(period.since_usec + USEC_PER_DAY - 1),
 			midnight_before(period.until_usec) };
 
-	add_records(totals, OPEN_RECORDS, period, true);
 	if (days.since_usec >= days.until_usec) {
-		add_records(totals, FINISHED_RECORDS, period, true);
+		add_records(totals, period, true);
 		return;
 	}
-	add_records(totals, FINISHED_RECORDS, (Period){ period.since_usec, days.since_usec }, true);
+	add_records(totals, (Period){ period.since_usec, days.since_usec }, true);
 	add_days(totals, days, days.since_usec == period.since_usec);
-	add_records(totals, FINISHED_RECORDS, (Period){ days.until_usec, period.until_usec },
-		    false);
+	add_records(totals, (Period){ days.until_usec, period.until_usec }, false);
 }
 
 /* Without its records a day cannot be split. The nearest midnight keeps periods that meet from
@@ -123,13 +131,28 @@ static json_t *view_line(const TallyLine *line)
 			 "charged_core_seconds", amounts[AMOUNT_CHARGED]);
 }
 
+static void view_totals(const Totals *totals, json_t *rows)
+{
+	AUTO_TALLY Tally respelt = { 0 };
+
+	for (size_t i = 0; i < totals->tally.count; i++) {
+		TallyLine line = totals->tally.lines[i];
+
+		line.name = spelling_of(totals, line.name);
+		tally_add(&respelt, &line);
+	}
+	tally_sort(&respelt);
+	for (size_t i = 0; i < respelt.count; i++)
+		json_array_append_new(rows, view_line(&respelt.lines[i]));
+}
+
 int get_usage(const Call *call, json_t *reply, Error *error)
 {
 	const char *by = json_object_get(call->arguments, "by")
 				 ? json_text_at(call->arguments, "by")
 				 : "group";
 	__attribute__((cleanup(totals_clear)))
-	Totals totals = { call->sql, by, call->policy, .names = allocated(json_array()) };
+	Totals totals = { call->sql, by, .policy = call->policy };
 	uint64_t horizon_usec = 0;
 	Period period;
 
@@ -145,14 +168,12 @@ int get_usage(const Call *call, json_t *reply, Error *error)
 	period = (Period){ feasible(period.since_usec, horizon_usec),
 			   feasible(period.until_usec, horizon_usec) };
 	period.until_usec = MAX(period.until_usec, period.since_usec);
-	add_period(&totals, period);
-	if (r >= 0)
-		r = sql_wait(call->sql, error);
+	totals.period = period;
+	add_finished(&totals, period);
+	if (r >= 0 && period.since_usec < period.until_usec)
+		r = running_each(call->sql, period.until_usec, take_running, &totals, error);
 
-	json_t *rows = reply_add_array(reply, "rows");
-	tally_sum(&totals.tally);
-	for (size_t i = 0; i < totals.tally.count; i++)
-		json_array_append_new(rows, view_line(&totals.tally.lines[i]));
+	view_totals(&totals, reply_add_array(reply, "rows"));
 	json_object_set_new(reply, "since", json_seconds(period.since_usec));
 	json_object_set_new(reply, "until",
 			    json_seconds(period.until_usec < END_OF_TIME_USEC ? period.until_usec

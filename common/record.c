@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 const char *const job_state_names[JOB_STATE_COUNT] = {
 	[JOB_RUNNING] = "running",
@@ -77,6 +78,13 @@ int record_from_json(const json_t *object, Record *record, Error *error)
 	if (record->state == JOB_FINISHED && record->end_reason == END_NONE)
 		return fail(error, -EBADMSG, "a finished job needs an \"end_reason\"");
 	return 0;
+}
+
+int record_compare_attempts(const Record *a, const Record *b)
+{
+	int order = strcmp(a->boot, b->boot);
+
+	return order != 0 ? order : (a->attempt > b->attempt) - (a->attempt < b->attempt);
 }
 
 double record_allocated_core_seconds(const Record *record)

@@ -79,7 +79,8 @@ typedef struct Record {
 	uint64_t processes;
 } Record;
 
-/* Spools and running jobs outlive an upgrade: a field added here must be optional to read. */
+/* Spools and running jobs outlive an upgrade: a field added here must be optional to read.
+ * Central stores running jobs by the order of these, and by the numbers of the two enums. */
 extern const Field record_fields[];
 
 json_t *record_to_json(const Record *record);
@@ -107,6 +108,9 @@ static inline uint64_t record_ended_usec(const Record *record)
 {
 	return record->started_usec + record->wall_usec;
 }
+
+/* Orders the records of one node by boot and attempt. */
+int record_compare_attempts(const Record *a, const Record *b);
 
 double record_allocated_core_seconds(const Record *record);
 
