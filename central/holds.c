@@ -2,14 +2,10 @@
 
 #define HOLDS_MAX 10000
 
-/* Word for word the condition of the index held_records, or SQLite would not use it. */
-#define HELD_RECORDS                                                                               \
-	" FROM records WHERE (end_reason NOT IN ('exited', 'lost') OR observed IS NOT NULL)"
-
-#define LET_RUN "(end_reason IS NULL OR end_reason IN ('exited', 'lost'))"
+#define HELD_RECORDS " FROM records WHERE " IS_HOLD
 #define CAUSE                                                                                      \
-	"CASE WHEN " LET_RUN " THEN observed ELSE end_reason END AS cause,"                        \
-	" CASE WHEN " LET_RUN " THEN 1 ELSE 0 END AS observed"
+	"CASE WHEN " WAS_STOPPED " THEN end_reason ELSE observed END AS cause,"                    \
+	" CASE WHEN " WAS_STOPPED " THEN 0 ELSE 1 END AS observed"
 
 int get_holds(const Call *call, json_t *reply, Error *error)
 {

@@ -20,14 +20,6 @@ static void reset_clear(Reset *reset)
 	tally_clear(&reset->nodes);
 }
 
-static bool is_within(const Group *group, const Group *ancestor)
-{
-	/* The root stands for the jobs in no group. */
-	while (ancestor->parent && group->depth > ancestor->depth)
-		group = group->parent;
-	return group == ancestor;
-}
-
 static int read_whom_to_reset(const Call *call, const Group **group, const char **user,
 			      Error *error)
 {
@@ -49,7 +41,7 @@ static bool is_for(const Reset *reset, const char *group, const char *user)
 {
 	return (!reset->user || text_equal(user, reset->user)) &&
 	       (!reset->group ||
-		is_within(policy_find_deepest(reset->call->policy, group), reset->group));
+		group_is_within(policy_find_deepest(reset->call->policy, group), reset->group));
 }
 
 static void take_settled(void *context, const SqlRow *row)

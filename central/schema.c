@@ -1,6 +1,7 @@
 #include "central/schema.h"
 
 #include "central/books.h"
+#include "central/holds.h"
 #include "central/records.h"
 
 /* Byte order, so that both stores sort alike whatever the server's locale. */
@@ -84,6 +85,7 @@ static const char version_2[] =
 	"CREATE INDEX records_by_length ON records ("
 	"  (" LENGTH_CLASS "), ended_usec, started_usec, wall_usec, cpus, cpu_usec,"
 	"  charged_core_seconds, end_reason, \"group\", \"user\", node);"
+	"CREATE INDEX held_records ON records (ended_usec) WHERE " IS_HOLD ";"
 	"DROP INDEX records_by_start;"
 	"CREATE INDEX records_by_start ON records (started_usec, ended_usec)";
 /* clang-format on */
