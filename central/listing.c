@@ -68,3 +68,18 @@ void listing_end(const Listing *listing, json_t *reply)
 
 	json_add_entries(reply, entries, COUNT_OF(entries));
 }
+
+static int compare_sorted(const void *left, const void *right)
+{
+	const Sorted *a = left, *b = right;
+
+	if (a->key != b->key)
+		return a->key < b->key ? -1 : 1;
+	return (a->index > b->index) - (a->index < b->index);
+}
+
+void sort_by_key(Sorted *items, size_t count)
+{
+	if (count > 0)
+		qsort(items, count, sizeof(Sorted), compare_sorted);
+}

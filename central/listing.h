@@ -25,6 +25,15 @@ bool listing_counts(Listing *listing);
 /* Adds "offset", "limit" and "total". */
 void listing_end(const Listing *listing, json_t *reply);
 
+/* An item of a list, and where it sorts. */
+typedef struct Sorted {
+	double key;
+	size_t index;
+} Sorted;
+
+/* The lowest key first, and then the lowest index. */
+void sort_by_key(Sorted *items, size_t count);
+
 /* Sets `*group` to NULL if the argument is not there. */
 int call_read_group(const Call *call, const char *key, const Group **group, Error *error);
 

@@ -122,7 +122,7 @@ static int central_start(Central *central, Error *error)
 	if (r < 0)
 		return r;
 
-	central->web = web_start(central->loop, central->site, &central->desks);
+	central->web = web_start(central->loop, central->site, &central->desks.reading);
 	r = sd_event_add_time(central->loop, &central->sweep_timer, CLOCK_MONOTONIC, 0,
 			      USEC_PER_MSEC, on_sweep_timer, central);
 	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "central/records.h"
+#include "central/running.h"
 
 typedef struct Loader {
 	Timeline *timeline;
@@ -25,20 +26,17 @@ static void take_day(void *context, const SqlRow *row)
 }
 
 /* Spread evenly over the job's time, as the daily totals will have it once it ends. */
-static void take_running(void *context, const SqlRow *row)
+static void take_running(void *context, const Attempt *job)
 {
+	const Record *record = &job->record;
 	const Loader *loader = context;
-	uint64_t started = (uint64_t)row->at[1].integer, ended = (uint64_t)row->at[2].integer;
-	double *days = days_of(loader, row->at[0].text);
+	double *days = days_of(loader, record->group);
 
-	for (uint64_t day = MAX(started / USEC_PER_DAY, loader->first_day);
-	     day <= MIN(ended / USEC_PER_DAY, loader->last_day); day++) {
-		uint64_t usec =
-			MIN(ended, (day + 1) * USEC_PER_DAY) - MAX(started, day * USEC_PER_DAY);
-
+	for (uint64_t day = MAX(record->started_usec / USEC_PER_DAY, loader->first_day);
+	     day <= MIN(record_ended_usec(record) / USEC_PER_DAY, loader->last_day); day++)
 		days[day - loader->first_day] +=
-			row->at[3].real * (double)usec / (double)(ended - started);
-	}
+			record_charged_core_seconds(record) *
+			records_part_in(record, (Period){ day * USEC_PER_DAY, (day + 1) * USEC_PER_DAY });
 }
 
 int timeline_load(const Call *call, size_t day_count, Timeline *timeline, Error *error)
@@ -52,10 +50,7 @@ int timeline_load(const Call *call, size_t day_count, Timeline *timeline, Error 
 		 "SELECT name, day, charged_core_seconds FROM days"
 		 " WHERE kind = 'group' AND day >= $1 AND day <= $2",
 		 sql_count(loader.first_day), sql_count(today));
-	sql_each(call->sql, take_running, &loader,
-		 "SELECT \"group\", started_usec, ended_usec, charged_core_seconds"
-		 " FROM records " OPEN_RECORDS " AND wall_usec > 0");
-	return sql_wait(call->sql, error);
+	return running_each(call->sql, END_OF_TIME_USEC, take_running, &loader, error);
 }
 
 void timeline_clear(Timeline *timeline)

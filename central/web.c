@@ -2,11 +2,12 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <microhttpd.h>
 
+#include "central/httpd.h"
 #include "central/listen.h"
 #include "central/metrics.h"
 #include "central/snapshot.h"
+#include "central/web_chart.h"
 #include "central/web_files.h"
 #include "central/web_groups.h"
 #include "central/web_pool.h"
@@ -23,9 +24,7 @@
 #define TEXT_TYPE "text/plain; charset=utf-8"
 
 struct Web {
-	struct MHD_Daemon *daemon;
-	sd_event_source *activity;
-	sd_event_source *timeout;
+	Httpd httpd;
 	const char *hosts;
 	Desk *desk;
 	Snapshot snapshot; /* the desk's thread has it */
@@ -88,18 +87,6 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
 	return queued;
 }
 
-static int serve(Web *web)
-{
-	MHD_UNSIGNED_LONG_LONG msec;
-
-	MHD_run(web->daemon);
-	if (MHD_get_timeout(web->daemon, &msec) != MHD_YES)
-		return sd_event_source_set_enabled(web->timeout, SD_EVENT_OFF);
-
-	sd_event_source_set_time_relative(web->timeout, msec * USEC_PER_MSEC);
-	return sd_event_source_set_enabled(web->timeout, SD_EVENT_ONESHOT);
-}
-
 /* On the desk's thread. */
 static void work_out_answer(void *context)
 {
@@ -132,8 +119,7 @@ static void resume_visit(void *context)
 {
 	const Visit *visit = context;
 
-	MHD_resume_connection(visit->connection);
-	serve(visit->web);
+	httpd_resume(&visit->web->httpd, visit->connection);
 }
 
 /* Against DNS rebinding, where another site points its own name at this address to have a browser
@@ -234,16 +220,6 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 	free(visit->answer);
 }
 
-static int on_activity(sd_event_source *source, int fd, uint32_t events, void *web)
-{
-	return serve(web);
-}
-
-static int on_timeout(sd_event_source *source, uint64_t now, void *web)
-{
-	return serve(web);
-}
-
 static int open_web(Web *web, sd_event *loop, const char *address, Error *error)
 {
 	int listener = listen_on_address(address, error);
@@ -251,22 +227,15 @@ static int open_web(Web *web, sd_event *loop, const char *address, Error *error)
 		return listener;
 
 	/* clang-format off */
-	web->daemon = MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME,
-		0, NULL, NULL, on_request, web,
+	struct MHD_Daemon *daemon = MHD_start_daemon(HTTPD_FLAGS, 0, NULL, NULL, on_request, web,
 		MHD_OPTION_LISTEN_SOCKET, listener,
 		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_SECONDS,
 		MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
 		MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
 		MHD_OPTION_END);
 	/* clang-format on */
-	if (!web->daemon)
-		return fail(error, -EIO, "Cannot start the HTTP server");
-
-	int epoll_fd = MHD_get_daemon_info(web->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-	int r = sd_event_add_io(loop, &web->activity, epoll_fd, EPOLLIN, on_activity, web);
-	if (r >= 0)
-		r = sd_event_add_time(loop, &web->timeout, CLOCK_MONOTONIC, 0, 1, on_timeout, web);
-	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : listener;
+	int r = httpd_attach(&web->httpd, loop, daemon, error);
+	return r < 0 ? r : listener;
 }
 
 static void log_address(Endpoint bound)
@@ -279,7 +248,7 @@ static void log_address(Endpoint bound)
 		log_warning("Web= is not on loopback: whoever can reach it sees all usage");
 }
 
-Web *web_start(sd_event *loop, const Site *site, Desks *desks)
+Web *web_start(sd_event *loop, const Site *site, Desk *desk)
 {
 	Error error;
 
@@ -288,8 +257,8 @@ Web *web_start(sd_event *loop, const Site *site, Desks *desks)
 
 	Web *web = NEW(Web, 1);
 	web->hosts = site->web_hosts;
-	web->desk = &desks->reading;
-	web->snapshot.followed = &desks->reading.policy;
+	web->desk = desk;
+	web->snapshot.followed = &desk->policy;
 
 	int listener = open_web(web, loop, site->web, &error);
 	if (listener < 0) {
@@ -308,12 +277,8 @@ void web_stop(Web *web)
 		return;
 
 	web->stopping = true;
-	if (web->daemon)
-		worker_drain(web->desk->worker);
-	sd_event_source_disable_unref(web->activity);
-	sd_event_source_disable_unref(web->timeout);
-	if (web->daemon)
-		MHD_stop_daemon(web->daemon);
+	worker_drain(web->desk->worker);
+	httpd_clear(&web->httpd);
 	snapshot_clear(&web->snapshot);
 	free(web);
 }

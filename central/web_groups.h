@@ -12,7 +12,3 @@ Handler get_page_group;
 
 /* The users of a subtree, or all that a search finds, the most charged first. */
 Handler get_page_users;
-
-/* The charges of "group", or of the pool, on each of the last "days", split among its largest
- * subgroups. */
-Handler get_page_timeline;

@@ -1,7 +1,8 @@
-# For `promtool test rules`. One sample stands for a minute.
+# For `promtool test rules`.
 rule_files: [../../units/alerts-central.yml]
 tests:
   - name: a well pool with a few holds, and a node that is away for a while
+    interval: 1m
     input_series:
       - {series: 'up{job="cgquota-central", instance="a"}', values: 1x30 0 0 1x90}
       - {series: 'cgquota_central_policy_broken{job="cgquota-central", instance="a"}', values: 0x120}
@@ -17,6 +18,7 @@ tests:
       - {expr: 'max_over_time(ALERTS{alertstate="firing"}[2h])', eval_time: 2h, exp_samples: []}
 
   - name: everything is wrong, and two centrals say so
+    interval: 1m
     input_series:
       - {series: 'up{job="cgquota-central", instance="c"}', values: 0x120}
       - {series: 'cgquota_central_policy_broken{job="cgquota-central", instance="a"}', values: 1x120}

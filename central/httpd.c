@@ -1,0 +1,55 @@
+#include "central/httpd.h"
+
+#include <errno.h>
+
+#include "common/duration.h"
+
+static int serve(Httpd *httpd)
+{
+	MHD_UNSIGNED_LONG_LONG msec;
+
+	MHD_run(httpd->daemon);
+	if (MHD_get_timeout(httpd->daemon, &msec) != MHD_YES)
+		return sd_event_source_set_enabled(httpd->timeout, SD_EVENT_OFF);
+
+	sd_event_source_set_time_relative(httpd->timeout, msec * USEC_PER_MSEC);
+	return sd_event_source_set_enabled(httpd->timeout, SD_EVENT_ONESHOT);
+}
+
+static int on_activity(sd_event_source *source, int fd, uint32_t events, void *httpd)
+{
+	return serve(httpd);
+}
+
+static int on_timeout(sd_event_source *source, uint64_t now, void *httpd)
+{
+	return serve(httpd);
+}
+
+int httpd_attach(Httpd *httpd, sd_event *loop, struct MHD_Daemon *daemon, Error *error)
+{
+	*httpd = (Httpd){ .daemon = daemon };
+	if (!daemon)
+		return fail(error, -EIO, "Cannot start the HTTP server");
+
+	int epoll_fd = MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+	int r = sd_event_add_io(loop, &httpd->activity, epoll_fd, EPOLLIN, on_activity, httpd);
+	if (r >= 0)
+		r = sd_event_add_time(loop, &httpd->timeout, CLOCK_MONOTONIC, 0, 1, on_timeout,
+				      httpd);
+	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;
+}
+
+void httpd_resume(Httpd *httpd, struct MHD_Connection *connection)
+{
+	MHD_resume_connection(connection);
+	serve(httpd);
+}
+
+void httpd_clear(Httpd *httpd)
+{
+	sd_event_source_disable_unref(httpd->activity);
+	sd_event_source_disable_unref(httpd->timeout);
+	if (httpd->daemon)
+		MHD_stop_daemon(httpd->daemon);
+}
