@@ -20,7 +20,7 @@ install-tests: test-programs
 	install -D -t $(DESTDIR)$(LIBEXECDIR)/tests $(UNIT_TESTS)
 
 test:
-	@tests/packages/install build rig central fuzz
+	@tests/packages/install build rig central web fuzz
 	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' all test-programs
 	@$(MAKE) -s $(JOBS) fuzzers
 	@tests/run $(BUILD)
