@@ -5,9 +5,10 @@
 
 /* The assembler reads the file. C gets #embed only with C23. */
 #define EMBED(name, file)                                                                          \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"central/page/" file "\"\n"             \
-		".byte 0\n.popsection");                                                           \
-	extern const char name[] __attribute__((visibility("hidden")))
+	__asm__(".pushsection .rodata\n.globl " #name "\n" \
+		#name ": .incbin \"central/page/" file "\"\n" \
+		".byte 0\n.popsection"); \
+	extern const char name[]
 
 EMBED(index_html, "index.html");
 EMBED(icon_svg, "icon.svg");

@@ -5,11 +5,11 @@ import { empty, h } from './parts.js';
 const DAY = 86400;
 const sum = numbers => numbers.reduce((a, b) => a + b, 0);
 
-// The first of 1, 2, 3, 4, 6, 8, 10, 20 and so on that is no less, since those halve well.
+// To a number that also looks round when halved.
 function roundUp(number) {
 	const scale = 10 ** Math.floor(Math.log10(number));
 
-	return scale * [1, 2, 3, 4, 6, 8, 10].find(step => step * scale >= number);
+	return scale * [1, 1.2, 1.6, 2, 3, 4, 6, 8, 10].find(step => step * scale >= number);
 }
 
 function labelOf(series, group) {

@@ -36,7 +36,7 @@ export function ranks({ first_rank, descendants }) {
 export function duration(seconds) {
 	const [size, unit] = UNITS.find(([size]) => seconds >= 2 * size) ?? UNITS.at(-1);
 
-	return `${Math.floor(Math.max(seconds, 0) / size)} ${unit}`;
+	return `${Math.floor(Math.max(seconds, 0) / size)}\u00a0${unit}`;
 }
 
 export function utcDay(seconds) {

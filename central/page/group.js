@@ -66,15 +66,12 @@ export async function groupCards(place, pool, path) {
 	const periods = ['7', '30', '90'].map(number => [`${number} d`, linkWith({ days: number }), number === days]);
 
 	return {
-		beside: [
-			group && groupCard(path, pool),
-			card(group ? 'Cores charged' : 'Cores charged in the pool', choices('Period', periods),
-				chart(timeline, path.at(-1))),
-			holds.total > 0 && card('Recent holds',
-				h('a.aside', { href: linkTo({ view: 'holds', group }) }, `Show all ${count(holds.total)}`),
-				holdsList(holds.rows, pool)),
-		],
-		below: users.total > 0 && card(group ? `Users of ${group}` : 'Users', h('span.aside', 'The most charged first'),
+		standing: group && groupCard(path, pool),
+		chart: card('Cores charged', choices('Period', periods), chart(timeline, path.at(-1))),
+		users: users.total > 0 && card(group ? `Users of ${group}` : 'Users', h('span.aside', 'The most charged first'),
 			usersTable(users.rows, !group || path.at(-1).descendants > 0), pager(users)),
+		holds: holds.total > 0 && card('Recent holds',
+			h('a.aside', { href: linkTo({ view: 'holds', group }) }, `Show all ${count(holds.total)}`),
+			holdsList(holds.rows, pool)),
 	};
 }

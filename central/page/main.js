@@ -4,7 +4,7 @@ import { groupCards } from './group.js';
 import { card, empty, h } from './parts.js';
 import { currentPlace, linkWith } from './place.js';
 import { holdsView, nodesView, notices, tiles } from './pool.js';
-import { searchCards, treeCard } from './tree.js';
+import { hasShortTree, searchCards, treeCard } from './tree.js';
 
 const REFRESH_MSEC = 30_000;
 const TYPING_MSEC = 150;
@@ -18,9 +18,12 @@ async function groupsView(place, pool) {
 		return searchCards(place);
 
 	const path = place.group ? (await ask('group', { group: place.group })).path : [];
-	const [tree, { beside, below }] = await Promise.all([treeCard(place, pool, path), groupCards(place, pool, path)]);
+	const [tree, { standing, chart, users, holds }] =
+		await Promise.all([treeCard(place, pool, path), groupCards(place, pool, path)]);
+	const short = hasShortTree(pool);
 
-	return h(`div.columns.${place.group ? 'chosen' : ''}`, h('div', tree, below), h('div', beside));
+	return h(`div.columns.${place.group ? 'chosen' : ''}`,
+		h('div', tree, short && users), h('div', standing, chart, !short && users, holds));
 }
 
 const VIEWS = new Map([

@@ -5,8 +5,8 @@ import { usersTable } from './group.js';
 import { askPart, badge, card, empty, gauge, h, pager, table } from './parts.js';
 import { linkToGroup, linkWith, redraw } from './place.js';
 
-// The top of a tree with no more groups than this starts open.
-const SMALL_TREE = 30;
+// A short tree starts with its top level open.
+export const hasShortTree = pool => pool.groups <= 30;
 
 // What the reader has opened or closed, by name.
 const opened = new Map();
@@ -46,7 +46,7 @@ async function branchRows(parent, depth, tree) {
 	const part = await askPart(`groups ${parent} ${order}`,
 		offset => ask('groups', { group: parent, order, offset, around }));
 	const rows = await Promise.all(part.rows.map(async group => {
-		const open = group.descendants > 0 && (opened.get(group.name) ?? (tree.small && depth === 0));
+		const open = group.descendants > 0 && (opened.get(group.name) ?? (tree.short && depth === 0));
 
 		return [
 			groupRow(group, group.name.split('.').at(-1), depth, toggleFor(group, open), group.name === tree.chosen),
@@ -55,7 +55,7 @@ async function branchRows(parent, depth, tree) {
 	}));
 	const more = pager(part);
 
-	return [rows, more && h('tr.more', h('td', { colspan: 6, style: { paddingLeft: `${2.4 + 1.1 * depth}em` } }, more))];
+	return [more && h('tr', h('td', { colspan: 6, style: { paddingLeft: `${2.6 + 1.1 * depth}em` } }, more)), rows];
 }
 
 // Up and down go from group to group. Right and left open and close one.
@@ -102,7 +102,7 @@ export async function treeCard(place, pool, path) {
 	for (const name of toReveal.slice(0, -1))
 		opened.set(name, true);
 	const rows = await branchRows(undefined, 0,
-		{ order: place.order, chosen: names.at(-1), toReveal, small: pool.groups <= SMALL_TREE });
+		{ order: place.order, chosen: names.at(-1), toReveal, short: hasShortTree(pool) });
 	revealed = wanted;
 
 	return card('Groups', h('span.aside', 'Rank 1 goes first'), groupsTable(place, rows),
