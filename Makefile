@@ -97,7 +97,7 @@ install: all
 	install condor/await-hold $(DESTDIR)$(LIBEXECDIR)/cgquota-await-hold
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(filter %.service,$(TEMPLATED))
 	install -D -m 644 -t $(DESTDIR)$(DATADIR) $(BUILD)/units/99-cgquota.conf \
-		units/99-cgquota-negotiator.conf
+		units/99-cgquota-negotiator.conf units/alerts-central.yml
 	install -D -m 644 -t $(DESTDIR)$(DBUSDIR) units/org.cgquota.Agent1.conf
 	install -D -m 644 units/sysusers.conf $(DESTDIR)$(SYSUSERSDIR)/cgquota.conf
 	install -d $(DESTDIR)/etc/cgquota/policy.conf.d
