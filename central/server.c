@@ -1,9 +1,9 @@
 #include "central/server.h"
 
 #include <errno.h>
-#include <microhttpd.h>
 #include <stdio.h>
 
+#include "central/httpd.h"
 #include "central/intake.h"
 #include "central/routes.h"
 #include "common/hash.h"
@@ -25,9 +25,7 @@
 #define PEER_BUCKETS 4096
 
 struct Server {
-	struct MHD_Daemon *daemon;
-	sd_event_source *activity;
-	sd_event_source *timeout;
+	Httpd httpd;
 	const Tls *tls;
 	Desks *desks;
 	Intake *intake;
@@ -95,18 +93,6 @@ static enum MHD_Result respond(struct MHD_Connection *connection, int result, ch
 	return queued;
 }
 
-static int serve(Server *server)
-{
-	MHD_UNSIGNED_LONG_LONG msec;
-
-	MHD_run(server->daemon);
-	if (MHD_get_timeout(server->daemon, &msec) != MHD_YES)
-		return sd_event_source_set_enabled(server->timeout, SD_EVENT_OFF);
-
-	sd_event_source_set_time_relative(server->timeout, msec * USEC_PER_MSEC);
-	return sd_event_source_set_enabled(server->timeout, SD_EVENT_ONESHOT);
-}
-
 static Desk *desk_for(const Server *server, const Route *route)
 {
 	return route_writes(route) ? &server->desks->writing : &server->desks->reading;
@@ -141,8 +127,7 @@ static void resume_exchange(void *context)
 {
 	const Exchange *exchange = context;
 
-	MHD_resume_connection(exchange->connection);
-	serve(exchange->server);
+	httpd_resume(&exchange->server->httpd, exchange->connection);
 }
 
 static void send_to_desk(Exchange *exchange)
@@ -340,22 +325,12 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 			    about(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
 }
 
-static int on_activity(sd_event_source *source, int fd, uint32_t events, void *server)
-{
-	return serve(server);
-}
-
-static int on_timeout(sd_event_source *source, uint64_t now, void *server)
-{
-	return serve(server);
-}
-
 static struct MHD_Daemon *start_daemon(Server *server, int listener)
 {
 	bool tls = server->tls;
 
 	/* clang-format off */
-	return MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0),
+	return MHD_start_daemon(HTTPD_FLAGS | (tls ? MHD_USE_TLS : 0),
 		0, NULL, NULL, on_request, server,
 		MHD_OPTION_LISTEN_SOCKET, listener,
 		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_SECONDS,
@@ -378,20 +353,10 @@ int server_start(sd_event *loop, int listener, const Tls *tls, Desks *desks, Ser
 
 	*started = (Server){ .tls = tls, .desks = desks };
 	int r = intake_start(loop, &desks->writing, on_report_done, &started->intake, error);
+	if (r >= 0)
+		r = httpd_attach(&started->httpd, loop, start_daemon(started, listener), error);
 	if (r < 0)
 		return r;
-
-	started->daemon = start_daemon(started, listener);
-	if (!started->daemon)
-		return fail(error, -EIO, "Cannot start the HTTP server");
-
-	int epoll_fd = MHD_get_daemon_info(started->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-	r = sd_event_add_io(loop, &started->activity, epoll_fd, EPOLLIN, on_activity, started);
-	if (r >= 0)
-		r = sd_event_add_time(loop, &started->timeout, CLOCK_MONOTONIC, 0, 1, on_timeout,
-				      started);
-	if (r < 0)
-		return fail_errno(error, r, "Cannot set up the event loop");
 
 	*server = TAKE(started);
 	return 0;
@@ -406,9 +371,6 @@ void server_stop(Server *server)
 	intake_stop(server->intake);
 	worker_drain(server->desks->reading.worker);
 	worker_drain(server->desks->writing.worker);
-	sd_event_source_disable_unref(server->activity);
-	sd_event_source_disable_unref(server->timeout);
-	if (server->daemon)
-		MHD_stop_daemon(server->daemon);
+	httpd_clear(&server->httpd);
 	free(server);
 }
