@@ -10,7 +10,7 @@ install: install-man install-completion
 # A terminal has no font for code, so that is bold. Hyphens and quotes must survive being pasted.
 $(MAN_PAGES): $(BUILD)/man/%: $(wildcard docs/*.md docs/man/*) docs/targets.mk $(BUILD)/flags
 	@mkdir -p $(@D)
-	cd docs && awk -v page=$* -f man/reshape.awk man/pages >$(abspath $@).md
+	cd docs && LC_ALL=C awk -v page=$* -f man/reshape.awk man/pages >$(abspath $@).md
 	lowdown -tman --out-no-smarty --parse-no-super --parse-no-autolink --parse-no-metadata \
 		-o $@.body $@.md
 	printf '%s\n' '.\" -*- coding: utf-8 -*-' \

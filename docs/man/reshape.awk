@@ -1,6 +1,6 @@
-# Usage, in docs/: awk -v page=cgquota.1 -f man/reshape.awk man/pages
+# Usage, in docs/: LC_ALL=C awk -v page=cgquota.1 -f man/reshape.awk man/pages
 # Prints the Markdown of one man page. The docs are written for a wide screen with links, so here a
-# table becomes a list of definitions, and a link names the man page that holds its target.
+# table becomes a list of definitions, a link names the man page that holds its target, and pictures go.
 
 BEGIN {
 	# What is left of 80 columns beside man's margin.
@@ -56,7 +56,7 @@ function where_is(target,    file) {
 	file = target
 	sub(/#.*/, "", file)
 	target = target in page_of ? page_of[target] : file in page_of ? page_of[file] : ""
-	return target == page ? "" : " (in " (target ? reference(target) : "*" file "*") ")"
+	return target == page || file !~ /\.md$/ ? "" : " (in " (target ? reference(target) : "*" file "*") ")"
 }
 
 function without_links(text,    done, link) {
@@ -87,9 +87,9 @@ function emit(line) {
 	print line
 }
 
-# The first cell is the term, with the key if it is a section. The cell that explains it comes next,
-# and then the others under their headings. A first heading that names code, as `POST`, stays.
-function take_row(line,    cells, count, i, cell, key, meaning, details) {
+# The first cell with a text is the term, and a key goes with its section. The cell that explains it
+# comes next, and then the others under their headings. A first heading that names code, as `POST`, stays.
+function take_row(line,    cells, count, i, cell, term, meaning, details) {
 	gsub(/\\\|/, "\001", line)
 	count = split(line, cells, "|") - 1
 	for (i = 2; i <= count; i++) {
@@ -99,11 +99,11 @@ function take_row(line,    cells, count, i, cell, key, meaning, details) {
 			column[i] = cell
 		else if (row == 2 || cell == "")
 			continue
-		else if (i == 2)
-			term = cell
-		else if (column[i] == "Key")
-			key = " " cell
-		else if (column[i] ~ /^(Does|Holds?|Is|Meaning)$/ || count == 3 && column[i] == "For")
+		else if (column[i] == "Section")
+			section = cell " "
+		else if (term == "")
+			term = (column[2] == "Section" ? section : "") cell
+		else if (column[i] ~ /^(Does|Holds?|Is|Meaning|Shows)$/ || count == 3 && column[i] == "For")
 			meaning = "  \n" cell
 		else
 			details = details "  \n*" column[i] ":* " cell
@@ -111,15 +111,22 @@ function take_row(line,    cells, count, i, cell, key, meaning, details) {
 	if (row == 1 && column[2] ~ /`/)
 		emit(column[2] ":")
 	if (row > 2)
-		emit("\n" term key "\n: " substr(meaning details, 4))
+		emit("\n" term "\n: " substr(meaning details, 4))
+}
+
+# The first characters of UTF-8 text. This awk may know only bytes.
+function start_of(text, count,    bytes) {
+	while (count-- > 0 && match(substr(text, bytes + 1), /^.[\200-\277]*/))
+		bytes += RLENGTH
+	return substr(text, 1, bytes)
 }
 
 # Wide output is cut, as on a terminal, and a wide command is folded before an option.
 function narrowed(line) {
-	if (length(line) <= EXAMPLE_WIDTH)
+	if (start_of(line, EXAMPLE_WIDTH) == line)
 		return line
-	if (fence == "```console" && line !~ /^\$ /)
-		return substr(line, 1, EXAMPLE_WIDTH - 3) "..."
+	if (fence ~ /^```(console|text)$/ && line !~ /^[$>] /)
+		return start_of(line, EXAMPLE_WIDTH - 3) "..."
 	if (fence == "```sh" && match(substr(line, 1, EXAMPLE_WIDTH), /^[^#'"]+ [^#'"]*[^ ] --/))
 		return substr(line, 1, RLENGTH - 2) "\\\n" narrowed("    " substr(line, RLENGTH - 1))
 	return line
@@ -160,7 +167,7 @@ function copy(source,    part, line, wanted, found) {
 			take_heading(line)
 		else if (row)
 			take_row(without_links(line))
-		else
+		else if (line !~ /^!\[/)
 			emit(without_links(line))
 	}
 	close(current_file)

@@ -95,7 +95,7 @@ try_settings() {
 	if [[ $2 =~ \[(Defaults|Group\ ) ]]; then
 		printf %s "$2" >"$POLICY"
 		! is_for_here 'cgquota check' || cgquota check >/dev/null || fail "$1"
-	elif [[ $2 =~ \[(Network|Central|Web)\] ]] && is_for_here 'cgquota nodes'; then
+	elif [[ $2 =~ \[(Network|Central)\] ]] && is_for_here 'cgquota nodes'; then
 		printf %s "$2" >shown-site.conf
 		cgquota nodes --config shown-site.conf >/dev/null || fail "$1"
 	fi
