@@ -21,6 +21,7 @@ int get_hold_counts(const Call *call, json_t *reply, Error *error)
 	sql_each(call->sql, sql_take_object, reply_add_array(reply, "rows"),
 		 "SELECT " CAUSE ", count(*) FILTER (WHERE ended_usec >= $1) AS last_hour,"
 		 " count(*) AS last_day" HELD_RECORDS " AND ended_usec >= $2 GROUP BY 1, 2",
-		 sql_count(call->now_usec - USEC_PER_HOUR), sql_count(call->now_usec - USEC_PER_DAY));
+		 sql_count(call->now_usec - USEC_PER_HOUR),
+		 sql_count(call->now_usec - USEC_PER_DAY));
 	return sql_wait(call->sql, error);
 }

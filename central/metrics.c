@@ -100,7 +100,8 @@ static void write_groups(Metrics *metrics, const Policy *policy, const json_t *r
 	const Group *chosen[GROUPS_SHOWN_MAX];
 	size_t count = choose_groups(policy, chosen);
 
-	write_gauge(metrics, NAME("groups_left_out"), "The groups that have no metrics of their own.",
+	write_gauge(metrics, NAME("groups_left_out"),
+		    "The groups that have no metrics of their own.",
 		    (double)(policy->group_count - count));
 	for (size_t family = 0; family < COUNT_OF(group_families); family++) {
 		metrics_family(metrics, METRIC_GAUGE, group_families[family].name,

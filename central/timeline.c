@@ -36,7 +36,8 @@ static void take_running(void *context, const Attempt *job)
 	     day <= MIN(record_ended_usec(record) / USEC_PER_DAY, loader->last_day); day++)
 		days[day - loader->first_day] +=
 			record_charged_core_seconds(record) *
-			records_part_in(record, (Period){ day * USEC_PER_DAY, (day + 1) * USEC_PER_DAY });
+			records_part_in(record,
+					(Period){ day * USEC_PER_DAY, (day + 1) * USEC_PER_DAY });
 }
 
 int timeline_load(const Call *call, size_t day_count, Timeline *timeline, Error *error)
@@ -45,7 +46,7 @@ int timeline_load(const Call *call, size_t day_count, Timeline *timeline, Error 
 	Loader loader = { timeline, call->policy, today + 1 - day_count, today };
 
 	*timeline = (Timeline){ call->now_usec, day_count,
-				NEW(double, call->policy->group_count * day_count) };
+				NEW(double, call->policy->group_count *day_count) };
 	sql_each(call->sql, take_day, &loader,
 		 "SELECT name, day, charged_core_seconds FROM days"
 		 " WHERE kind = 'group' AND day >= $1 AND day <= $2",

@@ -262,8 +262,9 @@ Web *web_start(sd_event *loop, const Site *site, Desk *desk)
 
 	int listener = open_web(web, loop, site->web, &error);
 	if (listener < 0) {
-		log_warning("Going on without the web page and the metrics. See Web= in site.conf. %s",
-			    error.text);
+		log_warning(
+			"Going on without the web page and the metrics. See Web= in site.conf. %s",
+			error.text);
 		web_stop(web);
 		return NULL;
 	}

@@ -42,7 +42,8 @@ static void add_largest(json_t *views, const Series *series, size_t count, size_
 
 	for (size_t i = 0; i < count && order[i].key < 0; i++)
 		if (i < SERIES_MAX)
-			json_array_append_new(views, view_series(&series[order[i].index], day_count));
+			json_array_append_new(views,
+					      view_series(&series[order[i].index], day_count));
 		else
 			series_add(&rest, series[order[i].index].days, day_count);
 	if (rest.total > 0)

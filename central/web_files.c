@@ -5,9 +5,9 @@
 
 /* The assembler reads the file. C gets #embed only with C23. */
 #define EMBED(name, file)                                                                          \
-	__asm__(".pushsection .rodata\n.globl " #name "\n" \
-		#name ": .incbin \"central/page/" file "\"\n" \
-		".byte 0\n.popsection"); \
+	__asm__(".pushsection .rodata\n.globl " #name "\n" #name ": .incbin \"central/page/" file  \
+		"\"\n"                                                                             \
+		".byte 0\n.popsection");                                                           \
 	extern const char name[]
 
 EMBED(index_html, "index.html");

@@ -84,8 +84,7 @@ int get_page_groups(const Call *call, json_t *reply, Error *error)
 		const Group *group = call->policy->groups[i];
 
 		if (is_listed(&listing, group))
-			APPEND(found, count,
-			       ((Sorted){ key_of(call, standings, group), i }));
+			APPEND(found, count, ((Sorted){ key_of(call, standings, group), i }));
 	}
 	sort_by_key(found, count);
 
@@ -94,9 +93,9 @@ int get_page_groups(const Call *call, json_t *reply, Error *error)
 			listing.offset = i - i % listing.limit;
 	for (size_t i = 0; i < count; i++)
 		if (listing_counts(&listing))
-			json_array_append_new(
-				listing.rows,
-				view_group(call->policy, standings, call->policy->groups[found[i].index]));
+			json_array_append_new(listing.rows,
+					      view_group(call->policy, standings,
+							 call->policy->groups[found[i].index]));
 	listing_end(&listing, reply);
 	return 0;
 }
@@ -137,7 +136,8 @@ int get_page_users(const Call *call, json_t *reply, Error *error)
 		const json_t *user = json_array_get(users, i);
 
 		if (listing_finds(&listing, json_text_at(user, "user")) &&
-		    listing_covers(&listing, policy_find(call->policy, json_text_at(user, "group"))))
+		    listing_covers(&listing,
+				   policy_find(call->policy, json_text_at(user, "group"))))
 			APPEND(found, count, ((Sorted){ key_by_use(user), i }));
 	}
 	sort_by_key(found, count);

@@ -90,9 +90,11 @@ function refresh() {
 	draw();
 }
 
-// A refresh would take away what the reader is about to copy.
+// A refresh would take away text that is selected, or the day that the keys have picked.
 function refreshIfIdle() {
-	if (!document.hidden && main.ariaBusy === 'false' && getSelection().type !== 'Range')
+	const reading = getSelection().type === 'Range' || main.querySelector(':focus-visible > .picked');
+
+	if (!document.hidden && main.ariaBusy === 'false' && !reading)
 		refresh();
 }
 
@@ -111,16 +113,20 @@ async function arrive() {
 
 let typing;
 
+function searchNow() {
+	clearTimeout(typing);
+	history.replaceState(null, '', linkWith({ search: search.value.trim() }));
+	return draw();
+}
+
 search.addEventListener('input', () => {
 	clearTimeout(typing);
-	typing = setTimeout(() => {
-		history.replaceState(null, '', linkWith({ search: search.value.trim() }));
-		draw();
-	}, TYPING_MSEC);
+	typing = setTimeout(searchNow, TYPING_MSEC);
 });
-search.addEventListener('keydown', event => {
+search.addEventListener('keydown', async event => {
 	if (event.key === 'Enter' || event.key === 'ArrowDown') {
 		event.preventDefault();
+		await searchNow();
 		main.querySelector('tbody a, li a')?.focus();
 	}
 });

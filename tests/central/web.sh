@@ -118,10 +118,9 @@ visit() {
 	in_page true >/dev/null
 }
 
+# In one step, since the page may draw itself again at any time.
 click() {
-	local element
-	element=$(webdriver POST /element "$(jq -nc --arg selector "$1" '{using: "css selector", value: $selector}')" | jq -r '.[]')
-	webdriver POST "/element/$element/click" '{}' >/dev/null
+	in_page "(([element]) => { element.focus(); element.click() })(all(\`$1\`))" >/dev/null
 }
 
 # press KEY...: each is Enter or the direction of an arrow, or else text to type.
@@ -129,6 +128,7 @@ press() {
 	webdriver POST /actions "$(jq -nc '{actions: [{type: "key", id: "keyboard", actions: [$ARGS.positional[] |
 		{Enter: "\ue007", Left: "\ue012", Up: "\ue013", Right: "\ue014", Down: "\ue015"}[.] // split("")[] |
 		{type: ("keyDown", "keyUp"), value: .}]}]}' --args "$@")" >/dev/null
+	in_page true >/dev/null
 }
 
 screenshot() {
