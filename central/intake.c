@@ -2,8 +2,8 @@
 
 #include <sys/queue.h>
 
+#include "central/arena.h"
 #include "central/ingest.h"
-#include "central/routes.h"
 
 /* One is parsed while the other is written. The rest wait as text, which is smaller. */
 #define BATCHES_MAX 2
@@ -48,10 +48,10 @@ static void parse_batch(void *context)
 
 	for (size_t i = 0; i < batch->count; i++) {
 		Parcel *parcel = batch->parcels[i];
-		AUTO_JSON json_t *body = NULL;
+		AUTO_ARENA Arena arena;
+		const json_t *body = arena_parse(&arena, parcel->body, parcel->length);
 
-		if (route_parse_body(parcel->body, parcel->length, &body, &ignored) < 0 ||
-		    report_read(body, parcel->peer, &parcel->report, &ignored) < 0)
+		if (!body || report_read(body, parcel->peer, &parcel->report, &ignored) < 0)
 			continue;
 		parcel->reply = allocated(json_object());
 		batch->reports[batch->report_count] = &parcel->report;

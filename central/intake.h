@@ -7,7 +7,8 @@
 typedef struct Intake Intake;
 
 /* On the loop. It takes the reply, whose report is on disk. The reply is NULL if the report is
- * wrong as a whole or the store has failed: the desk will say why, if it gets the report alone. */
+ * not strictly JSON or is wrong as a whole, or if the store has failed. Then the report must go to
+ * the desk by itself, which takes what can be taken, or says why not. */
 typedef void IntakeDone(void *context, json_t *reply);
 
 int intake_start(sd_event *loop, Desk *writing, IntakeDone *done, Intake **intake, Error *error);

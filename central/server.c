@@ -24,6 +24,10 @@
 #define BODY_BYTES_OF_ONE_PEER_MAX (2 * REPORT_BYTES_MAX)
 #define PEER_BUCKETS 4096
 
+/* libmicrohttpd asks to be run again at once for as long as any client is halfway through its
+ * handshake. Without a pause now and then, one slow client would keep a core busy. */
+#define QUIET_RUNS_MAX 16
+
 struct Server {
 	struct MHD_Daemon *daemon;
 	sd_event_source *activity;
@@ -33,6 +37,7 @@ struct Server {
 	Intake *intake;
 	size_t body_bytes;                       /* of all open exchanges, as announced */
 	size_t body_bytes_by_peer[PEER_BUCKETS]; /* by the hash of its name */
+	unsigned quiet_runs; /* since a request last moved on, or the last pause */
 	bool stopping;
 };
 
@@ -103,6 +108,10 @@ static int serve(Server *server)
 	if (MHD_get_timeout(server->daemon, &msec) != MHD_YES)
 		return sd_event_source_set_enabled(server->timeout, SD_EVENT_OFF);
 
+	if (msec == 0 && ++server->quiet_runs == QUIET_RUNS_MAX) {
+		server->quiet_runs = 0;
+		msec = 1;
+	}
 	sd_event_source_set_time_relative(server->timeout, msec * USEC_PER_MSEC);
 	return sd_event_source_set_enabled(server->timeout, SD_EVENT_ONESHOT);
 }
@@ -282,6 +291,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	Exchange *exchange = *state;
 	Server *server = context;
 
+	server->quiet_runs = 0;
 	if (!exchange) {
 		exchange = *state = NEW(Exchange, 1);
 		*exchange = (Exchange){ server, .connection = connection };
