@@ -40,7 +40,7 @@ static int sort_value(char c)
 
 int group_name_compare(const char *a, const char *b)
 {
-	while (*a && sort_value(*a) == sort_value(*b)) {
+	while (*a && (*a == *b || sort_value(*a) == sort_value(*b))) {
 		a++;
 		b++;
 	}
@@ -98,18 +98,20 @@ const Group *policy_find(const Policy *policy, const char *name)
 
 const Group *policy_find_deepest(const Policy *policy, const char *name)
 {
-	const Group *deepest = policy_root(policy);
+	const Group *deepest = find_declared(policy, name);
 	char prefix[GROUP_NAME_MAX + 1];
 
-	for (size_t length = 0; length <= GROUP_NAME_MAX; length++) {
+	if (deepest)
+		return deepest;
+
+	deepest = policy_root(policy);
+	for (size_t length = 0; length <= GROUP_NAME_MAX && name[length]; length++) {
 		prefix[length] = '\0';
-		if (name[length] == '.' || name[length] == '\0') {
+		if (name[length] == '.') {
 			const Group *group = find_declared(policy, prefix);
 			if (!group)
 				break;
 			deepest = group;
-			if (name[length] == '\0')
-				break;
 		}
 		prefix[length] = name[length];
 	}

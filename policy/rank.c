@@ -22,9 +22,14 @@ double decay_spread(uint64_t age_usec, uint64_t span_usec, uint64_t half_life_us
 typedef struct Sibling {
 	const Group *group;
 	bool own_jobs;
-	double share;
-	double charge;
+	bool has_share;
+	double load; /* its charge over its share, or without one its charge */
 } Sibling;
+
+static Sibling sibling_of(const Group *group, bool own_jobs, double share, double charge)
+{
+	return (Sibling){ group, own_jobs, share > 0, share > 0 ? charge / share : charge };
+}
 
 static int compare_numbers(double a, double b)
 {
@@ -34,26 +39,24 @@ static int compare_numbers(double a, double b)
 static int compare_siblings(const void *left, const void *right)
 {
 	const Sibling *a = left, *b = right;
-	int order = compare_numbers(a->share <= 0, b->share <= 0);
+	int order = b->has_share - a->has_share;
 
 	if (order == 0)
-		order = a->share > 0 ? compare_numbers(a->charge / a->share, b->charge / b->share)
-				     : compare_numbers(a->charge, b->charge);
+		order = compare_numbers(a->load, b->load);
 	return order != 0 ? order
 			  : compare_numbers((double)a->group->index, (double)b->group->index);
 }
 
-static void rank_subtree(const Group *group, GroupStanding *standings, size_t *last_rank)
+/* `siblings` has room for this level and for all that are below it. */
+static void rank_subtree(const Group *group, GroupStanding *standings, Sibling *siblings,
+			 size_t *last_rank)
 {
-	AUTO_FREE Sibling *siblings = NULL;
-	size_t count = 0;
+	size_t count = 1;
 
-	APPEND(siblings, count,
-	       ((Sibling){ group, true, group->own_share, standings[group->index].own_charge }));
+	siblings[0] = sibling_of(group, true, group->own_share, standings[group->index].own_charge);
 	for (const Group *child = group->first_child; child; child = child->next_sibling)
-		APPEND(siblings, count,
-		       ((Sibling){ child, false, child->pool_share,
-				   standings[child->index].charge }));
+		siblings[count++] =
+			sibling_of(child, false, child->pool_share, standings[child->index].charge);
 	qsort(siblings, count, sizeof(Sibling), compare_siblings);
 
 	for (size_t i = 0; i < count; i++) {
@@ -62,82 +65,105 @@ static void rank_subtree(const Group *group, GroupStanding *standings, size_t *l
 		if (siblings[i].own_jobs)
 			standings[group->index].rank = ++*last_rank;
 		else
-			rank_subtree(siblings[i].group, standings, last_rank);
+			rank_subtree(siblings[i].group, standings, siblings + count, last_rank);
 	}
 }
 
 static int compare_users_by_name(const void *left, const void *right)
 {
-	const UserStanding *a = left, *b = right;
-
-	if (a->group != b->group)
-		return a->group->index < b->group->index ? -1 : 1;
-	return strcmp(a->user, b->user);
+	return strcmp(((const UserStanding *)left)->user, ((const UserStanding *)right)->user);
 }
 
 static int compare_users_by_charge(const void *left, const void *right)
 {
 	const UserStanding *a = left, *b = right;
-	int order = 0;
+	int order = compare_numbers(a->charge * a->factor, b->charge * b->factor);
 
-	if (a->group == b->group) {
-		order = compare_numbers(a->charge * a->factor, b->charge * b->factor);
-		if (order == 0)
-			order = compare_numbers(a->factor, b->factor);
-	}
+	if (order == 0)
+		order = compare_numbers(a->factor, b->factor);
 	return order != 0 ? order : compare_users_by_name(left, right);
 }
 
-static size_t merge_users(UserStanding *users, size_t count)
+/* Merges the entries of one group that name the same user, and orders them. Returns their count. */
+static size_t order_users(UserStanding *users, size_t count)
 {
-	size_t merged = 0;
+	size_t merged = 1;
+
+	if (count < 2)
+		return count;
 
 	qsort(users, count, sizeof(UserStanding), compare_users_by_name);
-	for (size_t i = 0; i < count; i++) {
-		if (merged > 0 && compare_users_by_name(&users[merged - 1], &users[i]) == 0) {
+	for (size_t i = 1; i < count; i++) {
+		if (compare_users_by_name(&users[merged - 1], &users[i]) == 0) {
 			users[merged - 1].charge += users[i].charge;
 			users[merged - 1].running_cores += users[i].running_cores;
 		} else {
 			users[merged++] = users[i];
 		}
 	}
+	qsort(users, merged, sizeof(UserStanding), compare_users_by_charge);
 	return merged;
 }
 
-static void rank_users(const Policy *policy, const GroupStanding *standings, UserStanding *users,
-		       size_t count)
+/* The users are dealt out to their groups first, so that only those of one group are ever compared.
+ * Sets each group's own charge, and its count in `sizes`. Returns the count of all. */
+static size_t order_by_group(const Policy *policy, UserStanding *users, size_t count,
+			     GroupStanding *standings, size_t *sizes)
+{
+	AUTO_FREE UserStanding *dealt = NEW(UserStanding, count);
+	AUTO_FREE size_t *ends = NEW(size_t, policy->group_count);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++)
+		sizes[users[i].group->index]++;
+	for (size_t i = 1; i < policy->group_count; i++)
+		ends[i] = ends[i - 1] + sizes[i - 1];
+	for (size_t i = 0; i < count; i++)
+		dealt[ends[users[i].group->index]++] = users[i];
+
+	for (size_t i = 0; i < policy->group_count; i++) {
+		UserStanding *first = dealt + ends[i] - sizes[i];
+
+		sizes[i] = order_users(first, sizes[i]);
+		for (size_t j = 0; j < sizes[i]; j++) {
+			standings[i].own_charge += first[j].charge;
+			users[kept++] = first[j];
+		}
+	}
+	return kept;
+}
+
+static void rank_users(const Policy *policy, const GroupStanding *standings, const size_t *sizes,
+		       UserStanding *users)
 {
 	/* By group rank: first how many users each has, then how many go before them. */
 	AUTO_FREE size_t *ahead = NEW(size_t, policy->group_count + 2);
 
-	for (size_t i = 0; i < count; i++)
-		ahead[standings[users[i].group->index].rank + 1]++;
+	for (size_t i = 0; i < policy->group_count; i++)
+		ahead[standings[i].rank + 1] = sizes[i];
 	for (size_t rank = 1; rank <= policy->group_count; rank++)
 		ahead[rank] += ahead[rank - 1];
 
-	qsort(users, count, sizeof(UserStanding), compare_users_by_charge);
-	for (size_t i = 0; i < count; i++)
-		users[i].rank = ++ahead[standings[users[i].group->index].rank];
+	for (size_t i = 0; i < policy->group_count; i++)
+		for (size_t j = 1; j <= sizes[i]; j++)
+			users++->rank = ahead[standings[i].rank] + j;
 }
 
 GroupStanding *rank_standings(const Policy *policy, UserStanding *users, size_t *user_count)
 {
 	GroupStanding *standings = NEW(GroupStanding, policy->group_count);
+	AUTO_FREE size_t *sizes = NEW(size_t, policy->group_count);
+	AUTO_FREE Sibling *room = NEW(Sibling, policy->group_count + GROUP_DEPTH_MAX + 1);
 	size_t last_rank = 0;
 
-	if (*user_count > 0)
-		*user_count = merge_users(users, *user_count);
-	for (size_t i = 0; i < *user_count; i++)
-		standings[users[i].group->index].own_charge += users[i].charge;
-
+	*user_count = order_by_group(policy, users, *user_count, standings, sizes);
 	for (size_t i = policy->group_count; i-- > 0;) {
 		standings[i].charge += standings[i].own_charge;
 		if (i > 0)
 			standings[policy->groups[i]->parent->index].charge += standings[i].charge;
 	}
 
-	rank_subtree(policy_root(policy), standings, &last_rank);
-	if (*user_count > 0)
-		rank_users(policy, standings, users, *user_count);
+	rank_subtree(policy_root(policy), standings, room, &last_rank);
+	rank_users(policy, standings, sizes, users);
 	return standings;
 }

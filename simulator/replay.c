@@ -178,17 +178,25 @@ static void serve_group(Replay *replay, const Group *group, double limit)
 }
 
 /* Each group in its turn may go `extra` cores past the whole cores of its allotment. */
+static double limit_of(const Replay *replay, size_t group, double extra)
+{
+	return floor(replay->bids[group].allotted + CORES_ROUNDING) + extra;
+}
+
 static void run_round(Replay *replay, double extra)
 {
+	Group *const *groups = replay->policy->groups;
+
+	replay->group_turns.count = 0;
 	for (size_t i = 0; i < replay->policy->group_count; i++)
-		if (!SLIST_EMPTY(&replay->groups[i].waiting))
+		if (!SLIST_EMPTY(&replay->groups[i].waiting) &&
+		    may_grow(replay, groups[i], limit_of(replay, i, extra)))
 			heap_push(&replay->group_turns, replay->bids[i].place, i);
 
-	while (replay->group_turns.count > 0) {
+	while (replay->group_turns.count > 0 && replay->held[0] < replay->workload->cores) {
 		size_t i = heap_pop(&replay->group_turns);
 
-		serve_group(replay, replay->policy->groups[i],
-			    floor(replay->bids[i].allotted + CORES_ROUNDING) + extra);
+		serve_group(replay, groups[i], limit_of(replay, i, extra));
 	}
 }
 
