@@ -267,6 +267,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	Exchange *exchange = *state;
 	Server *server = context;
 
+	server->httpd.quiet_runs = 0;
 	if (!exchange) {
 		exchange = *state = NEW(Exchange, 1);
 		*exchange = (Exchange){ server, .connection = connection };
