@@ -1,5 +1,7 @@
 /* cgquota-central: collects the nodes' records and ranks the pool's groups and users. */
 #include <errno.h>
+#include <inttypes.h>
+#include <systemd/sd-daemon.h>
 
 #include "central/listen.h"
 #include "central/retention.h"
@@ -145,6 +147,8 @@ int main(int argc, char **argv)
 		argc, argv);
 	service_choose_log();
 
+	/* The upgrade of a large database may take longer than systemd would wait. */
+	sd_notifyf(false, "EXTEND_TIMEOUT_USEC=%" PRIu64, USEC_PER_DAY);
 	if (central_start(&central, &error) < 0)
 		return service_fail(&error);
 	return service_run(central.loop);

@@ -4,9 +4,11 @@
 #include "central/sql_driver.h"
 #include "common/text.h"
 
-/* Debian's build would fill with zeros each page that a node's new row leaves behind. */
-#define TUNING                                                                                     \
-	"PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 16384; PRAGMA secure_delete = FAST"
+/* Debian's build would fill with zeros each page that a node's new row leaves behind. An upgrade
+ * leaves a log far larger than any that follows. */
+#define TUNING \
+	"PRAGMA cache_size = -32768; PRAGMA secure_delete = FAST;" \
+	"PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 134217728"
 
 typedef struct Link {
 	sqlite3 *database;

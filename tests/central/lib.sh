@@ -123,9 +123,14 @@ make_report() {
 	} | '"${4-.}"']}'
 }
 
-# bill NAME: posts standard input to that central's socket.
+# post NAME: sends standard input to that central's socket as a report, and prints the answer.
+post() {
+	curl -sS --unix-socket "$1.socket" --data-binary @- http://localhost/v1/reports
+}
+
+# bill NAME: the same, for a report that must be taken whole.
 bill() {
-	assert_contains "$(curl -sS --unix-socket "$1.socket" --data-binary @- http://localhost/v1/reports)" '"set_aside":[]'
+	assert_contains "$(post "$1")" '"set_aside":[]'
 }
 
 # total NAME KEY

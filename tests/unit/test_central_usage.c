@@ -58,6 +58,25 @@ static void any_period_has_what_a_plain_sum_of_the_records_has(void **state)
 	}
 }
 
+static void a_job_of_any_length_counts_in_an_hour_at_its_start(void **state)
+{
+	double count = 0;
+
+	for (uint64_t hours = 10; hours <= 10000; hours *= 10)
+		for (uint64_t seconds = 3600 * hours - 1; seconds <= 3600 * hours; seconds++) {
+			Record record = job_after((uint64_t)++count, seconds, true);
+			report_one(&record);
+		}
+	Record longest = job_after((uint64_t)++count, JOB_WALL_MAX_USEC / USEC_PER_SEC, true);
+	report_one(&longest);
+
+	assert_near(total_in("jobs", 0, 1), count);
+	assert_within(total_in("allocated_core_seconds", 1, 1 + USEC_PER_HOUR), 3600 * count, 1e-3);
+
+	const json_t *sums = json_array_get(json_object_get(ask(PATH_SUMMARY, NULL), "rows"), 0);
+	assert_near(json_number_at(sums, "jobs"), count);
+}
+
 static void sweep(uint64_t keep_usec)
 {
 	int r;
@@ -123,12 +142,14 @@ static void pages_hold_each_record_of_the_period_once(void **state)
 {
 	AUTO_JSON json_t *seen = json_object();
 	size_t pages = 0, count = 0;
+	uint64_t last_start_usec = 0;
 
-	for (uint64_t batch = 0; batch < 6; batch++) {
+	for (uint64_t batch = 0; batch < 16; batch++) {
 		json_t *records = json_array();
 		for (uint64_t i = 1; i <= 1000; i++) {
-			Record record = job_after(1000 * batch + i, i == 1 ? 9999 : 0, true);
+			Record record = job_after(1000 * batch + i, i == 1 ? 9999 : 0, i % 4 == 1);
 			record.started_usec = record.id / 7 * USEC_PER_SEC;
+			record.node[0] = (char)('z' - batch);
 			json_array_append_new(records, record_to_json(&record));
 		}
 		report(records);
@@ -143,7 +164,11 @@ static void pages_hold_each_record_of_the_period_once(void **state)
 		for (size_t i = 0; i < json_array_size(records); i++, count++) {
 			AUTO_FREE char *id = string_format(
 				"%.0f", json_number_at(json_array_get(records, i), "id"));
+			uint64_t start_usec = json_count_at(json_array_get(records, i), "started_usec");
+
 			json_object_set_new(seen, id, json_true());
+			assert_true(start_usec >= last_start_usec);
+			last_start_usec = start_usec;
 		}
 		AUTO_FREE char *from = string_format("%lld", next);
 		arguments = next ? json_pack("{ss ss}", "since_usec", "1000000", "page_usec", from)
@@ -151,9 +176,9 @@ static void pages_hold_each_record_of_the_period_once(void **state)
 		pages++;
 	}
 	/* Jobs 2 to 6 were over before the period. */
-	assert_int_equal(count, 5995);
+	assert_int_equal(count, 15995);
 	assert_int_equal(json_object_size(seen), count);
-	assert_int_equal(pages, 2);
+	assert_int_equal(pages, 4);
 }
 
 static void a_group_is_one_row_whatever_case_it_was_declared_in(void **state)
@@ -171,6 +196,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		on_bench(any_period_has_what_a_plain_sum_of_the_records_has),
+		on_bench(a_job_of_any_length_counts_in_an_hour_at_its_start),
 		on_bench(old_records_go_and_their_daily_totals_stay),
 		on_bench(a_replay_after_retention_is_set_aside_and_a_backlog_is_not),
 		on_bench(a_lost_job_outlasts_retention_and_counts_once_when_it_is_found),
