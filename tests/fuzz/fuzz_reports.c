@@ -167,7 +167,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!policy)
 		policy = example_policy();
 
-	Call call = { NULL, &peer, empty_store(), policy, &no_error, USEC_PER_DAY };
+	Call call = { NULL, &peer, empty_store(), policy, &no_error, .now_usec = USEC_PER_DAY };
 	for (size_t count = 0, at = 0; count < REQUESTS_MAX && at < size; count++) {
 		const uint8_t *end = memchr(data + at, '\n', size - at);
 		size_t length = end ? (size_t)(end - data) - at : size - at;

@@ -63,7 +63,7 @@ static int call(const char *path, json_t *taken)
 
 	sql_begin(bench.sql, route_writes(route));
 	int r = route->handler(&(Call){ arguments, &bench.peer, bench.sql, bench.policy,
-					&(Error){ "" }, bench.now_usec },
+					&(Error){ "" }, .now_usec = bench.now_usec },
 			       last_reply, &bench.error);
 	return sql_end(bench.sql, r, &bench.error);
 }
