@@ -4,6 +4,10 @@
 
 #include "common/duration.h"
 
+/* libmicrohttpd asks to be run again at once for as long as any client is halfway through its
+ * handshake. Without a pause now and then, one slow client would keep a core busy. */
+#define QUIET_RUNS_MAX 16
+
 static int serve(Httpd *httpd)
 {
 	MHD_UNSIGNED_LONG_LONG msec;
@@ -12,6 +16,10 @@ static int serve(Httpd *httpd)
 	if (MHD_get_timeout(httpd->daemon, &msec) != MHD_YES)
 		return sd_event_source_set_enabled(httpd->timeout, SD_EVENT_OFF);
 
+	if (msec == 0 && ++httpd->quiet_runs == QUIET_RUNS_MAX) {
+		httpd->quiet_runs = 0;
+		msec = 1;
+	}
 	sd_event_source_set_time_relative(httpd->timeout, msec * USEC_PER_MSEC);
 	return sd_event_source_set_enabled(httpd->timeout, SD_EVENT_ONESHOT);
 }

@@ -12,6 +12,7 @@ typedef struct Httpd {
 	struct MHD_Daemon *daemon;
 	sd_event_source *activity;
 	sd_event_source *timeout;
+	unsigned quiet_runs; /* since the last pause. Zero it when a request moves on. */
 } Httpd;
 
 /* Takes what MHD_start_daemon returned for HTTPD_FLAGS, even if that is NULL. */
