@@ -12,6 +12,8 @@ OFFLINE_COMMANDS='check|quota|explain|simulate|export htcondor|prio --usage'
 # shellcheck disable=SC2034 # for the callers
 CENTRAL_COMMANDS='usage|prio|nodes|export apel'
 
+declare -A was_tried
+
 # is_among COMMANDS LINE
 is_among() {
 	[[ $2 =~ ^cgquota\ ($1)(\ |$) ]]
@@ -65,7 +67,8 @@ try_shown() {
 try_script() {
 	local line printed
 	while read -r line; do
-		is_for_here "$line" || continue
+		[[ -z ${was_tried[$line]-} ]] && is_for_here "$line" || continue
+		was_tried[$line]=1
 		if ! printed=$(eval "$line" 2>&1 </dev/null); then
 			if is_among "$OFFLINE_COMMANDS|$CENTRAL_COMMANDS" "$line" || [[ $printed == *'See: '*' --help' ]]; then
 				fail "$1: $line: $printed"
