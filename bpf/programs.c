@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <ftw.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -45,7 +46,7 @@ static int make_folder(Error *error)
 	return 0;
 }
 
-static int check_kernel(Error *error)
+int programs_check_kernel(Error *error)
 {
 	struct statfs mount;
 
@@ -56,7 +57,7 @@ static int check_kernel(Error *error)
 		return fail(error, -EOPNOTSUPP,
 			    BPF_MOUNT
 			    " is not a BPF file system. The kernel needs CONFIG_BPF_SYSCALL.");
-	return make_folder(error);
+	return 0;
 }
 
 static int fail_refused(Error *error, int code, const char *what)
@@ -128,7 +129,9 @@ int programs_load(int scope_fd, Programs **programs, Error *error)
 	struct bpf_map *map;
 
 	libbpf_set_print(log_libbpf);
-	int r = check_kernel(error);
+	int r = programs_check_kernel(error);
+	if (r >= 0)
+		r = make_folder(error);
 	if (r >= 0)
 		r = load_skeleton(loaded, error);
 	if (r < 0)
@@ -141,6 +144,34 @@ int programs_load(int scope_fd, Programs **programs, Error *error)
 		if (r >= 0)
 			r = attach(loaded, program, scope_fd, error);
 	return r;
+}
+
+int programs_try(Error *error)
+{
+	struct bpf_map *map;
+
+	libbpf_set_print(NULL);
+	struct jobs_bpf *skeleton = jobs_bpf__open();
+	if (!skeleton)
+		return fail_errno(error, -errno, "Cannot read the BPF programs");
+
+	bpf_object__for_each_map (map, skeleton->obj)
+		bpf_map__set_pin_path(map, NULL);
+	int r = jobs_bpf__load(skeleton);
+	jobs_bpf__destroy(skeleton);
+	return r < 0 ? fail_refused(error, r, "the BPF programs") : 0;
+}
+
+static int remove_pin(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	return remove(path);
+}
+
+int programs_unpin(Error *error)
+{
+	if (nftw(KERNEL_PIN_FOLDER, remove_pin, 1, FTW_DEPTH | FTW_PHYS) < 0 && errno != ENOENT)
+		return fail_errno(error, -errno, "Cannot remove " KERNEL_PIN_FOLDER);
+	return 0;
 }
 
 int programs_repair(const Programs *programs, Error *error)

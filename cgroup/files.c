@@ -70,6 +70,20 @@ int cgroupfs_attach(int cgroup, const char *file, pid_t pid)
 	return cgroupfs_write(cgroup, file, text);
 }
 
+const char *cgroupfs_missing_controller(int cgroup)
+{
+	static const char *const needed[] = { "cpu", "memory", "io", "pids" };
+	AUTO_FREE char *controllers = cgroupfs_read(cgroup, "cgroup.controllers");
+	AUTO_FREE char *padded = string_format(" %s ", controllers ? controllers : "");
+
+	for (size_t i = 0; i < COUNT_OF(needed); i++) {
+		AUTO_FREE char *word = string_format(" %s ", needed[i]);
+		if (!strstr(padded, word))
+			return needed[i];
+	}
+	return NULL;
+}
+
 int cgroupfs_enable_controllers(int cgroup)
 {
 	return cgroupfs_write(cgroup, "cgroup.subtree_control", "+cpu +memory +io +pids");

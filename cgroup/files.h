@@ -21,6 +21,9 @@ uint64_t cgroupfs_read_value(int cgroup, const char *file, const char *key);
 
 int cgroupfs_attach(int cgroup, const char *file, pid_t pid);
 
+/* The first of cpu, memory, io and pids that the cgroup lacks, or NULL. */
+const char *cgroupfs_missing_controller(int cgroup);
+
 /* Hands cpu, memory, io and pids down to the cgroup's children. */
 int cgroupfs_enable_controllers(int cgroup);
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/pidfd.h>
 #include <sys/stat.h>
 
@@ -267,42 +268,62 @@ CpuSetting job_cgroup_read_cpu(const JobCgroup *cgroup)
 	return setting;
 }
 
-typedef struct Warning {
+typedef struct Signal {
 	const JobCgroup *cgroup;
-	int signal_number;
-} Warning;
+	int number;
+	bool (*is_for)(const struct Signal *signal, pid_t pid);
+} Signal;
 
 /* The pidfd comes first: if the pid is reused after it, the signal goes nowhere. */
-static int warn_process(void *context, pid_t pid)
+static int signal_process(void *context, pid_t pid)
 {
-	const Warning *warning = context;
+	const Signal *signal = context;
 	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
 
-	if (pidfd >= 0 && job_cgroup_contains(warning->cgroup, pid) &&
-	    process_catches(pid, warning->signal_number))
-		pidfd_send_signal(pidfd, warning->signal_number, NULL, 0);
+	if (pidfd >= 0 && job_cgroup_contains(signal->cgroup, pid) && signal->is_for(signal, pid))
+		pidfd_send_signal(pidfd, signal->number, NULL, 0);
 	return 0;
 }
 
-static int warn_tree(void *warning, int parent, const char *name)
+static int signal_tree(void *signal, int parent, const char *name)
 {
 	AUTO_CLOSE int cgroup = cgroupfs_open(parent, name);
 
-	cgroupfs_each_process(parent, name, warn_process, warning);
-	cgroupfs_each_child(cgroup, warn_tree, warning);
+	cgroupfs_each_process(parent, name, signal_process, signal);
+	cgroupfs_each_child(cgroup, signal_tree, signal);
 	return 0;
+}
+
+static bool has_handler(const Signal *signal, pid_t pid)
+{
+	return process_catches(pid, signal->number);
 }
 
 void job_cgroup_warn(const JobCgroup *cgroup, int signal_number)
 {
-	warn_tree(&(Warning){ cgroup, signal_number }, cgroup->fd,
-		  is_scheduled(cgroup) ? PAYLOAD : ".");
+	signal_tree(&(Signal){ cgroup, signal_number, has_handler }, cgroup->fd,
+		    is_scheduled(cgroup) ? PAYLOAD : ".");
+}
+
+/* The starter would take SIGCONT for an order to end a suspension. */
+static bool is_not_starter(const Signal *signal, pid_t pid)
+{
+	return !is_scheduled(signal->cgroup) || !process_started_as_root(pid);
+}
+
+void job_cgroup_continue(const JobCgroup *cgroup)
+{
+	signal_tree(&(Signal){ cgroup, SIGCONT, is_not_starter }, cgroup->fd, ".");
+}
+
+static const char *payload_freezer(const JobCgroup *cgroup)
+{
+	return is_scheduled(cgroup) ? PAYLOAD "/cgroup.freeze" : "cgroup.freeze";
 }
 
 int job_cgroup_freeze_payload(const JobCgroup *cgroup)
 {
-	return cgroupfs_write(
-		cgroup->fd, is_scheduled(cgroup) ? PAYLOAD "/cgroup.freeze" : "cgroup.freeze", "1");
+	return cgroupfs_write(cgroup->fd, payload_freezer(cgroup), "1");
 }
 
 typedef struct Roundup {
@@ -333,6 +354,13 @@ int job_cgroup_freeze_helpers(const JobCgroup *cgroup)
 		r = cgroupfs_each_process(cgroup->fd, STARTER, move_helper, &roundup);
 	}
 	return r;
+}
+
+int job_cgroup_thaw(const JobCgroup *cgroup)
+{
+	int r = cgroupfs_write(cgroup->fd, FREEZER "/cgroup.freeze", "0");
+
+	return r < 0 && r != -ENOENT ? r : cgroupfs_write(cgroup->fd, payload_freezer(cgroup), "0");
 }
 
 int job_cgroup_kill(const JobCgroup *cgroup)

@@ -76,4 +76,8 @@ void job_cgroup_warn(const JobCgroup *cgroup, int signal_number);
 int job_cgroup_freeze_payload(const JobCgroup *cgroup);
 int job_cgroup_freeze_helpers(const JobCgroup *cgroup);
 
+/* These undo the freezes above and the tick's SIGSTOP. A job that the scheduler froze stays so. */
+int job_cgroup_thaw(const JobCgroup *cgroup);
+void job_cgroup_continue(const JobCgroup *cgroup);
+
 int job_cgroup_kill(const JobCgroup *cgroup);

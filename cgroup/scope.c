@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/pidfd.h>
@@ -28,9 +29,8 @@
 /* A frozen job holds up a shutdown for this long. */
 #define STOP_TIMEOUT_USEC (10 * USEC_PER_SEC)
 
-static int check_kernel(Error *error)
+int scope_check_kernel(Error *error)
 {
-	static const char *const needed[] = { "cpu", "memory", "io", "pids" };
 	struct statfs mount;
 
 	if (statfs(CGROUP_MOUNT, &mount) < 0 || mount.f_type != CGROUP2_SUPER_MAGIC)
@@ -38,16 +38,13 @@ static int check_kernel(Error *error)
 			    CGROUP_MOUNT
 			    " is not cgroup v2. Boot with systemd.unified_cgroup_hierarchy=1.");
 
-	AUTO_FREE char *controllers = cgroupfs_read(AT_FDCWD, CGROUP_MOUNT "/cgroup.controllers");
-	AUTO_FREE char *padded = string_format(" %s ", controllers ? controllers : "");
-	for (size_t i = 0; i < COUNT_OF(needed); i++) {
-		AUTO_FREE char *word = string_format(" %s ", needed[i]);
-		if (!strstr(padded, word))
-			return fail(
-				error, -EOPNOTSUPP,
-				"The kernel's cgroup v2 lacks the %s controller. Is cgroup_disable= on its command line?",
-				needed[i]);
-	}
+	AUTO_CLOSE int root = cgroupfs_open(AT_FDCWD, CGROUP_MOUNT);
+	const char *missing = cgroupfs_missing_controller(root);
+	if (missing)
+		return fail(
+			error, -EOPNOTSUPP,
+			"The kernel's cgroup v2 lacks the %s controller. Is cgroup_disable= on its command line?",
+			missing);
 	return 0;
 }
 
@@ -164,7 +161,7 @@ static int take_first_pid(void *context, pid_t pid)
 
 int scope_open(const char *keeper_program, Error *error)
 {
-	int r = check_kernel(error);
+	int r = scope_check_kernel(error);
 	if (r < 0)
 		return r;
 
@@ -193,6 +190,22 @@ int scope_replace_keeper(const char *keeper_program, Error *error)
 	/* It needs the CPU most when the jobs have taken all of it. */
 	cgroupfs_write(AT_FDCWD, SCOPE_PATH "/" KEEPER "/cpu.weight", "10000");
 	return r;
+}
+
+static int end_process(void *context, pid_t pid)
+{
+	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
+
+	if (pidfd >= 0 && pidfd_send_signal(pidfd, SIGKILL, NULL, 0) >= 0)
+		poll(&(struct pollfd){ pidfd, POLLIN, 0 }, 1, -1);
+	return 0;
+}
+
+void scope_abandon(void)
+{
+	scope_set_paused(false);
+	cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" KEEPER, end_process, NULL);
+	cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" ANCHOR, end_process, NULL);
 }
 
 bool scope_contains(pid_t pid)

@@ -11,6 +11,9 @@
 #define SCOPE_UNIT "cgquota-jobs.scope"
 #define SCOPE_CGROUP "/" SCOPE_SLICE "/" SCOPE_UNIT
 
+/* Fails, and says what is missing, without cgroup v2 or one of the controllers. */
+int scope_check_kernel(Error *error);
+
 /* Starts the scope, or finds it running. systemd removes a scope without processes, and with it any
  * usage not yet read, so an anchor that does nothing runs in it. Returns a pidfd of that process.
  */
@@ -19,6 +22,9 @@ int scope_open(const char *keeper_program, Error *error);
 /* Ends the scope's keeper, which may be of an older release, and starts another. Its standard input
  * is a pidfd of the caller. Returns a pidfd of it. */
 int scope_replace_keeper(const char *keeper_program, Error *error);
+
+/* Ends the keeper and the anchor, and waits for that. The scope then goes with its last job. */
+void scope_abandon(void);
 
 /* The name under which the keeper's program is the anchor. */
 #define ANCHOR_NAME "cgquota-anchor"
