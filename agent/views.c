@@ -228,7 +228,7 @@ static json_t *describe_status(const Agent *agent, bool with_idle_groups)
 	Error unenforced = agent_enforcement_trouble(agent);
 
 	/* clang-format off */
-	return allocated(json_pack("{sb ss? ss sf sI sb sb ss? sI sI so s{sI ss?} s{sI ss?} s{so sI ss?} so}",
+	return allocated(json_pack("{sb ss? ss sf sI sb sb ss? sI sI sI so s{sI ss ss?} s{sI ss?} s{so sI ss?} so}",
 		"healthy", agent_is_ready(agent) && agent->unconfined == 0,
 		"trouble", error_or_null(&trouble),
 		"node", agent->node,
@@ -239,9 +239,11 @@ static json_t *describe_status(const Agent *agent, bool with_idle_groups)
 		"error", error_or_null(&unenforced),
 		"repairs", (json_int_t)agent->repairs,
 		"stuck_jobs", (json_int_t)agent_count_stuck(agent),
+		"unconfined_jobs", (json_int_t)agent->unconfined,
 		"stray_cpu_seconds", json_seconds(kernel_stray_total_ns(agent->kernel) / NSEC_PER_USEC),
 		"policy",
 			"groups", (json_int_t)agent->policy->group_count - 1,
+			"digest", agent->policy_digest,
 			"error", error_or_null(&agent->policy_error),
 		"spool",
 			"unsent", (json_int_t)health->unsent,

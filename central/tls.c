@@ -115,8 +115,8 @@ static int verify(gnutls_session_t session, Error *error)
 	return -EACCES;
 }
 
-/* Its DNS names, or without any its common name. A name with a NUL inside counts for nothing. */
-static char **read_names(gnutls_x509_crt_t certificate, size_t *count)
+/* A name with a NUL inside counts for nothing. */
+char **tls_read_names(gnutls_x509_crt_t certificate, size_t *count)
 {
 	char **names = NULL, name[NAME_SIZE];
 	bool has_dns_name = false;
@@ -157,7 +157,7 @@ int tls_identify(const Tls *tls, gnutls_session_t session, Peer *peer, Error *er
 	if (gnutls_x509_crt_import(certificate,
 				   gnutls_certificate_get_peers(session, &chain_length),
 				   GNUTLS_X509_FMT_DER) >= 0)
-		names = read_names(certificate, &count);
+		names = tls_read_names(certificate, &count);
 	gnutls_x509_crt_deinit(certificate);
 
 	peer_from_names(peer, names, count, tls->site);

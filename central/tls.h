@@ -18,6 +18,9 @@ void tls_prepare(const Tls *tls, gnutls_session_t session);
  * refused, with -EACCES. */
 int tls_identify(const Tls *tls, gnutls_session_t session, Peer *peer, Error *error);
 
+/* Its DNS names, or without any its common name. The caller frees each, and the array. */
+char **tls_read_names(gnutls_x509_crt_t certificate, size_t *count);
+
 /* For libmicrohttpd, which does not start without a certificate of its own. */
 int tls_offer_nothing(gnutls_session_t session, const gnutls_datum_t *authorities, int count,
 		      const gnutls_pk_algorithm_t *algorithms, int algorithm_count,

@@ -131,3 +131,25 @@ int knobs_list_changed(json_t **names, Error *error)
 	}
 	return 0;
 }
+
+/* The answer is "NAME = value", and then " # at: FILE, line N". */
+KnobOrigin knob_find_origin(const char *daemon, const char *name)
+{
+	static const char label[] = "\n # at: ";
+	KnobOrigin origin = { .place = "an unknown place" };
+	AUTO_FREE char *output = NULL;
+
+	int r = tool_run((const char *[]){ "condor_config_val", "-subsystem", daemon, "-verbose",
+					   name, NULL },
+			 &output, &(Error){ "" });
+	char *place = r >= 0 && output ? strstr(output, label) : NULL;
+
+	TEXT_COPY(origin.name, name);
+	if (place) {
+		place += strlen(label);
+		TEXT_COPY(origin.place, strsep(&place, "\n"));
+		output[strspn(output, KNOB_CHARACTERS)] = '\0';
+		TEXT_COPY(origin.name, output);
+	}
+	return origin;
+}

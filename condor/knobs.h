@@ -13,3 +13,13 @@ int knobs_evaluate(const char *daemon, json_t *knobs, Error *error);
 
 /* The names of the knobs that the site has changed from their defaults, as an array. */
 int knobs_list_changed(json_t **names, Error *error);
+
+#define KNOB_LIST_SEPARATORS ", \t\n"
+
+typedef struct KnobOrigin {
+	char name[128];  /* as it is written there, such as STARTD.PREEMPT */
+	char place[512]; /* the file and the line */
+} KnobOrigin;
+
+/* Where the knob got its value. */
+KnobOrigin knob_find_origin(const char *daemon, const char *name);
