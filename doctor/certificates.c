@@ -1,0 +1,129 @@
+#include <errno.h>
+#include <gnutls/x509.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "central/tls.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "doctor/checks.h"
+
+#define RENEW_WITHIN_SECONDS ((time_t)14 * 24 * 60 * 60)
+
+DEFINE_AUTO(struct gnutls_x509_crt_int, gnutls_x509_crt_deinit);
+
+static int read_certificate(const char *path, gnutls_x509_crt_t *certificate, Error *error)
+{
+	AUTO_FREE char *text = NULL;
+
+	int r = file_read_text(path, &text, error);
+	if (r < 0)
+		return r;
+	if (gnutls_x509_crt_init(certificate) < 0)
+		abort();
+
+	gnutls_datum_t pem = { (unsigned char *)text, (unsigned)strlen(text) };
+	r = gnutls_x509_crt_import(*certificate, &pem, GNUTLS_X509_FMT_PEM);
+	return r < 0 ? fail(error, -EINVAL, "%s has no certificate: %s", path, gnutls_strerror(r))
+		     : 0;
+}
+
+static void check_dates(Checkup *checkup, const char *path, gnutls_x509_crt_t certificate)
+{
+	time_t start = gnutls_x509_crt_get_activation_time(certificate);
+	time_t end = gnutls_x509_crt_get_expiration_time(certificate);
+	time_t now = time(NULL);
+
+	if (now < start)
+		checkup_fail(checkup, "Set this machine's clock.", "%s is not valid before %s.",
+			     path, date_format((double)start).text);
+	else if (now >= end)
+		checkup_fail(checkup, "Renew it.", "%s expired on %s.", path,
+			     date_format((double)end).text);
+	else if (now > end - RENEW_WITHIN_SECONDS)
+		checkup_warn(checkup, "Renew it.", "%s expires on %s.", path,
+			     date_format((double)end).text);
+}
+
+/* As a central would judge it whose Nodes= covers everyone. */
+static void check_name(Checkup *checkup, gnutls_x509_crt_t certificate)
+{
+	__attribute__((cleanup(peer_clear))) Peer peer = { 0 };
+	char everyone[] = "*", nobody[] = "";
+	struct utsname system;
+	size_t count = 0;
+	Error error;
+
+	AUTO_FREE char **names = tls_read_names(certificate, &count);
+	peer_from_names(&peer, names, count,
+			&(Site){ .nodes = everyone, .readers = nobody, .admins = nobody });
+	while (count > 0)
+		free(names[--count]);
+
+	uname(&system);
+	if (peer_require_node(&peer, system.nodename, &error) < 0)
+		checkup_fail(checkup, "Get a certificate for this machine's host name.", "%s.",
+			     error.text);
+}
+
+static void check_key(Checkup *checkup, const Site *site)
+{
+	AUTO_FREE char *path = string_format("%s/" KEY_FILE, site->certificates);
+	AUTO_FREE char *hide = string_format("chmod o-rwx %s, and replace the key.", path);
+	struct stat status;
+	Tls *tls = NULL;
+	Error error;
+
+	if (stat(path, &status) == 0 && status.st_mode & S_IROTH)
+		checkup_fail(checkup, hide, "Any user can read %s, and so speak for this machine.",
+			     path);
+
+	int r = tls_load(site, &tls, &error);
+	if (r < 0)
+		checkup_fail_to_load(checkup, r,
+				     "Put this machine's " KEY_FILE
+				     " and the pool's " AUTHORITY_FILE
+				     " beside its " CERTIFICATE_FILE ".",
+				     error.text);
+	tls_free(tls);
+}
+
+static void check_served(Checkup *checkup, const char *path, const Unit *central)
+{
+	struct stat status;
+
+	if (central->active && stat(path, &status) == 0 &&
+	    (uint64_t)status.st_mtime > central->started_usec / USEC_PER_SEC)
+		checkup_warn(checkup, "systemctl restart cgquota-central",
+			     "Central has not read %s since it was changed.", path);
+}
+
+void check_certificates(Checkup *checkup, const Machine *machine, const Site *site)
+{
+	AUTO(gnutls_x509_crt_deinit) struct gnutls_x509_crt_int *certificate = NULL;
+	AUTO_FREE char *path = string_format("%s/" CERTIFICATE_FILE, site->certificates);
+	bool calls = strcasestr(site->central, "https://");
+	bool serves = machine->is_central && site->listen[0];
+	Error error;
+
+	if (!calls && !serves)
+		return;
+
+	checkup->topic = "certificates";
+	int r = read_certificate(path, &certificate, &error);
+	if (r < 0) {
+		checkup_fail_to_load(checkup, r,
+				     "Put this machine's certificate there, in PEM form.",
+				     error.text);
+		return;
+	}
+
+	check_dates(checkup, path, certificate);
+	if (calls && machine->is_node)
+		check_name(checkup, certificate);
+	check_key(checkup, site);
+	if (serves)
+		check_served(checkup, path, &machine->central);
+	checkup_pass(checkup, "The certificate fits its key, and is valid until %s.",
+		     date_format((double)gnutls_x509_crt_get_expiration_time(certificate)).text);
+}
