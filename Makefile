@@ -21,7 +21,7 @@ LDFLAGS ?= -Wl,-z,relro,-z,now
 # Callbacks have the parameters that their library gives them, used or not.
 WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wconversion -Wshadow -Wformat=2 -Wundef -Wvla \
 	-Wcast-qual -Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
-SETTINGS = VERSION BINDIR SBINDIR LIBEXECDIR CONDOR_PREFIX
+SETTINGS = VERSION BINDIR SBINDIR LIBEXECDIR DATADIR CONDOR_PREFIX
 OUR_FLAGS = -std=gnu11 -D_GNU_SOURCE -iquote . -isystem $(BUILD)/bpf $(WARNINGS) \
 	$(foreach name,$(SETTINGS),-D$(name)='"$($(name))"')
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -iquote . -idirafter /usr/include/$(shell $(CC) -dumpmachine) \
@@ -31,9 +31,9 @@ LDLIBS = -Wl,--as-needed -lsystemd -ljansson -linih -lsqlite3 -lmicrohttpd -lgnu
 	-lcsv -lz -lm
 
 # In the order of linking: a folder may use only those after it.
-FOLDERS = cli simulator central agent condor bpf cgroup policy common
+FOLDERS = doctor cli simulator central agent condor bpf cgroup policy common
 MAINS = cli/main.c central/main.c agent/main.c agent/keeper.c condor/starter.c condor/startd_feed.c \
-	condor/negotiator_feed.c agent/exporter.c
+	condor/negotiator_feed.c agent/exporter.c agent/withdraw.c doctor/main.c
 BPF_SOURCE = bpf/jobs.bpf.c
 SOURCES = $(filter-out $(BPF_SOURCE),$(wildcard $(FOLDERS:=/*.c)))
 ARCHIVES = $(FOLDERS:%=$(BUILD)/lib%.a)
@@ -41,7 +41,7 @@ SKELETON = $(BUILD)/bpf/jobs.skel.h
 
 DAEMONS = $(addprefix $(BUILD)/,cgquotad cgquota-central)
 HELPERS = $(addprefix $(BUILD)/,cgquota-keeper cgquota-starter cgquota-startd-feed \
-	cgquota-negotiator-feed cgquota-exporter)
+	cgquota-negotiator-feed cgquota-exporter cgquota-withdraw cgquota-doctor)
 PROGRAMS = $(BUILD)/cgquota $(DAEMONS) $(HELPERS)
 TEMPLATED = $(patsubst %.in,$(BUILD)/%,$(wildcard units/*.in))
 
@@ -52,6 +52,8 @@ $(BUILD)/cgquota-central: $(BUILD)/central/main.o
 $(BUILD)/cgquotad: $(BUILD)/agent/main.o
 $(BUILD)/cgquota-keeper: $(BUILD)/agent/keeper.o
 $(BUILD)/cgquota-exporter: $(BUILD)/agent/exporter.o
+$(BUILD)/cgquota-withdraw: $(BUILD)/agent/withdraw.o
+$(BUILD)/cgquota-doctor: $(BUILD)/doctor/main.o
 $(BUILD)/cgquota-starter: $(BUILD)/condor/starter.o
 $(BUILD)/cgquota-startd-feed: $(BUILD)/condor/startd_feed.o
 $(BUILD)/cgquota-negotiator-feed: $(BUILD)/condor/negotiator_feed.o
@@ -108,6 +110,7 @@ install: all
 	done
 
 include docs/targets.mk
+include debian/targets.mk
 include tests/targets.mk
 include tests/fuzz/targets.mk
 

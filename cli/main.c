@@ -26,6 +26,7 @@ static const struct {
 	{ NULL, "top", top_main, "Watch what groups and jobs use, against their shares." },
 	{ NULL, "time-left", time_left_main, "Inside a job: show how long it may still run." },
 	{ NULL, "status", status_main, "Show the agent's health and the group tree." },
+	{ NULL, "doctor", doctor_main, "Check this machine's set-up, and say how to mend it." },
 	{ NULL, "strays", strays_main, "Show the CPU time that people used outside any job." },
 	{ "This node, for root", "reload", reload_main, "Load the policy again." },
 	{ NULL, "flush", flush_main, "Report to central now, and wait for it." },

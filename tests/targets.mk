@@ -20,7 +20,7 @@ install-tests: test-programs
 	install -D -t $(DESTDIR)$(LIBEXECDIR)/tests $(UNIT_TESTS)
 
 test:
-	@tests/packages/install build rig central fuzz
+	@tests/packages/install build rig central fuzz deb lintian
 	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' all test-programs
 	@$(MAKE) -s $(JOBS) fuzzers
 	@tests/run $(BUILD)
@@ -29,7 +29,7 @@ demo:
 	@tests/guest/run --condor tests/guest/demo
 
 C_FILES = $(wildcard $(FOLDERS:=/*.[ch]) tests/*/*.[ch])
-SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci tests condor units)
+SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci tests condor units debian)
 TIDY_TARGETS = $(addprefix tidy/,$(filter-out $(BPF_SOURCE),$(filter %.c,$(C_FILES))))
 
 lint:
