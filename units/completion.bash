@@ -5,7 +5,7 @@
 # _cgquota_column COMMAND...: the first column of that view, from the policy or central on the line.
 _cgquota_column() {
 	local line quoted='^"(([^"]|"")*)"'
-	timeout 2 "${command[0]}" "$@" --csv | tail -n +2 | while IFS= read -r line; do
+	"${command[0]}" "$@" --csv | tail -n +2 | while IFS= read -r line; do
 		if [[ $line =~ $quoted ]]; then
 			printf '%s\n' "${BASH_REMATCH[1]//\"\"/\"}"
 		else
