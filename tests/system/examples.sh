@@ -67,7 +67,8 @@ try_shown() {
 try_script() {
 	local line printed
 	while read -r line; do
-		[[ -z ${was_tried[$line]-} ]] && is_for_here "$line" || continue
+		[[ -z ${was_tried[$line]-} ]] || continue
+		is_for_here "$line" || continue
 		was_tried[$line]=1
 		if ! printed=$(eval "$line" 2>&1 </dev/null); then
 			if is_among "$OFFLINE_COMMANDS|$CENTRAL_COMMANDS" "$line" || [[ $printed == *'See: '*' --help' ]]; then
