@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "common/text.h"
 #include "condor/knobs.h"
 
 /* The first pattern that matches a knob speaks for it. */
@@ -23,6 +24,19 @@ static const struct {
 	{ "*CLASSAD_USER_MAPFILE_*", "If that maps users to groups, give it as --map-file." },
 };
 
+/* On a wired node cgquota's own drop-in has set these two, around the site's value or "false". */
+static bool is_only_wrapper(const char *knob)
+{
+	if (!text_equal(knob, "PREEMPT") && !text_equal(knob, "WANT_HOLD"))
+		return false;
+
+	AUTO_JSON json_t *knobs = allocated(json_pack("{sn sn}", knob, "CGQUOTA_HOLD"));
+	knobs_read("STARTD", knobs, &(Error){ "" });
+	AUTO_FREE char *wrapper =
+		string_format("%s || (false)", json_text_at(knobs, "CGQUOTA_HOLD"));
+	return strcasecmp(json_text_at(knobs, knob), wrapper) == 0;
+}
+
 int note_left_behind(Draft *draft, Error *error)
 {
 	const char *first[COUNT_OF(left_behind)] = { 0 };
@@ -40,7 +54,7 @@ int note_left_behind(Draft *draft, Error *error)
 		while (kind < COUNT_OF(left_behind) &&
 		       fnmatch(left_behind[kind].pattern, knob, FNM_CASEFOLD) != 0)
 			kind++;
-		if (kind < COUNT_OF(left_behind) && counts[kind]++ == 0)
+		if (kind < COUNT_OF(left_behind) && !is_only_wrapper(knob) && counts[kind]++ == 0)
 			first[kind] = knob;
 	}
 
