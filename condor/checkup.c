@@ -33,8 +33,7 @@ static const struct {
 	{ "BASE_CGROUP", "htcondor", false, GRADE_FAILED, "a job at its limit cannot be frozen" },
 	{ "STARTD_CRON_JOBLIST", "CGQUOTA", true, GRADE_FAILED,
 	  "the startd hears nothing from the agent" },
-	{ "STARTD_JOB_ATTRS", "CgquotaMaxRuntime", true, GRADE_WARNING,
-	  "a job cannot ask for a shorter limit" },
+	{ "JOB_EXECUTION_TRANSFORM_NAMES", "CGQUOTA", true, GRADE_FAILED, "no job can start" },
 };
 
 static const char *const other_knobs[] = {
@@ -219,7 +218,6 @@ static void note_if_unfed(void *unfed, char *const *cells)
 	*(bool *)unfed |= !text_equal(cells[0], "true");
 }
 
-/* cgquota-starter asks the startd in the same way, and as root. */
 static void check_running_startd(Checkup *checkup, const json_t *knobs)
 {
 	AUTO_FREE char *address = NULL;
@@ -237,11 +235,11 @@ static void check_running_startd(Checkup *checkup, const json_t *knobs)
 	int r = query_table((const char *[]){ CONDOR_TOOL("status"), "-direct", address, NULL },
 			    (const char *[]){ "isBoolean(CgquotaReady)", NULL }, note_if_unfed,
 			    &unfed, &error);
-	if (r < 0 && geteuid() != 0)
-		checkup_skip(checkup, RUN_AS_ROOT, "The startd does not answer this user.");
-	else if (r < 0)
-		checkup_fail(checkup, "Give root on this machine ALLOW_READ, or see the StartLog.",
-			     "No job can start, since the startd does not answer. %s", error.text);
+	if (r < 0)
+		checkup_skip(
+			checkup, "Give this user ALLOW_READ, or see the StartLog.",
+			"The startd does not answer, so only its configuration was checked. %s",
+			error.text);
 	else if (unfed)
 		checkup_fail(checkup, "condor_reconfig. If that does not help, see the StartLog.",
 			     "The running startd has had no word from cgquota-startd-feed.");
