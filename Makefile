@@ -75,6 +75,7 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 	$(CC) $(OUR_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/bpf/programs.o: $(SKELETON)
+$(BUILD)/central/web_files.o: $(wildcard central/page/*)
 
 $(SKELETON): $(BPF_SOURCE) bpf/shared.h $(BUILD)/flags
 	@mkdir -p $(@D)
@@ -101,7 +102,7 @@ install: all
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) units/cgquota-exporter.socket
 	install -D -m 644 -t $(DESTDIR)$(DATADIR) units/alerts-node.yml
 	install -D -m 644 -t $(DESTDIR)$(DATADIR) $(BUILD)/units/99-cgquota.conf \
-		units/99-cgquota-negotiator.conf
+		units/99-cgquota-negotiator.conf units/alerts-central.yml
 	install -D -m 644 -t $(DESTDIR)$(DBUSDIR) units/org.cgquota.Agent1.conf
 	install -D -m 644 units/sysusers.conf $(DESTDIR)$(SYSUSERSDIR)/cgquota.conf
 	install -d $(DESTDIR)/etc/cgquota/policy.conf.d

@@ -1,9 +1,10 @@
 #include "central/server.h"
 
 #include <errno.h>
-#include <microhttpd.h>
 #include <stdio.h>
 
+#include "central/httpd.h"
+#include "central/intake.h"
 #include "central/routes.h"
 #include "common/hash.h"
 #include "common/log.h"
@@ -24,11 +25,10 @@
 #define PEER_BUCKETS 4096
 
 struct Server {
-	struct MHD_Daemon *daemon;
-	sd_event_source *activity;
-	sd_event_source *timeout;
+	Httpd httpd;
 	const Tls *tls;
 	Desks *desks;
+	Intake *intake;
 	size_t body_bytes;                       /* of all open exchanges, as announced */
 	size_t body_bytes_by_peer[PEER_BUCKETS]; /* by the hash of its name */
 	bool stopping;
@@ -93,18 +93,6 @@ static enum MHD_Result respond(struct MHD_Connection *connection, int result, ch
 	return queued;
 }
 
-static int serve(Server *server)
-{
-	MHD_UNSIGNED_LONG_LONG msec;
-
-	MHD_run(server->daemon);
-	if (MHD_get_timeout(server->daemon, &msec) != MHD_YES)
-		return sd_event_source_set_enabled(server->timeout, SD_EVENT_OFF);
-
-	sd_event_source_set_time_relative(server->timeout, msec * USEC_PER_MSEC);
-	return sd_event_source_set_enabled(server->timeout, SD_EVENT_ONESHOT);
-}
-
 static Desk *desk_for(const Server *server, const Route *route)
 {
 	return route_writes(route) ? &server->desks->writing : &server->desks->reading;
@@ -139,8 +127,26 @@ static void resume_exchange(void *context)
 {
 	const Exchange *exchange = context;
 
-	MHD_resume_connection(exchange->connection);
-	serve(exchange->server);
+	httpd_resume(&exchange->server->httpd, exchange->connection);
+}
+
+static void send_to_desk(Exchange *exchange)
+{
+	worker_submit(desk_for(exchange->server, exchange->route)->worker, work_out_answer,
+		      resume_exchange, exchange);
+}
+
+static void on_report_done(void *context, json_t *taken)
+{
+	AUTO_JSON json_t *reply = taken;
+	Exchange *exchange = context;
+
+	if (!reply) {
+		send_to_desk(exchange);
+		return;
+	}
+	exchange->answer = json_to_text(reply);
+	resume_exchange(exchange);
 }
 
 static const union MHD_ConnectionInfo *about(struct MHD_Connection *connection,
@@ -261,6 +267,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 	Exchange *exchange = *state;
 	Server *server = context;
 
+	server->httpd.quiet_runs = 0;
 	if (!exchange) {
 		exchange = *state = NEW(Exchange, 1);
 		*exchange = (Exchange){ server, .connection = connection };
@@ -276,11 +283,15 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 		memcpy(exchange->body + exchange->received, piece, *piece_size);
 		exchange->received += *piece_size;
 		*piece_size = 0;
-	} else {
-		MHD_suspend_connection(connection);
-		worker_submit(desk_for(server, exchange->route)->worker, work_out_answer,
-			      resume_exchange, exchange);
+		return MHD_YES;
 	}
+
+	MHD_suspend_connection(connection);
+	if (exchange->route->right == RIGHT_REPORT)
+		intake_submit(server->intake, exchange->body, exchange->length, exchange->peer,
+			      exchange);
+	else
+		send_to_desk(exchange);
 	return MHD_YES;
 }
 
@@ -315,22 +326,12 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 			    about(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
 }
 
-static int on_activity(sd_event_source *source, int fd, uint32_t events, void *server)
-{
-	return serve(server);
-}
-
-static int on_timeout(sd_event_source *source, uint64_t now, void *server)
-{
-	return serve(server);
-}
-
 static struct MHD_Daemon *start_daemon(Server *server, int listener)
 {
 	bool tls = server->tls;
 
 	/* clang-format off */
-	return MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0),
+	return MHD_start_daemon(HTTPD_FLAGS | (tls ? MHD_USE_TLS : 0),
 		0, NULL, NULL, on_request, server,
 		MHD_OPTION_LISTEN_SOCKET, listener,
 		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_SECONDS,
@@ -352,17 +353,11 @@ int server_start(sd_event *loop, int listener, const Tls *tls, Desks *desks, Ser
 	AUTO(server_stop) Server *started = NEW(Server, 1);
 
 	*started = (Server){ .tls = tls, .desks = desks };
-	started->daemon = start_daemon(started, listener);
-	if (!started->daemon)
-		return fail(error, -EIO, "Cannot start the HTTP server");
-
-	int epoll_fd = MHD_get_daemon_info(started->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-	int r = sd_event_add_io(loop, &started->activity, epoll_fd, EPOLLIN, on_activity, started);
+	int r = intake_start(loop, &desks->writing, on_report_done, &started->intake, error);
 	if (r >= 0)
-		r = sd_event_add_time(loop, &started->timeout, CLOCK_MONOTONIC, 0, 1, on_timeout,
-				      started);
+		r = httpd_attach(&started->httpd, loop, start_daemon(started, listener), error);
 	if (r < 0)
-		return fail_errno(error, r, "Cannot set up the event loop");
+		return r;
 
 	*server = TAKE(started);
 	return 0;
@@ -374,11 +369,9 @@ void server_stop(Server *server)
 		return;
 
 	server->stopping = true;
+	intake_stop(server->intake);
 	worker_drain(server->desks->reading.worker);
 	worker_drain(server->desks->writing.worker);
-	sd_event_source_disable_unref(server->activity);
-	sd_event_source_disable_unref(server->timeout);
-	if (server->daemon)
-		MHD_stop_daemon(server->daemon);
+	httpd_clear(&server->httpd);
 	free(server);
 }
