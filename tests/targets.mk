@@ -28,8 +28,8 @@ test:
 demo:
 	@tests/guest/run --condor tests/guest/demo
 
-C_FILES = $(wildcard $(FOLDERS:=/*.[ch]) tests/*/*.[ch] tests/bench/node/*.c)
 SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci tests condor units debian)
+C_FILES = $(wildcard $(FOLDERS:=/*.[ch]) tests/*/*.[ch] tests/bench/node/*.c)
 TIDY_TARGETS = $(addprefix tidy/,$(filter-out $(BPF_SOURCE),$(filter %.c,$(C_FILES))))
 
 lint:
