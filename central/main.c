@@ -1,10 +1,13 @@
 /* cgquota-central: collects the nodes' records and ranks the pool's groups and users. */
 #include <errno.h>
+#include <inttypes.h>
+#include <systemd/sd-daemon.h>
 
 #include "central/listen.h"
 #include "central/retention.h"
 #include "central/schema.h"
 #include "central/server.h"
+#include "central/web.h"
 #include "common/log.h"
 #include "common/options.h"
 #include "common/service.h"
@@ -22,12 +25,14 @@ typedef struct Central {
 	Tls *tls;
 	Server *local_server;
 	Server *network_server;
+	Web *web;
 	sd_event_source *sweep_timer;
 	bool sweep_again;
 } Central;
 
 static void central_clear(Central *central)
 {
+	web_stop(central->web);
 	server_stop(central->network_server);
 	server_stop(central->local_server);
 	tls_free(central->tls);
@@ -106,6 +111,8 @@ static int central_start(Central *central, Error *error)
 	if (r >= 0)
 		r = open_desk(central, &central->desks.writing, true, error);
 	if (r >= 0)
+		r = schema_finish_upgrade(central->desks.writing.sql, error);
+	if (r >= 0)
 		r = open_desk(central, &central->desks.reading, false, error);
 	if (r >= 0 && central->site->listen[0])
 		r = serve_network(central, error);
@@ -117,6 +124,7 @@ static int central_start(Central *central, Error *error)
 	if (r < 0)
 		return r;
 
+	central->web = web_start(central->loop, central->site, &central->desks.reading);
 	r = sd_event_add_time(central->loop, &central->sweep_timer, CLOCK_MONOTONIC, 0,
 			      USEC_PER_MSEC, on_sweep_timer, central);
 	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;
@@ -143,6 +151,8 @@ int main(int argc, char **argv)
 		argc, argv);
 	service_choose_log();
 
+	/* The upgrade of a large database may take longer than systemd would wait. */
+	sd_notifyf(false, "EXTEND_TIMEOUT_USEC=%" PRIu64, USEC_PER_DAY);
 	if (central_start(&central, &error) < 0)
 		return service_fail(&error);
 	return service_run(central.loop);

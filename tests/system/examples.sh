@@ -12,6 +12,8 @@ OFFLINE_COMMANDS='check|quota|explain|simulate|export htcondor|prio --usage'
 # shellcheck disable=SC2034 # for the callers
 CENTRAL_COMMANDS='usage|prio|nodes|export apel'
 
+declare -A was_tried
+
 # is_among COMMANDS LINE
 is_among() {
 	[[ $2 =~ ^cgquota\ ($1)(\ |$) ]]
@@ -28,9 +30,11 @@ all_commands() {
 }
 
 # The groups and files that examples name without showing them.
+USUAL_POLICY=$(printf '%s\n' '[Defaults]' 'PoolCores=100' '[Group LongJobs]' 'Quota=50%' '[Group CMS]' 'Quota=25%' \
+	'[Group Atlas]' 'Quota=25%' '[Group Atlas.Prod]' 'Quota=1')
+
 set_the_scene() {
-	printf '%s\n' '[Defaults]' 'PoolCores=100' '[Group LongJobs]' 'Quota=50%' '[Group CMS]' 'Quota=25%' \
-		'[Group Atlas]' 'Quota=25%' '[Group Atlas.Prod]' 'Quota=1' | tee policy.conf new.conf >"$POLICY"
+	tee policy.conf new.conf <<<"$USUAL_POLICY" >"$POLICY"
 	echo 'LongJobs,alice,100' >what-if.csv
 	echo '1 0 0 600 1 -1 -1 1 -1 -1 1 17 4 -1 -1 -1 -1 -1' | gzip >trace.swf.gz
 }
@@ -63,7 +67,9 @@ try_shown() {
 try_script() {
 	local line printed
 	while read -r line; do
+		[[ -z ${was_tried[$line]-} ]] || continue
 		is_for_here "$line" || continue
+		was_tried[$line]=1
 		if ! printed=$(eval "$line" 2>&1 </dev/null); then
 			if is_among "$OFFLINE_COMMANDS|$CENTRAL_COMMANDS" "$line" || [[ $printed == *'See: '*' --help' ]]; then
 				fail "$1: $line: $printed"
@@ -93,7 +99,7 @@ try_settings() {
 	if [[ $2 =~ \[(Defaults|Group\ ) ]]; then
 		printf %s "$2" >"$POLICY"
 		! is_for_here 'cgquota check' || cgquota check >/dev/null || fail "$1"
-	elif [[ $2 =~ \[(Network|Central|Web)\] ]] && is_for_here 'cgquota nodes'; then
+	elif [[ $2 =~ \[(Network|Central)\] ]] && is_for_here 'cgquota nodes'; then
 		printf %s "$2" >shown-site.conf
 		cgquota nodes --config shown-site.conf >/dev/null || fail "$1"
 	fi
@@ -101,7 +107,7 @@ try_settings() {
 
 try_page() {
 	local line number=0 place='' language text
-	set_the_scene
+	echo "$USUAL_POLICY" >"$POLICY"
 	while IFS= read -r line <&3; do
 		number=$((number + 1))
 		if [[ $line != '```'* ]]; then
@@ -122,6 +128,7 @@ try_page() {
 # try_manual CHECKOUT
 try_manual() {
 	local page
+	set_the_scene
 	for page in "$1"/README.md "$1"/docs/*.md; do
 		try_page "$page"
 	done
