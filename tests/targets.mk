@@ -1,4 +1,4 @@
-# The targets for people who work on cgquota. test, demo and lint install what they lack.
+# The targets for people who work on cgquota. test, bench, demo and lint install what they lack.
 
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*.c tests/bench/node/*.c))
@@ -25,6 +25,11 @@ test:
 	@$(MAKE) -s $(JOBS) fuzzers
 	@tests/run $(BUILD)
 
+bench:
+	@tests/packages/install build rig central
+	@$(MAKE) -s $(JOBS) all bench-programs
+	@tests/bench/run $(BUILD) $(BENCH)
+
 demo:
 	@tests/guest/run --condor tests/guest/demo
 
@@ -49,4 +54,4 @@ $(TIDY_TARGETS): tidy/%: $(SKELETON)
 format:
 	clang-format -i $(C_FILES)
 
-.PHONY: test-programs install-tests test demo lint tidy $(TIDY_TARGETS) format
+.PHONY: test-programs install-tests test bench demo lint tidy $(TIDY_TARGETS) format
