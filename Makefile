@@ -106,6 +106,7 @@ install: all
 
 include tests/targets.mk
 include tests/fuzz/targets.mk
+include tests/bench/programs.mk
 
 clean:
 	rm -rf $(BUILD)

@@ -1,0 +1,10 @@
+# The programs that the benchmarks need.
+
+BENCH_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+
+$(BENCH_PROGRAMS): %: %.o $(ARCHIVES)
+	$(LINK)
+
+bench-programs: $(BENCH_PROGRAMS)
+
+.PHONY: bench-programs
