@@ -7,12 +7,16 @@
 #include "central/retention.h"
 #include "central/running.h"
 
-#define PAGE_RECORDS 5000
+/* Each page reads all the running jobs, so a larger pool gets larger pages. */
+#define PAGE_RECORDS_PER_NODE 2
+#define PAGE_RECORDS_LEAST 5000
+#define PAGE_RECORDS_MOST 20000
 
 /* The records that ran in the period, and started from one time up to another. */
 typedef struct Page {
 	Period period;
 	uint64_t from_usec, to_usec;
+	size_t size; /* at which it is full */
 	Record **records;
 	size_t count;
 	size_t kept_count; /* as of the last cut */
@@ -40,8 +44,8 @@ static void cut_page(Page *page)
 {
 	if (page->count > 0)
 		qsort(page->records, page->count, sizeof(Record *), compare_starts);
-	if (page->count > PAGE_RECORDS)
-		page->to_usec = page->records[PAGE_RECORDS - 1]->started_usec + 1;
+	if (page->count > page->size)
+		page->to_usec = page->records[page->size - 1]->started_usec + 1;
 	while (page->count > 0 && page->records[page->count - 1]->started_usec >= page->to_usec)
 		free(page->records[--page->count]);
 	page->kept_count = page->count;
@@ -56,7 +60,7 @@ static void add_record(Page *page, const Record *record)
 	Record *copy = allocated(malloc(sizeof(Record)));
 	*copy = *record;
 	APPEND(page->records, page->count, copy);
-	if (page->count > 2 * MAX(page->kept_count, PAGE_RECORDS))
+	if (page->count > 2 * MAX(page->kept_count, page->size))
 		cut_page(page);
 }
 
@@ -81,14 +85,20 @@ static void take_earlier(void *context, const SqlRow *row)
 	*earliest = MIN(*earliest, usec);
 }
 
-/* Of the finished jobs that ran in the period. */
-static int find_first_start(const Call *call, Period period, uint64_t *usec, Error *error)
+/* Sets the page's size, and for the first page finds the first start of a finished job. */
+static int plan_page(const Call *call, Page *page, uint64_t *from_usec, Error *error)
 {
-	*usec = period.since_usec;
-	records_ask_by_length(call->sql, take_earlier, usec,
-			      "SELECT min(started_usec + 0)" RECORDS_IN_PERIOD,
-			      (Period){ period.since_usec, period.since_usec }, 0);
-	return sql_wait(call->sql, error);
+	uint64_t since_usec = page->period.since_usec, nodes = 0;
+
+	*from_usec = page->from_usec > 0 ? page->from_usec : since_usec;
+	if (page->from_usec == 0)
+		records_ask_by_length(call->sql, take_earlier, from_usec,
+				      "SELECT min(started_usec + 0)" RECORDS_IN_PERIOD,
+				      (Period){ since_usec, since_usec }, 0);
+	sql_each(call->sql, sql_take_count, &nodes, "SELECT count(*) FROM running");
+	int r = sql_wait(call->sql, error);
+	page->size = MIN(MAX(PAGE_RECORDS_PER_NODE * nodes, PAGE_RECORDS_LEAST), PAGE_RECORDS_MOST);
+	return r;
 }
 
 #define RECORDS_OF_PAGE                                                                            \
@@ -98,17 +108,16 @@ static int fill_page(const Call *call, Page *page, Error *error)
 {
 	AUTO_FREE char *query = string_format("SELECT %s" RECORDS_OF_PAGE, records_columns());
 	SqlValue since = sql_count(page->period.since_usec);
-	uint64_t from_usec = page->from_usec;
+	uint64_t from_usec;
 
-	int r = from_usec == 0 ? find_first_start(call, page->period, &from_usec, error) : 0;
+	int r = plan_page(call, page, &from_usec, error);
 	if (r < 0)
 		return r;
 
 	sql_each(call->sql, take_earlier, &page->to_usec,
 		 "SELECT started_usec + 1" RECORDS_OF_PAGE
 		 " ORDER BY started_usec LIMIT 1 OFFSET $4",
-		 sql_count(from_usec), sql_count(page->to_usec), since,
-		 sql_count(PAGE_RECORDS - 1));
+		 sql_count(from_usec), sql_count(page->to_usec), since, sql_count(page->size - 1));
 	r = sql_wait(call->sql, error);
 	if (r >= 0)
 		r = running_each(call->sql, page->to_usec, take_running, page, error);

@@ -1,6 +1,7 @@
 /* cgquota-central: collects the nodes' records and ranks the pool's groups and users. */
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <systemd/sd-daemon.h>
 
 #include "central/listen.h"
@@ -146,6 +147,8 @@ int main(int argc, char **argv)
 			  .options = options },
 		argc, argv);
 	service_choose_log();
+	/* A large answer is a million small pieces, and malloc is quicker without fast bins. */
+	mallopt(M_MXFAST, 0);
 
 	/* The upgrade of a large database may take longer than systemd would wait. */
 	sd_notifyf(false, "EXTEND_TIMEOUT_USEC=%" PRIu64, USEC_PER_DAY);

@@ -7,7 +7,8 @@
 static void note_expired(Sql *sql, const json_t *record)
 {
 	sql_do(sql,
-	       "INSERT INTO expired_marks AS mark VALUES ($1, $2, $3, $4) ON CONFLICT (node, boot) DO UPDATE SET"
+	       "INSERT INTO expired_marks AS mark VALUES ($1, $2, $3, $4)"
+	       " ON CONFLICT (node, boot) DO UPDATE SET"
 	       " attempt = greatest(mark.attempt, $3), ended_usec = greatest(mark.ended_usec, $4)",
 	       sql_text(json_text_at(record, "node")), sql_text(json_text_at(record, "boot")),
 	       sql_count(json_count_at(record, "attempt")),

@@ -6,8 +6,8 @@
 
 /* Debian's build would fill with zeros each page that a node's new row leaves behind. An upgrade
  * leaves a log far larger than any that follows. */
-#define TUNING \
-	"PRAGMA cache_size = -32768; PRAGMA secure_delete = FAST;" \
+#define TUNING                                                                                     \
+	"PRAGMA cache_size = -32768; PRAGMA secure_delete = FAST;"                                 \
 	"PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 134217728"
 
 typedef struct Link {
@@ -145,6 +145,11 @@ int sqlite_open(const char *path, const Schema *schema, void **link, Error *erro
 	AUTO_FREE char **steps = NULL;
 	Schema translated = *schema;
 	size_t count = 0;
+
+	/* Each connection keeps to one thread, and needs no lock around every call. Only the first
+	 * opening can say so, and for the others this does nothing. */
+	sqlite3_config(SQLITE_CONFIG_MULTITHREAD);
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
 
 	for (const char *const *step = schema->steps; *step; step++)
 		APPEND(steps, count, translate(*step));

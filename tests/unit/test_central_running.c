@@ -100,7 +100,8 @@ static void a_batch_may_have_one_node_several_times(void **state)
 	json_t *replies[COUNT_OF(records)];
 
 	for (size_t i = 0; i < COUNT_OF(records); i++) {
-		AUTO_JSON json_t *body = json_pack("{s[o]}", "records", record_to_json(&records[i]));
+		AUTO_JSON json_t *body =
+			json_pack("{s[o]}", "records", record_to_json(&records[i]));
 
 		assert_int_equal(report_read(body, &bench.peer, &reports[i], &bench.error), 0);
 		list[i] = &reports[i];
@@ -195,8 +196,9 @@ static void a_node_has_a_limit_of_running_jobs_and_none_of_finished_ones(void **
 	assert_int_equal(sql_end(bench.sql, 0, &bench.error), 0);
 
 	const json_t *reply = report(json_pack("[o]", record_to_json(&running)));
-	assert_contains(json_text_at(json_array_get(json_object_get(reply, "set_aside"), 0), "cause"),
-			"over the limit of 16384 running jobs");
+	assert_contains(
+		json_text_at(json_array_get(json_object_get(reply, "set_aside"), 0), "cause"),
+		"over the limit of 16384 running jobs");
 	Record ended = job_after(ROSTER_JOBS_MAX, 10, true);
 	report_one(&ended);
 	assert_near(total("jobs"), ROSTER_JOBS_MAX + 1);

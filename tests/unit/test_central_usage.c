@@ -164,7 +164,8 @@ static void pages_hold_each_record_of_the_period_once(void **state)
 		for (size_t i = 0; i < json_array_size(records); i++, count++) {
 			AUTO_FREE char *id = string_format(
 				"%.0f", json_number_at(json_array_get(records, i), "id"));
-			uint64_t start_usec = json_count_at(json_array_get(records, i), "started_usec");
+			uint64_t start_usec =
+				json_count_at(json_array_get(records, i), "started_usec");
 
 			json_object_set_new(seen, id, json_true());
 			assert_true(start_usec >= last_start_usec);
