@@ -105,25 +105,44 @@ static size_t order_users(UserStanding *users, size_t count)
 	return merged;
 }
 
-/* The users are dealt out to their groups first, so that only those of one group are ever compared.
- * Sets each group's own charge, and its count in `sizes`. Returns the count of all. */
+/* Puts the users in the order of their groups without a comparison, and counts each group's. */
+static void deal_to_groups(UserStanding *users, size_t count, size_t *sizes, size_t group_count)
+{
+	AUTO_FREE size_t *next = NEW(size_t, group_count);
+
+	/* Meanwhile a user's rank is the group's index, and then the place to go to. */
+	for (size_t i = 0; i < count; i++)
+		sizes[users[i].rank = users[i].group->index]++;
+	for (size_t i = 1; i < group_count; i++)
+		next[i] = next[i - 1] + sizes[i - 1];
+	for (size_t i = 0; i < count; i++)
+		users[i].rank = next[users[i].rank]++;
+
+	/* Each pass settles half or more. No swap waits for the last, so cache misses overlap. */
+	for (bool moved = true; moved;) {
+		moved = false;
+		for (size_t i = 0; i < count; i++)
+			if (users[i].rank != i) {
+				UserStanding user = users[i];
+
+				users[i] = users[user.rank];
+				users[user.rank] = user;
+				moved = true;
+			}
+	}
+}
+
+/* Sets each group's own charge, and its count of users in `sizes`. Returns the count of all. */
 static size_t order_by_group(const Policy *policy, UserStanding *users, size_t count,
 			     GroupStanding *standings, size_t *sizes)
 {
-	AUTO_FREE UserStanding *dealt = NEW(UserStanding, count);
-	AUTO_FREE size_t *ends = NEW(size_t, policy->group_count);
-	size_t kept = 0;
+	size_t dealt = 0, kept = 0;
 
-	for (size_t i = 0; i < count; i++)
-		sizes[users[i].group->index]++;
-	for (size_t i = 1; i < policy->group_count; i++)
-		ends[i] = ends[i - 1] + sizes[i - 1];
-	for (size_t i = 0; i < count; i++)
-		dealt[ends[users[i].group->index]++] = users[i];
+	deal_to_groups(users, count, sizes, policy->group_count);
+	for (size_t i = 0; dealt < count; i++) {
+		UserStanding *first = users + dealt;
 
-	for (size_t i = 0; i < policy->group_count; i++) {
-		UserStanding *first = dealt + ends[i] - sizes[i];
-
+		dealt += sizes[i];
 		sizes[i] = order_users(first, sizes[i]);
 		for (size_t j = 0; j < sizes[i]; j++) {
 			standings[i].own_charge += first[j].charge;

@@ -67,11 +67,55 @@ static void a_long_job_decays_as_its_pieces_would(void **state)
 	assert_near(168 * decay_spread(0, 168 * USEC_PER_HOUR, USEC_PER_DAY), pieces);
 }
 
+static void users_in_any_order_come_out_merged_by_group_and_by_charge(void **state)
+{
+	static const char *const names[] = { "a", "b", "c", "d", "e", "f", "g" };
+	AUTO(policy_unref)
+	Policy *policy = policy_from("[Group A]\nQuota=30%\n[Group A.X]\nQuota=1\n[Group B]\n"
+				     "Quota=20%\n[Group C]\n");
+
+	random_seed(1);
+	for (int round = 0; round < 200; round++) {
+		UserStanding users[60];
+		size_t count = random_below(COUNT_OF(users));
+		double unranked = 0;
+
+		for (size_t i = 0; i < count; i++) {
+			users[i] =
+				(UserStanding){ policy->groups[random_below(policy->group_count)],
+						names[random_below(COUNT_OF(names))],
+						(double)random_below(4), .factor = 1 };
+			unranked += users[i].charge;
+		}
+
+		AUTO_FREE GroupStanding *standings = rank_standings(policy, users, &count);
+		for (const UserStanding *user = users; user < users + count; user++) {
+			size_t ahead = 0;
+
+			for (const UserStanding *other = users; other < users + count; other++)
+				if (other->group != user->group) {
+					assert_int_equal(other < user,
+							 other->group->index < user->group->index);
+					ahead += standings[other->group->index].rank <
+						 standings[user->group->index].rank;
+				} else if (other < user) {
+					assert_string_not_equal(other->user, user->user);
+					assert_true(other->charge <= user->charge);
+					ahead++;
+				}
+			assert_int_equal(user->rank, ahead + 1);
+			unranked -= user->charge;
+		}
+		assert_near(unranked, 0);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(F4_an_idle_subgroup_of_a_full_group_waits),
 		cmocka_unit_test(users_follow_their_groups_and_then_their_own_charge),
+		cmocka_unit_test(users_in_any_order_come_out_merged_by_group_and_by_charge),
 		cmocka_unit_test(a_pool_without_users_has_standings),
 		cmocka_unit_test(a_long_job_decays_as_its_pieces_would),
 	};
