@@ -82,7 +82,7 @@ static json_t *view_placement(const char *user, const Placement *placement, bool
 static void print_placement(const Placement *placement, const json_t *view)
 {
 	static const Column columns[] = {
-		{ "BECAUSE OF", "setting", CELL_TEXT },
+		{ "BECAUSE OF", "setting", CELL_ID },
 		{ "IN", "section", CELL_TEXT },
 		{ "AT", "origin", CELL_TEXT },
 		{ 0 },
@@ -141,7 +141,8 @@ int explain_main(Usage *usage, int argc, char **argv)
 		JSON_OPTION(&json),
 		{ 0 },
 	};
-	usage->example = "cgquota explain --user alice --accounting-group LongJobs.alice";
+	usage->example = "cgquota explain --user alice --group LongJobs\n"
+			 "cgquota explain --user alice --accounting-group nice-user.LongJobs.alice";
 	options_parse(usage, argc, argv);
 
 	if (!user)

@@ -17,8 +17,8 @@ static const Column total_columns[] = {
 };
 
 static const Column job_columns[] = {
-	{ "JOB", "name", CELL_TEXT },
-	{ "HTCONDOR", "scheduler_job", CELL_TEXT },
+	{ "JOB", "name", CELL_ID },
+	{ "HTCONDOR", "scheduler_job", CELL_ID },
 	{ "USER", "user", CELL_TEXT },
 	{ "GROUP", "group", CELL_TEXT },
 	{ "STARTED", "started", CELL_DATE },
@@ -27,14 +27,14 @@ static const Column job_columns[] = {
 	{ "CPU", "cpu_seconds", CELL_SECONDS },
 	{ "ALLOCATED", "allocated_core_seconds", CELL_SECONDS },
 	{ "CHARGED", "charged_core_seconds", CELL_SECONDS },
-	{ "END", "end_reason", CELL_TEXT },
+	{ "END", "end_reason", CELL_STATE },
 	{ 0 },
 };
 
 static const Column set_aside_columns[] = {
 	{ "RECEIVED", "received", CELL_DATE },
 	{ "FROM", "sender", CELL_TEXT },
-	{ "CAUSE", "cause", CELL_TEXT },
+	{ "CAUSE", "cause", CELL_NOTE },
 	{ 0 },
 };
 
@@ -105,7 +105,7 @@ int usage_main(Usage *usage, int argc, char **argv)
 	Error error;
 
 	usage->options = (const Option[]){
-		{ "by", "WHAT", "group (the default), user, node or job", .text = &by },
+		{ "by", "group|user|node|job", "what a row is (group)", .text = &by },
 		PERIOD_OPTIONS(&times),
 		{ "set-aside", NULL, "the records that central could not use", .flag = &set_aside },
 		CENTRAL_OPTIONS(&central),
@@ -113,7 +113,8 @@ int usage_main(Usage *usage, int argc, char **argv)
 		CSV_OPTION(&format.csv),
 		{ 0 },
 	};
-	usage->example = "cgquota usage --by user --since 2027-01 --until 2027-04";
+	usage->example = "cgquota usage --by user --since 2027-01 --until 2027-04\n"
+			 "cgquota usage --by job --since 24h --csv >jobs.csv";
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
 

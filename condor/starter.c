@@ -6,12 +6,14 @@
 
 #include "common/bus.h"
 #include "common/log.h"
+#include "common/options.h"
 #include "common/text.h"
 #include "condor/slot.h"
+#include "policy/members.h"
 
 #define REAL_STARTER CONDOR_PREFIX "/sbin/condor_starter"
 
-static int ask_for_place(const Slot *slot, int *refused, Error *error)
+static int ask_for_place(const Slot *slot, uint64_t *id, int *refused, Error *error)
 {
 	AUTO(sd_bus_flush_close_unref) sd_bus *bus = NULL;
 	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
@@ -20,12 +22,14 @@ static int ask_for_place(const Slot *slot, int *refused, Error *error)
 	if (self < 0)
 		return fail_errno(error, -errno, "Cannot open a pidfd");
 
-	int r = agent_call(&bus, "AdmitSlot", &reply, error, "hsstsssttb", self, slot->name,
-			   slot->job_id, slot->job_start, slot->remote_user, slot->uid_domain,
+	int r = agent_connect(&bus, error);
+	if (r >= 0)
+		r = agent_call(&bus, "AdmitSlot", &reply, error, "hsstsssttb", self, slot->name,
+			   slot->job_id, now_usec(CLOCK_REALTIME) / USEC_PER_SEC, slot->user, slot->uid_domain,
 			   slot->accounting_group, slot->cpus, slot->wish_usec, (int)slot->nice);
 	if (r < 0)
 		return r;
-	r = sd_bus_message_read(reply, "tb", NULL, refused);
+	r = sd_bus_message_read(reply, "tb", id, refused);
 	return r < 0 ? fail_errno(error, r, "Cannot read cgquotad's answer") : 0;
 }
 
@@ -39,41 +43,71 @@ static void stall_until_held(void)
 	       true);
 }
 
-static int enter_job(const char *slot_name, Error *error)
+static int enter_job(int socket, Handover *handover, Slot *slot, uint64_t *id, Error *error)
 {
-	__attribute__((cleanup(slot_clear))) Slot slot = { 0 };
 	int refused = false;
 
-	int r = slot_query(slot_name, &slot, error);
+	int r = handover_peek(socket, handover, error);
 	if (r >= 0)
-		r = ask_for_place(&slot, &refused, error);
+		r = slot_read(handover, slot, error);
+	if (r >= 0)
+		r = ask_for_place(slot, id, &refused, error);
 	if (r >= 0 && refused)
 		stall_until_held();
 	return r;
 }
 
+/* Only the agent resolves the group, so this has the name that the job asked for. */
+static void log_failure(const Slot *slot, uint64_t id, const Error *error)
+{
+	LogSubject subject = { .job = id };
+	char user[NAME_SIZE] = "";
+	Owner owner;
+
+	if (slot->accounting_group) {
+		const char *asked = slot->accounting_group;
+
+		if (owner_parse(slot->user, slot->uid_domain, &owner, &(Error){ "" }) >= 0)
+			owner_format(&owner, user);
+		subject = (LogSubject){ id, user, asked[0] ? asked : NO_GROUP, slot->job_id };
+	}
+	log_write(LOG_ERR, &subject, 0, "%s", error->text);
+}
+
+static const Usage usage = {
+	.program = "cgquota-starter",
+	.summary = "Move into a job's cgroup, and become condor_starter. "
+		   "The startd runs this program as its STARTER.",
+};
+
 int main(int argc, char **argv)
 {
+	__attribute__((cleanup(handover_clear))) Handover handover = { 0 };
+	__attribute__((cleanup(slot_clear))) Slot slot = { 0 };
+	uint64_t id = 0;
 	Error error;
+
+	if (argc == 2 && text_after(argv[1], "--"))
+		options_parse(&usage, argc, argv);
 
 	/* With -classad the startd only asks what the starter can do. */
 	if (argc != 2 || !text_equal(argv[1], "-classad")) {
-		const char *slot_name = slot_name_in_arguments(argv);
-		if (!slot_name) {
-			log_error(
-				"No slot among the arguments. This program is for HTCondor's STARTER setting.");
+		int socket = handover_find_socket(&error);
+		if (socket < 0) {
+			log_error("%s", error.text);
 			return EXIT_FAILURE;
 		}
 
 		log_use_journal();
-		if (enter_job(slot_name, &error) < 0) {
-			log_error("Sending the job in %s back to the queue: %s", slot_name,
-				  error.text);
+		if (enter_job(socket, &handover, &slot, &id, &error) < 0) {
+			error_format(&error, "Sending a job back to the queue: %s", error.text);
+			log_failure(&slot, id, &error);
 			return EXIT_FAILURE;
 		}
 	}
 
 	execv(REAL_STARTER, argv);
-	log_errno(-errno, "Cannot run " REAL_STARTER);
+	error_format(&error, "Cannot run " REAL_STARTER ": %m");
+	log_failure(&slot, id, &error);
 	return EXIT_FAILURE;
 }
