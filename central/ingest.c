@@ -126,13 +126,9 @@ static int enter_section(Section *section, Error *error)
 		return r;
 
 	for (size_t i = 0; i < section->count; i++) {
-		const Entry *entry = section->entries[i];
-
-		if (i > 0 && !text_equal(entry->record.boot, section->entries[i - 1]->record.boot))
-			budget = (CpuBudget){ 0 };
 		if (repeats_attempt(section, i))
 			findings[i].known = findings[i - 1].known;
-		enter_entry(section, entry, &findings[i], &budget);
+		enter_entry(section, section->entries[i], &findings[i], &budget);
 	}
 	if (text_equal(section->node, sender->name))
 		books_lose_others(section->books, &roster, sender->boot);

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "common/text.h"
+
 /* The clock and the counters are not read in the same instant. Between two full measurements a
  * running job's CPU time may even be half a minute behind its clock. */
 #define RECORD_SLACK_USEC (10 * USEC_PER_SEC)
@@ -41,6 +43,7 @@ static int spend(const Record *record, CpuBudget *budget, Error *error)
 		MAX(budget->to_usec, record->admitted_usec + record->wall_usec),
 		record->attempt,
 		MAX(counted, record->cpu_usec),
+		record->boot,
 	};
 
 	if (!fits((double)record->cpu_usec, record->wall_usec + RECORD_SLACK_USEC,
@@ -62,6 +65,9 @@ static int spend(const Record *record, CpuBudget *budget, Error *error)
 
 int judge_record(const Record *record, const Record *stored, CpuBudget *budget, Error *error)
 {
+	if (budget->boot && !text_equal(budget->boot, record->boot))
+		*budget = (CpuBudget){ 0 };
+
 	int r = spend(record, budget, error);
 	if (r < 0)
 		return r;

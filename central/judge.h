@@ -8,6 +8,7 @@ typedef struct CpuBudget {
 	double used_usec;
 	uint64_t from_usec, to_usec;    /* since the boot */
 	uint64_t attempt, attempt_usec; /* the last job and its part, as it may come again */
+	const char *boot;               /* a record of another one starts it afresh */
 } CpuBudget;
 
 /* 1 if the record should replace `stored`, which may be NULL, and 0 if it adds nothing. -EBADMSG if

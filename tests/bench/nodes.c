@@ -237,7 +237,7 @@ static void list_members(const Policy *policy, Pool *pool)
 
 int main(int argc, char **argv)
 {
-	uint64_t port, node_count, round = 0;
+	uint64_t port = 0, node_count = 0, round = 0;
 	Policy *policy;
 	char line[32];
 	Error error;

@@ -218,6 +218,18 @@ static void jobs_that_together_use_more_than_their_node_are_set_aside(void **sta
 	assert_int_equal(set_aside_of_ten(11, USEC_PER_HOUR), 0);
 }
 
+static void each_boot_has_its_node_to_itself(void **state)
+{
+	Record before = job_after(1, 3600, true);
+
+	before.cpu_usec = before.node_cores * USEC_PER_HOUR;
+	Record after = before;
+	after.boot[0] = 'f';
+	after.attempt++;
+	report(json_pack("[oo]", record_to_json(&before), record_to_json(&after)));
+	assert_near(total("jobs"), 2);
+}
+
 static json_t *report_of(const char *name, const char *boot, const Record *record)
 {
 	NodeStatus node = { .cores = 4 };
@@ -308,6 +320,7 @@ int main(void)
 		on_bench(a_job_whose_last_record_is_set_aside_stops_running),
 		on_bench(A8_a_malformed_record_is_set_aside_and_the_rest_go_through),
 		on_bench(jobs_that_together_use_more_than_their_node_are_set_aside),
+		on_bench(each_boot_has_its_node_to_itself),
 		on_bench(a_node_reports_only_as_itself),
 		on_bench(jobs_from_before_a_reboot_are_lost_unless_the_node_knows_better),
 		on_bench(silent_nodes_and_other_policies_show),
