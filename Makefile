@@ -114,6 +114,7 @@ include docs/targets.mk
 include debian/targets.mk
 include tests/targets.mk
 include tests/fuzz/targets.mk
+include tests/bench/programs.mk
 
 clean:
 	rm -rf $(BUILD)
