@@ -48,6 +48,7 @@ typedef struct Agent {
 	double cores;
 	Error share_error; /* why the shares are not in force; empty if they are */
 	Error pin_error;   /* why the limits would not outlive the agent; empty if they would */
+	bool announced_ready;
 	size_t unconfined; /* starters outside the tree */
 	uint64_t repairs;
 

@@ -383,6 +383,7 @@ int api_publish(Agent *agent, Error *error)
 
 void api_announce_change(Agent *agent)
 {
+	agent->announced_ready = agent_is_ready(agent);
 	sd_bus_emit_signal(agent->bus, AGENT_OBJECT, AGENT_INTERFACE, "SlotsChanged", "");
 }
 

@@ -23,8 +23,6 @@ static void count_if_unconfined(void *context, pid_t pid)
 
 static void check_pins(Agent *agent)
 {
-	bool was_ready = agent_is_ready(agent);
-
 	int repairs = programs_repair(agent->programs, &agent->pin_error);
 	if (repairs >= 0)
 		agent->pin_error = (Error){ "" };
@@ -33,8 +31,7 @@ static void check_pins(Agent *agent)
 			    repairs);
 		agent->repairs += (uint64_t)repairs;
 	}
-	if (agent_is_ready(agent) != was_ready)
-		api_announce_change(agent);
+	agent_announce_readiness(agent);
 }
 
 void agent_check_health(Agent *agent)
@@ -49,6 +46,12 @@ bool agent_is_ready(const Agent *agent)
 {
 	return !agent->share_error.text[0] && !agent->pin_error.text[0] &&
 	       !ledger_health(agent->ledger)->spool_error.text[0];
+}
+
+void agent_announce_readiness(Agent *agent)
+{
+	if (agent_is_ready(agent) != agent->announced_ready)
+		api_announce_change(agent);
 }
 
 Error agent_enforcement_trouble(const Agent *agent)

@@ -10,6 +10,9 @@ void agent_check_health(Agent *agent);
 /* False while the node should take no new jobs. */
 bool agent_is_ready(const Agent *agent);
 
+/* Tells the startd if that has changed. */
+void agent_announce_readiness(Agent *agent);
+
 /* Why a limit or a share of some job does not hold. */
 Error agent_enforcement_trouble(const Agent *agent);
 

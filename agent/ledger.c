@@ -137,13 +137,11 @@ static void settle_jobs(const Task *task)
 static void note_written(const Task *task)
 {
 	Ledger *ledger = task->ledger;
-	bool was_ready = agent_is_ready(ledger->agent);
 
 	settle_jobs(task);
 	if (task->count > 0 && task->writer_spool)
 		track(&ledger->health.spool_error, task, "write the spool");
-	if (agent_is_ready(ledger->agent) != was_ready)
-		api_announce_change(ledger->agent);
+	agent_announce_readiness(ledger->agent);
 }
 
 static void finish_save(void *context)

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "agent/api.h"
 #include "agent/health.h"
 #include "agent/job.h"
 #include "cgroup/groups.h"
@@ -145,13 +144,10 @@ static void describe_node(Agent *agent, Plan *plan)
 
 static void note_share_error(Agent *agent, const Error *error)
 {
-	bool was_ready = agent_is_ready(agent);
-
 	if (error->text[0] && !agent->share_error.text[0])
 		log_error("CPU shares are not enforced. %s", error->text);
 	agent->share_error = *error;
-	if (agent_is_ready(agent) != was_ready)
-		api_announce_change(agent);
+	agent_announce_readiness(agent);
 }
 
 void tree_rebalance(Agent *agent)

@@ -105,8 +105,9 @@ static int read_whole(int map, void *keys, void *values, __u32 capacity)
 
 int kernel_read_all(const Kernel *kernel, UsageHandler handle, void *context)
 {
-	AUTO_FREE uint64_t *jobs = NEW(uint64_t, KERNEL_JOBS_MAX);
-	AUTO_FREE KernelUsage *usages = NEW(KernelUsage, KERNEL_JOBS_MAX);
+	/* Zeroing these would take as long as the read. */
+	AUTO_FREE uint64_t *jobs = allocated(malloc(KERNEL_JOBS_MAX * sizeof(uint64_t)));
+	AUTO_FREE KernelUsage *usages = allocated(malloc(KERNEL_JOBS_MAX * sizeof(KernelUsage)));
 	int count = read_whole(kernel->usage, jobs, usages, KERNEL_JOBS_MAX);
 
 	for (int i = 0; i < count; i++)

@@ -42,7 +42,7 @@ lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck --external-sources $(SHELL_FILES)
 	tests/lint/includes $(filter-out tests/%,$(C_FILES))
-	$(MAKE) -s $(JOBS) BUILD=$(BUILD)/strict WERROR=1 all test-programs
+	$(MAKE) -s $(JOBS) BUILD=$(BUILD)/strict WERROR=1 all test-programs bench-programs
 	$(MAKE) -s $(JOBS) BUILD=$(BUILD)/strict WERROR=1 --keep-going --output-sync tidy
 
 tidy: $(TIDY_TARGETS)
