@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <systemd/sd-journal.h>
 
 #include "common/file.h"
 #include "common/process.h"
@@ -9,11 +10,11 @@
 #include "condor/holds.h"
 #include "condor/knobs.h"
 #include "condor/query.h"
+#include "condor/slot.h"
 #include "condor/tool.h"
 #include "policy/limits.h"
 
-#define LINK_INTO_CONFIG(file) "ln -s " DATADIR "/" file " /etc/condor/config.d/ && condor_reconfig"
-#define THEN_RECONFIGURE ", then: condor_reconfig"
+#define LINK_INTO_CONFIG(file) "ln -s " DATADIR "/" file " /etc/condor/config.d/ && "
 
 #define VERSION_OF(major, minor) ((major)*1000UL + (minor))
 
@@ -128,7 +129,9 @@ static void report_setting(Checkup *checkup, Grade grade, const char *knob, cons
 			   const char *harm)
 {
 	KnobOrigin origin = knob_find_origin("STARTD", knob);
-	AUTO_FREE char *fix = string_format("%s" THEN_RECONFIGURE, action);
+	bool read_once = strstr(knob, "_TRANSFORM_") || text_equal(knob, "STARTD_CRON_NAME");
+	AUTO_FREE char *fix = string_format("%s, then: %s", action,
+					    read_once ? RESTART_STARTD : "condor_reconfig");
 
 	checkup_note(checkup, grade, fix, "With %s as set at %s, %s.", origin.name, origin.place,
 		     harm);
@@ -213,15 +216,41 @@ static void check_hooks(Checkup *checkup, const json_t *knobs, const json_t *cha
 	}
 }
 
-static void note_if_unfed(void *unfed, char *const *cells)
+typedef struct RunningStartd {
+	bool unfed;
+	uint64_t started_usec; /* since 1970 */
+} RunningStartd;
+
+static void take_slot(void *context, char *const *cells)
 {
-	*(bool *)unfed |= !text_equal(cells[0], "true");
+	RunningStartd *startd = context;
+
+	startd->unfed |= !text_equal(cells[0], "true");
+	startd->started_usec = (uint64_t)query_number(cells[1]) * USEC_PER_SEC;
+}
+
+/* A startd reads its transforms only when it starts, and does not show which it has. What tells is
+ * the last complaint of a starter, if this user may read the journal. */
+static bool lacks_transform(uint64_t started_usec)
+{
+	AUTO(sd_journal_close) sd_journal *journal = NULL;
+	const void *message;
+	uint64_t usec;
+	size_t size;
+
+	return sd_journal_open(&journal, SD_JOURNAL_LOCAL_ONLY | SD_JOURNAL_SYSTEM) >= 0 &&
+	       sd_journal_add_match(journal, "SYSLOG_IDENTIFIER=condor_starter", 0) >= 0 &&
+	       sd_journal_add_match(journal, "_UID=0", 0) >= 0 &&
+	       sd_journal_seek_tail(journal) >= 0 && sd_journal_previous(journal) > 0 &&
+	       sd_journal_get_realtime_usec(journal, &usec) >= 0 && usec > started_usec &&
+	       sd_journal_get_data(journal, "MESSAGE", &message, &size) >= 0 &&
+	       memmem(message, size, RESTART_STARTD, strlen(RESTART_STARTD));
 }
 
 static void check_running_startd(Checkup *checkup, const json_t *knobs)
 {
 	AUTO_FREE char *address = NULL;
-	bool unfed = false;
+	RunningStartd startd = { 0 };
 	Error error;
 
 	if (!condor_is_running() ||
@@ -233,16 +262,20 @@ static void check_running_startd(Checkup *checkup, const json_t *knobs)
 
 	address[strcspn(address, "\n")] = '\0';
 	int r = query_table((const char *[]){ CONDOR_TOOL("status"), "-direct", address, NULL },
-			    (const char *[]){ "isBoolean(CgquotaReady)", NULL }, note_if_unfed,
-			    &unfed, &error);
+			    (const char *[]){ "isBoolean(CgquotaReady)", "DaemonStartTime", NULL },
+			    take_slot, &startd, &error);
 	if (r < 0)
 		checkup_skip(
 			checkup, "Give this user ALLOW_READ, or see the StartLog.",
 			"The startd does not answer, so only its configuration was checked. %s",
 			error.text);
-	else if (unfed)
-		checkup_fail(checkup, "condor_reconfig. If that does not help, see the StartLog.",
+	else if (startd.unfed)
+		checkup_fail(checkup, RESTART_STARTD ". If that does not help, see the StartLog.",
 			     "The running startd has had no word from cgquota-startd-feed.");
+	else if (lacks_transform(startd.started_usec))
+		checkup_fail(
+			checkup, RESTART_STARTD,
+			"No job can start, since the startd is older than this 99-cgquota.conf.");
 }
 
 void check_startd(Checkup *checkup, const CondorSetup *setup)
@@ -253,7 +286,8 @@ void check_startd(Checkup *checkup, const CondorSetup *setup)
 	checkup->topic = "startd";
 	if (!setup->wired) {
 		checkup_fail(checkup,
-			     "Install cgquota-htcondor, or: " LINK_INTO_CONFIG("99-cgquota.conf"),
+			     "Install cgquota-htcondor, or: " LINK_INTO_CONFIG("99-cgquota.conf")
+				     RESTART_STARTD,
 			     "HTCondor does not read 99-cgquota.conf, so its jobs have no limits.");
 		return;
 	}
@@ -292,7 +326,7 @@ void check_negotiator(Checkup *checkup, bool feed_is_up)
 		checkup_fail(checkup, "See: condor_config_val -summary", "%s", error.text);
 	else if (feed_is_up && !wired)
 		checkup_warn(
-			checkup, LINK_INTO_CONFIG("99-cgquota-negotiator.conf"),
+			checkup, LINK_INTO_CONFIG("99-cgquota-negotiator.conf") "condor_reconfig",
 			"The feed runs, but the negotiator does not read its order of groups.");
 	else if (wired && !strstr(json_text_at(knobs, "GROUP_SORT_EXPR"), "\"cgquota\""))
 		checkup_fail(checkup,

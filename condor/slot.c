@@ -69,7 +69,7 @@ int slot_read(const Handover *handover, Slot *slot, Error *error)
 	if (!slot->job_id[0] || !slot->user[0])
 		return fail(
 			error, -ENODATA,
-			"the startd did not describe the job in %s. Has it read this release's 99-cgquota.conf? Run: condor_reconfig",
+			"the startd did not describe the job in %s. Was it started before this release's 99-cgquota.conf? Run: " RESTART_STARTD,
 			slot->name);
 
 	slot->accounting_group = qualified_group(take_text(overlay, "AccountingGroup"), slot->user);

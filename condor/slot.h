@@ -4,6 +4,9 @@
 #include "common/record.h"
 #include "condor/handover.h"
 
+/* A startd reads the drop-in's transform only when it starts. This lets its jobs end first. */
+#define RESTART_STARTD "condor_restart -peaceful -startd"
+
 typedef struct Slot {
 	/* What no submitter can change. */
 	const char *name;
