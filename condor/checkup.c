@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <sys/stat.h>
 #include <systemd/sd-journal.h>
 
 #include "common/file.h"
@@ -216,45 +217,40 @@ static void check_hooks(Checkup *checkup, const json_t *knobs, const json_t *cha
 	}
 }
 
-typedef struct RunningStartd {
-	bool unfed;
-	uint64_t started_usec; /* since 1970 */
-} RunningStartd;
-
-static void take_slot(void *context, char *const *cells)
+static void note_if_unfed(void *unfed, char *const *cells)
 {
-	RunningStartd *startd = context;
-
-	startd->unfed |= !text_equal(cells[0], "true");
-	startd->started_usec = (uint64_t)query_number(cells[1]) * USEC_PER_SEC;
+	*(bool *)unfed |= !text_equal(cells[0], "true");
 }
 
 /* A startd reads its transforms only when it starts, and does not show which it has. What tells is
- * the last complaint of a starter, if this user may read the journal. */
-static bool lacks_transform(uint64_t started_usec)
+ * a starter's complaint since it wrote its address, if this user may read the journal. */
+static bool lacks_transform(const char *address_path)
 {
 	AUTO(sd_journal_close) sd_journal *journal = NULL;
 	const void *message;
+	struct stat address;
 	uint64_t usec;
 	size_t size;
 
-	return sd_journal_open(&journal, SD_JOURNAL_LOCAL_ONLY | SD_JOURNAL_SYSTEM) >= 0 &&
+	return stat(address_path, &address) == 0 &&
+	       sd_journal_open(&journal, SD_JOURNAL_LOCAL_ONLY | SD_JOURNAL_SYSTEM) >= 0 &&
 	       sd_journal_add_match(journal, "SYSLOG_IDENTIFIER=condor_starter", 0) >= 0 &&
 	       sd_journal_add_match(journal, "_UID=0", 0) >= 0 &&
 	       sd_journal_seek_tail(journal) >= 0 && sd_journal_previous(journal) > 0 &&
-	       sd_journal_get_realtime_usec(journal, &usec) >= 0 && usec > started_usec &&
+	       sd_journal_get_realtime_usec(journal, &usec) >= 0 &&
+	       usec / USEC_PER_SEC > (uint64_t)address.st_mtime &&
 	       sd_journal_get_data(journal, "MESSAGE", &message, &size) >= 0 &&
 	       memmem(message, size, RESTART_STARTD, strlen(RESTART_STARTD));
 }
 
 static void check_running_startd(Checkup *checkup, const json_t *knobs)
 {
+	const char *address_path = json_text_at(knobs, "STARTD_ADDRESS_FILE");
 	AUTO_FREE char *address = NULL;
-	RunningStartd startd = { 0 };
+	bool unfed = false;
 	Error error;
 
-	if (!condor_is_running() ||
-	    file_read_text(json_text_at(knobs, "STARTD_ADDRESS_FILE"), &address, &error) < 0) {
+	if (!condor_is_running() || file_read_text(address_path, &address, &error) < 0) {
 		checkup_skip(checkup, "systemctl start condor",
 			     "The startd is not running, so only its configuration was checked.");
 		return;
@@ -262,17 +258,17 @@ static void check_running_startd(Checkup *checkup, const json_t *knobs)
 
 	address[strcspn(address, "\n")] = '\0';
 	int r = query_table((const char *[]){ CONDOR_TOOL("status"), "-direct", address, NULL },
-			    (const char *[]){ "isBoolean(CgquotaReady)", "DaemonStartTime", NULL },
-			    take_slot, &startd, &error);
+			    (const char *[]){ "isBoolean(CgquotaReady)", NULL }, note_if_unfed,
+			    &unfed, &error);
 	if (r < 0)
 		checkup_skip(
 			checkup, "Give this user ALLOW_READ, or see the StartLog.",
 			"The startd does not answer, so only its configuration was checked. %s",
 			error.text);
-	else if (startd.unfed)
+	else if (unfed)
 		checkup_fail(checkup, RESTART_STARTD ". If that does not help, see the StartLog.",
 			     "The running startd has had no word from cgquota-startd-feed.");
-	else if (lacks_transform(startd.started_usec))
+	else if (lacks_transform(address_path))
 		checkup_fail(
 			checkup, RESTART_STARTD,
 			"No job can start, since the startd is older than this 99-cgquota.conf.");
