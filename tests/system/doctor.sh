@@ -24,3 +24,8 @@ topics() {
 assert_topics() {
 	[[ $(topics "$1") == "$2" ]] || fail "$1 are not \"$2\": $(<report)"
 }
+
+# Whatever HTCondor the guest has then seems to have no startd, which saves time.
+hide_startd() {
+	export CONDOR_CONFIG=ONLY_ENV _CONDOR_DAEMON_LIST=MASTER
+}
