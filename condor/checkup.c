@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <math.h>
+#include <sys/stat.h>
+#include <systemd/sd-journal.h>
 
 #include "common/file.h"
 #include "common/process.h"
@@ -9,11 +11,11 @@
 #include "condor/holds.h"
 #include "condor/knobs.h"
 #include "condor/query.h"
+#include "condor/slot.h"
 #include "condor/tool.h"
 #include "policy/limits.h"
 
-#define LINK_INTO_CONFIG(file) "ln -s " DATADIR "/" file " /etc/condor/config.d/ && condor_reconfig"
-#define THEN_RECONFIGURE ", then: condor_reconfig"
+#define LINK_INTO_CONFIG(file) "ln -s " DATADIR "/" file " /etc/condor/config.d/ && "
 
 #define VERSION_OF(major, minor) ((major)*1000UL + (minor))
 
@@ -128,7 +130,9 @@ static void report_setting(Checkup *checkup, Grade grade, const char *knob, cons
 			   const char *harm)
 {
 	KnobOrigin origin = knob_find_origin("STARTD", knob);
-	AUTO_FREE char *fix = string_format("%s" THEN_RECONFIGURE, action);
+	bool read_once = strstr(knob, "_TRANSFORM_") || text_equal(knob, "STARTD_CRON_NAME");
+	AUTO_FREE char *fix = string_format("%s, then: %s", action,
+					    read_once ? RESTART_STARTD : "condor_reconfig");
 
 	checkup_note(checkup, grade, fix, "With %s as set at %s, %s.", origin.name, origin.place,
 		     harm);
@@ -218,14 +222,35 @@ static void note_if_unfed(void *unfed, char *const *cells)
 	*(bool *)unfed |= !text_equal(cells[0], "true");
 }
 
+/* A startd reads its transforms only when it starts, and does not show which it has. What tells is
+ * a starter's complaint since it wrote its address, if this user may read the journal. */
+static bool lacks_transform(const char *address_path)
+{
+	AUTO(sd_journal_close) sd_journal *journal = NULL;
+	const void *message;
+	struct stat address;
+	uint64_t usec;
+	size_t size;
+
+	return stat(address_path, &address) == 0 &&
+	       sd_journal_open(&journal, SD_JOURNAL_LOCAL_ONLY | SD_JOURNAL_SYSTEM) >= 0 &&
+	       sd_journal_add_match(journal, "SYSLOG_IDENTIFIER=condor_starter", 0) >= 0 &&
+	       sd_journal_add_match(journal, "_UID=0", 0) >= 0 &&
+	       sd_journal_seek_tail(journal) >= 0 && sd_journal_previous(journal) > 0 &&
+	       sd_journal_get_realtime_usec(journal, &usec) >= 0 &&
+	       usec / USEC_PER_SEC > (uint64_t)address.st_mtime &&
+	       sd_journal_get_data(journal, "MESSAGE", &message, &size) >= 0 &&
+	       memmem(message, size, RESTART_STARTD, strlen(RESTART_STARTD));
+}
+
 static void check_running_startd(Checkup *checkup, const json_t *knobs)
 {
+	const char *address_path = json_text_at(knobs, "STARTD_ADDRESS_FILE");
 	AUTO_FREE char *address = NULL;
 	bool unfed = false;
 	Error error;
 
-	if (!condor_is_running() ||
-	    file_read_text(json_text_at(knobs, "STARTD_ADDRESS_FILE"), &address, &error) < 0) {
+	if (!condor_is_running() || file_read_text(address_path, &address, &error) < 0) {
 		checkup_skip(checkup, "systemctl start condor",
 			     "The startd is not running, so only its configuration was checked.");
 		return;
@@ -241,8 +266,12 @@ static void check_running_startd(Checkup *checkup, const json_t *knobs)
 			"The startd does not answer, so only its configuration was checked. %s",
 			error.text);
 	else if (unfed)
-		checkup_fail(checkup, "condor_reconfig. If that does not help, see the StartLog.",
+		checkup_fail(checkup, RESTART_STARTD ". If that does not help, see the StartLog.",
 			     "The running startd has had no word from cgquota-startd-feed.");
+	else if (lacks_transform(address_path))
+		checkup_fail(
+			checkup, RESTART_STARTD,
+			"No job can start, since the startd is older than this 99-cgquota.conf.");
 }
 
 void check_startd(Checkup *checkup, const CondorSetup *setup)
@@ -253,7 +282,8 @@ void check_startd(Checkup *checkup, const CondorSetup *setup)
 	checkup->topic = "startd";
 	if (!setup->wired) {
 		checkup_fail(checkup,
-			     "Install cgquota-htcondor, or: " LINK_INTO_CONFIG("99-cgquota.conf"),
+			     "Install cgquota-htcondor, or: " LINK_INTO_CONFIG("99-cgquota.conf")
+				     RESTART_STARTD,
 			     "HTCondor does not read 99-cgquota.conf, so its jobs have no limits.");
 		return;
 	}
@@ -292,7 +322,7 @@ void check_negotiator(Checkup *checkup, bool feed_is_up)
 		checkup_fail(checkup, "See: condor_config_val -summary", "%s", error.text);
 	else if (feed_is_up && !wired)
 		checkup_warn(
-			checkup, LINK_INTO_CONFIG("99-cgquota-negotiator.conf"),
+			checkup, LINK_INTO_CONFIG("99-cgquota-negotiator.conf") "condor_reconfig",
 			"The feed runs, but the negotiator does not read its order of groups.");
 	else if (wired && !strstr(json_text_at(knobs, "GROUP_SORT_EXPR"), "\"cgquota\""))
 		checkup_fail(checkup,
