@@ -16,7 +16,7 @@ void job_take_counts(Job *job, const KernelUsage *usage);
 void job_update_times(Job *job);
 
 /* For each report. A job that just computes needs only its times and its CPU read, unless this is
- * to be done `thoroughly`. Any other is reviewed and measured. */
+ * to be done `thoroughly`. Any other is reviewed and measured, which also renews its note. */
 void job_look_in(Job *job, bool thoroughly);
 
 /* Takes on whatever the present policy allows beyond the job's limits. */

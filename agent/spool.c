@@ -59,8 +59,9 @@ int spool_reconcile(sqlite3 *spool, const Record *alive, size_t count, Error *er
 		spool,
 		"BEGIN IMMEDIATE;"
 		"UPDATE jobs SET finished = 1, sent = 0,"
-		"  record = json_set(record, '$.state', 'finished', '$.end_reason', 'lost')"
-		" WHERE NOT finished AND json_valid(record)",
+		"  record = CASE WHEN json_valid(record)"
+		"    THEN json_set(record, '$.state', 'finished', '$.end_reason', 'lost') ELSE record END"
+		" WHERE NOT finished",
 		error);
 	if (r >= 0)
 		r = write_records(spool, alive, count, error);

@@ -10,7 +10,7 @@
 #define BACKOFF_MAX_USEC (5 * USEC_PER_MINUTE)
 
 /* A row that is no longer JSON goes as null: central sets it aside and takes the rest. That of a
- * running job is not checked, since the next report replaces it. */
+ * running job is not checked, since the next report replaces it or the next agent finishes it. */
 static const char *text_to_send(const SpoolEntry *entry)
 {
 	AUTO_JSON json_t *parsed = entry->finished ? json_loads(entry->text, 0, NULL) : json_true();

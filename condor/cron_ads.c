@@ -19,12 +19,6 @@ static const int subcodes[END_REASON_COUNT] = {
 	[END_REFUSED] = 7104,
 };
 
-/* The startd keeps one ad under each tag for good, so tags are used again. */
-struct Tag {
-	char slot[NAME_SIZE];
-	bool needed;
-};
-
 /* Only changes are sent. */
 static void publish(CronAds *ads, const char *tag, const char *ad, bool tell_collector)
 {
@@ -76,39 +70,18 @@ static char *run_time_limit(const SlotNews *news)
 	return string_format("%" PRIu64, (news->runtime_limit_usec + lag_usec) / USEC_PER_SEC + 1);
 }
 
-static Tag *find_tag(const CronAds *ads, const char *slot)
-{
-	for (Tag *tag = ads->tags; tag < ads->tags + ads->tag_count; tag++)
-		if (text_equal(tag->slot, slot))
-			return tag;
-	return NULL;
-}
-
-/* A slot has one tag at most, so that no old ad of its can override the new one. */
-static size_t take_tag(CronAds *ads, const char *slot)
-{
-	const Tag *own = find_tag(ads, slot);
-	size_t index = own ? (size_t)(own - ads->tags) : 0;
-
-	while (!own && index < ads->tag_count && ads->tags[index].needed)
-		index++;
-	if (index == ads->tag_count)
-		APPEND(ads->tags, ads->tag_count, (Tag){ 0 });
-	TEXT_COPY(ads->tags[index].slot, slot);
-	ads->tags[index].needed = true;
-	return index;
-}
-
 /* SlotName is a prefix, which is far cheaper for the startd than a SlotMergeConstraint. The ad also
- * reaches the slot's later jobs, so it says whose it is. */
-static void publish_slot(CronAds *ads, const SlotNews *news)
+ * reaches the slot's later jobs, so it says whose it is. The startd keeps it longer than this
+ * program may live, so the tag is the slot's: an older ad under another could override it. */
+void cron_ads_publish_slot(CronAds *ads, const SlotNews *news)
 {
 	AUTO_FREE char *slot = classad_quote(news->slot);
 	AUTO_FREE char *job_id = classad_quote(news->job_id);
 	AUTO_FREE char *group = classad_quote(news->group);
 	AUTO_FREE char *reason = classad_quote(news->reason);
 	AUTO_FREE char *limit = run_time_limit(news);
-	AUTO_FREE char *tag = string_format("job_%zu", take_tag(ads, news->slot));
+	AUTO_FREE char *tag =
+		string_format("of_%.*s", (int)strcspn(news->slot, "@:, "), news->slot);
 	AUTO_FREE char *ad = string_format("SlotName = %s\n"
 					   "CgquotaJobId = %s\n"
 					   "CgquotaJobStart = %" PRIu64 "\n"
@@ -123,34 +96,18 @@ static void publish_slot(CronAds *ads, const SlotNews *news)
 }
 
 /* One list for the whole node, as in "slot1_3/1798761600 slot1_7/1798761655". */
-void cron_ads_publish_releases(CronAds *ads, sd_bus_message *reply)
+void cron_ads_publish_releases(CronAds *ads, const Release *releases, size_t count)
 {
 	AUTO_FREE char *list = NULL;
-	const char *slot;
-	uint64_t claimed;
 	size_t size;
 
 	FILE *text = allocated(open_memstream(&list, &size));
-	if (reply && sd_bus_message_enter_container(reply, 'a', "(st)") > 0)
-		while (ftell(text) < LINE_LENGTH_MAX &&
-		       sd_bus_message_read(reply, "(st)", &slot, &claimed) > 0)
-			fprintf(text, "%.*s/%" PRIu64 " ", (int)strcspn(slot, "@"), slot, claimed);
+	for (size_t i = 0; i < count && ftell(text) < LINE_LENGTH_MAX; i++)
+		fprintf(text, "%.*s/%" PRIu64 " ", (int)strcspn(releases[i].slot, "@"),
+			releases[i].slot, releases[i].claimed);
 	fclose(text);
 
 	AUTO_FREE char *quoted = classad_quote(list);
 	AUTO_FREE char *ad = string_format("CgquotaReleases = %s\n", quoted);
 	publish(ads, "releases", ad, false);
-}
-
-void cron_ads_publish_slots(CronAds *ads, const SlotNews *list, size_t count)
-{
-	for (size_t i = 0; i < ads->tag_count; i++)
-		ads->tags[i].needed = false;
-	for (size_t i = 0; i < count; i++) {
-		Tag *tag = find_tag(ads, list[i].slot);
-		if (tag)
-			tag->needed = true;
-	}
-	for (size_t i = 0; i < count; i++)
-		publish_slot(ads, &list[i]);
 }

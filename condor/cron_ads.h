@@ -2,17 +2,12 @@
 #pragma once
 
 #include <stdbool.h>
-#include <systemd/sd-bus.h>
 
-#include "common/json.h"
-
-typedef struct Tag Tag;
+#include "common/wire.h"
 
 /* Starts out zeroed. */
 typedef struct CronAds {
 	json_t *published; /* the last ad under each tag */
-	Tag *tags;         /* of the slots' ads */
-	size_t tag_count;
 } CronAds;
 
 typedef struct SlotNews {
@@ -26,8 +21,5 @@ void cron_ads_publish_node(CronAds *ads, bool agent_up, bool ready);
 /* The agent's answer to GetAccess, or NULL. */
 void cron_ads_publish_access(CronAds *ads, const json_t *rules);
 
-/* All the slots that need an ad now. */
-void cron_ads_publish_slots(CronAds *ads, const SlotNews *list, size_t count);
-
-/* Reads on from the list of releases in the agent's answer. NULL stands for none. */
-void cron_ads_publish_releases(CronAds *ads, sd_bus_message *reply);
+void cron_ads_publish_slot(CronAds *ads, const SlotNews *news);
+void cron_ads_publish_releases(CronAds *ads, const Release *releases, size_t count);

@@ -45,10 +45,14 @@ static uint64_t read_wish(const Ad *overlay)
 	return usec >= 1 && usec <= (double)DURATION_MAX_USEC ? (uint64_t)usec : USEC_INFINITY;
 }
 
-/* As the startd names it to the negotiator: with the user's domain. */
-static char *qualified_group(const char *group, const char *user)
+/* What the startd tells the negotiator: the job's group with the user's domain, or else the group
+ * that the slot was claimed for. */
+static char *charged_group(const Handover *handover, const char *user)
 {
-	return string_format("%s%s", group, group[0] ? strchrnul(user, '@') : "");
+	const char *group = take_text(&handover->overlay, "AccountingGroup");
+
+	return group[0] ? string_format("%s%s", group, strchrnul(user, '@'))
+			: string_copy(take_text(&handover->slot, "AccountingGroup"));
 }
 
 int slot_read(const Handover *handover, Slot *slot, Error *error)
@@ -72,7 +76,7 @@ int slot_read(const Handover *handover, Slot *slot, Error *error)
 			"the startd did not describe the job in %s. Was it started before this release's 99-cgquota.conf? Run: " RESTART_STARTD,
 			slot->name);
 
-	slot->accounting_group = qualified_group(take_text(overlay, "AccountingGroup"), slot->user);
+	slot->accounting_group = charged_group(handover, slot->user);
 	return 0;
 }
 

@@ -7,6 +7,7 @@
 #include "common/bus.h"
 #include "common/log.h"
 #include "common/options.h"
+#include "common/text.h"
 #include "condor/cron_ads.h"
 
 /* The startd compares every slot with every ad that it has, at each poll and for each new ad. So a
@@ -29,8 +30,6 @@ typedef struct Feed {
 /* Reads on from the list in the agent's last answer. */
 static int read_slots(Feed *feed, bool only_holds)
 {
-	AUTO_FREE SlotNews *list = NULL;
-	size_t count = 0;
 	SlotNews news;
 
 	int r = sd_bus_message_enter_container(feed->slots, 'a', "(" AGENT_SLOT_FIELDS ")");
@@ -39,9 +38,23 @@ static int read_slots(Feed *feed, bool only_holds)
 						 &news.admitted_usec, &news.runtime_limit_usec,
 						 &news.hold_cause, &news.reason)) > 0)
 		if (!only_holds || news.hold_cause[0])
-			APPEND(list, count, news);
-	cron_ads_publish_slots(&feed->ads, list, count);
+			cron_ads_publish_slot(&feed->ads, &news);
 	return r < 0 ? r : sd_bus_message_exit_container(feed->slots);
+}
+
+static void read_releases(Feed *feed)
+{
+	AUTO_FREE Release *releases = NULL;
+	size_t count = 0;
+	Release release;
+	const char *slot;
+
+	if (sd_bus_message_enter_container(feed->slots, 'a', "(st)") > 0)
+		while (sd_bus_message_read(feed->slots, "(st)", &slot, &release.claimed) > 0) {
+			TEXT_COPY(release.slot, slot);
+			APPEND(releases, count, release);
+		}
+	cron_ads_publish_releases(&feed->ads, releases, count);
 }
 
 static void refresh_at(Feed *feed, uint64_t usec)
@@ -77,7 +90,7 @@ static int follow_agent(Feed *feed)
 	if (r < 0)
 		return r;
 
-	cron_ads_publish_releases(&feed->ads, reply);
+	read_releases(feed);
 	if (!feed->access_known)
 		publish_access(feed);
 	cron_ads_publish_node(&feed->ads, true, ready);
@@ -100,7 +113,7 @@ static void do_without_agent(Feed *feed)
 
 	if (feed->away_since_usec == 0)
 		feed->away_since_usec = now;
-	cron_ads_publish_releases(&feed->ads, NULL);
+	cron_ads_publish_releases(&feed->ads, NULL, 0);
 	if (now >= feed->away_since_usec + HAND_OVER_AFTER_USEC) {
 		hand_over(feed);
 	} else {
@@ -179,6 +192,8 @@ int main(int argc, char **argv)
 
 	int r = sd_event_default(&loop);
 	if (r >= 0)
+		r = sd_event_add_signal(loop, NULL, SIGTERM | SD_EVENT_SIGNAL_PROCMASK, NULL, NULL);
+	if (r >= 0)
 		r = listen_to_agent(&feed, loop);
 	if (r >= 0) {
 		/* This fails, harmlessly, when the output is a file and not the startd's pipe. */
@@ -188,7 +203,11 @@ int main(int argc, char **argv)
 	if (r < 0)
 		log_errno(r, "Cannot follow cgquotad on the system bus");
 
-	/* The startd keeps the last ads, and starts this program again. */
-	hand_over(&feed);
+	/* The startd keeps the last ads, and starts this program again. Its successor can ask
+	 * an agent that is there. */
+	if (feed.away_since_usec > 0 || r != 0)
+		hand_over(&feed);
+	else
+		cron_ads_publish_node(&feed.ads, true, false);
 	return r == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

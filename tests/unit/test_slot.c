@@ -109,10 +109,10 @@ static void the_ads_are_read_however_the_packets_fall(void **state)
 	}
 }
 
-static void a_job_without_a_group_does_not_get_that_of_the_last(void **state)
+static void a_job_that_drops_its_group_keeps_that_of_its_claim(void **state)
 {
 	assert_int_equal(receive(encode(SLOT, JOB "AccountingGroup = undefined")), 0);
-	assert_string_equal(slot.accounting_group, "");
+	assert_string_equal(slot.accounting_group, "Last.job@p");
 }
 
 static void no_request_in_a_job_ad_can_keep_the_slot_from_being_read(void **state)
@@ -170,7 +170,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_socket_is_the_first_that_is_inherited),
 		cmocka_unit_test(the_ads_are_read_however_the_packets_fall),
-		cmocka_unit_test(a_job_without_a_group_does_not_get_that_of_the_last),
+		cmocka_unit_test(a_job_that_drops_its_group_keeps_that_of_its_claim),
 		cmocka_unit_test(no_request_in_a_job_ad_can_keep_the_slot_from_being_read),
 		cmocka_unit_test(a_startd_without_the_transform_is_told_to_read_it),
 		cmocka_unit_test(a_damaged_message_is_an_error_or_a_whole_slot),

@@ -66,6 +66,22 @@ static void a_job_that_no_agent_finds_is_lost_with_its_usage(void **state)
 	assert_int_equal(unsent(spool), 2);
 }
 
+static void a_damaged_row_of_a_lost_job_is_finished_and_so_gets_checked(void **state)
+{
+	AUTO(sqlite3_close_v2) sqlite3 *spool = open_spool("damaged_row.db");
+	__attribute__((cleanup(spool_batch_clear))) SpoolBatch batch = { 0 };
+	Record record = sample_record(1, "A", "alice");
+
+	assert_int_equal(spool_write(spool, &record, 1, &error), 0);
+	assert_int_equal(database_run(spool, "UPDATE jobs SET record = substr(record, 2)", &error),
+			 0);
+	assert_int_equal(spool_reconcile(spool, NULL, 0, &error), 0);
+
+	assert_int_equal(spool_read_unsent(spool, 0, 10, &batch, &error), 0);
+	assert_int_equal(batch.count, 1);
+	assert_true(batch.entries[0].finished);
+}
+
 static bool has_finished(sqlite3 *spool, uint64_t id)
 {
 	AUTO_FREE Record *found = NULL;
@@ -144,6 +160,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_record_that_changes_while_it_is_being_sent_goes_again),
 		cmocka_unit_test(a_job_that_no_agent_finds_is_lost_with_its_usage),
+		cmocka_unit_test(a_damaged_row_of_a_lost_job_is_finished_and_so_gets_checked),
 		cmocka_unit_test(old_jobs_are_forgotten_only_once_central_has_them),
 		cmocka_unit_test(a_newer_or_foreign_file_is_refused),
 		cmocka_unit_test(a_memo_comes_back_as_it_was_written),
