@@ -139,7 +139,7 @@ static void no_request_in_a_job_ad_can_keep_the_slot_from_being_read(void **stat
 static void a_startd_without_the_transform_is_told_to_read_it(void **state)
 {
 	assert_int_equal(receive(encode(SLOT "\n" JOB, "Other = 1")), -ENODATA);
-	assert_contains(error.text, "condor_reconfig");
+	assert_contains(error.text, "condor_restart");
 }
 
 static void a_damaged_message_is_an_error_or_a_whole_slot(void **state)
