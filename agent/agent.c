@@ -9,6 +9,7 @@
 #include "agent/door.h"
 #include "agent/health.h"
 #include "agent/ledger.h"
+#include "agent/measure.h"
 #include "agent/review.h"
 #include "agent/tree.h"
 #include "cgroup/groups.h"

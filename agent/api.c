@@ -7,6 +7,7 @@
 #include "agent/caller.h"
 #include "agent/health.h"
 #include "agent/ledger.h"
+#include "agent/measure.h"
 #include "agent/review.h"
 #include "agent/strays.h"
 #include "agent/views.h"

@@ -8,6 +8,7 @@
 
 #include "agent/api.h"
 #include "agent/ledger.h"
+#include "agent/measure.h"
 #include "agent/review.h"
 #include "agent/tree.h"
 #include "common/process.h"

@@ -6,6 +6,7 @@
 
 #include "agent/api.h"
 #include "agent/ledger.h"
+#include "agent/measure.h"
 #include "agent/tree.h"
 #include "common/text.h"
 #include "policy/reason.h"
@@ -19,13 +20,6 @@
 static bool is_enforced(const Job *job)
 {
 	return !job->memo.limits.observe && !job->agent->paused;
-}
-
-int job_remember(const Job *job)
-{
-	AUTO_FREE char *note = memo_encode(&job->record, &job->memo);
-
-	return job_cgroup_set_note(job->cgroup, note);
 }
 
 /* After any change that the next agent, the spool or the scheduler must know of. */
@@ -81,65 +75,6 @@ int job_tell_kernel(Job *job)
 	return kernel_set_job(job->agent->kernel, &entry);
 }
 
-static void set_times(Job *job, uint64_t now)
-{
-	job->record.wall_usec = usec_sub(now, job->memo.clock.admitted_usec);
-	job->record.suspended_usec =
-		MIN(job_clock_suspended_usec(&job->memo.clock, now), job->record.wall_usec);
-}
-
-void job_update_times(Job *job)
-{
-	if (job->record.state != JOB_FINISHED)
-		set_times(job, now_usec(CLOCK_MONOTONIC));
-}
-
-void job_take_counts(Job *job, const KernelUsage *usage)
-{
-	Record *record = &job->record;
-
-	record->processes = MAX(record->processes, 1 + usage->forks);
-	record->received_bytes = MAX(record->received_bytes, usage->received_bytes);
-	record->sent_bytes = MAX(record->sent_bytes, usage->sent_bytes);
-}
-
-static void read_cpu(Job *job, const KernelUsage *usage)
-{
-	int r = job_cgroup_measure_cpu(job->cgroup, &job->record);
-	if (r < 0)
-		log_job(job, LOG_ERR, r, "Cannot read its cpu.stat");
-	job_take_counts(job, usage);
-}
-
-static void measure_bill(Job *job)
-{
-	KernelUsage usage = kernel_read_job(job->agent->kernel, job->record.attempt);
-
-	job_update_times(job);
-	read_cpu(job, &usage);
-}
-
-void job_measure(Job *job)
-{
-	if (job->record.state == JOB_FINISHED)
-		return;
-
-	measure_bill(job);
-	job_cgroup_measure_memory_and_disk(job->cgroup, &job->record);
-	/* The next agent then knows that the job was still as described at this time. */
-	job_remember(job);
-}
-
-void job_look_in(Job *job, bool thoroughly)
-{
-	if (thoroughly || !job->settled || !job_cgroup_is_watched(job->cgroup)) {
-		job_review(job);
-		job_measure(job);
-	} else {
-		measure_bill(job);
-	}
-}
-
 /* All that a review goes by. */
 typedef struct Facts {
 	uint64_t now;
@@ -192,9 +127,7 @@ static void finish(Job *job, const Facts *facts)
 {
 	Record *record = &job->record;
 
-	set_times(job, facts->changed_usec);
-	read_cpu(job, &facts->usage);
-	job_cgroup_measure_memory_and_disk(job->cgroup, record);
+	job_measure_end(job, facts->changed_usec, &facts->usage);
 	if (record->end_reason == END_NONE)
 		record->end_reason = kernel_verdict(&facts->usage, END_EXITED);
 	record->state = JOB_FINISHED;
@@ -402,6 +335,16 @@ void job_review(Job *job)
 		       facts.activity.payload_running && !facts.activity.helpers_running;
 	if (job->record.state == JOB_STOPPING && !was_stopping)
 		announce_stop(job);
+}
+
+void job_look_in(Job *job, bool thoroughly)
+{
+	if (thoroughly || !job->settled || !job_cgroup_is_watched(job->cgroup)) {
+		job_review(job);
+		job_measure(job);
+	} else {
+		job_measure_bill(job);
+	}
 }
 
 static bool is_past_saving(const Job *job)

@@ -6,15 +6,6 @@
 /* Looks at the job and does whatever is due. Safe to call at any time. */
 void job_review(Job *job);
 
-/* Brings the record's times and counters up to now. */
-void job_measure(Job *job);
-
-/* The same for what only BPF counts. */
-void job_take_counts(Job *job, const KernelUsage *usage);
-
-/* The same for the times alone, which cost no system call. */
-void job_update_times(Job *job);
-
 /* For each report. A job that just computes needs only its times and its CPU read, unless this is
  * to be done `thoroughly`. Any other is reviewed and measured, which also renews its note. */
 void job_look_in(Job *job, bool thoroughly);
@@ -25,9 +16,6 @@ void job_follow_policy(Job *job);
 /* The admin's actions. Both refuse a job that is already stopping. */
 int job_extend(Job *job, uint64_t usec, Error *error);
 int job_kill(Job *job, Error *error);
-
-/* Writes the record and the memo to the job's cgroup. */
-int job_remember(const Job *job);
 
 /* Gives the kernel the job's limits. */
 int job_tell_kernel(Job *job);

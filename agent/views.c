@@ -7,7 +7,7 @@
 
 #include "agent/health.h"
 #include "agent/ledger.h"
-#include "agent/review.h"
+#include "agent/measure.h"
 #include "agent/tree.h"
 #include "cgroup/groups.h"
 
