@@ -65,6 +65,9 @@ static const char version_1[] =
 	"  host " NAME ", slot " NAME ", claimed " COUNT ", PRIMARY KEY (host, slot))";
 
 static const char version_2[] =
+	/* A report that an older central is taking must end first. It takes them in this order. */
+	"/* a line for PostgreSQL */ LOCK TABLE records, expired, charges;\n"
+
 	/* A central of version 1 that still runs on the same PostgreSQL would miss the running jobs,
 	 * and count them again. With these names gone it fails, and then sees the new version. */
 	"ALTER TABLE expired RENAME TO expired_marks;"
