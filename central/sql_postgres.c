@@ -72,7 +72,7 @@ static int run_script(Link *link, const char *script, uint64_t *number, Error *e
 }
 
 /* Under a lock, since several centrals may start at once. */
-static int migrate(Link *link, Error *error)
+static int check_format(Link *link, bool may_upgrade, Error *error)
 {
 	uint64_t version = 0, newest = 0;
 
@@ -91,6 +91,13 @@ static int migrate(Link *link, Error *error)
 			    " and this release reads up to %" PRIu64 ". Upgrade cgquota.",
 			    version, newest);
 	}
+	if (r >= 0 && version < newest && !may_upgrade) {
+		hang_up(link);
+		return fail(error, -EPROTONOSUPPORT,
+			    "The database has gone back to format version %" PRIu64
+			    ". Restart central to upgrade it.",
+			    version);
+	}
 
 	for (; r >= 0 && version < newest; version++) {
 		AUTO_FREE char *step =
@@ -101,7 +108,8 @@ static int migrate(Link *link, Error *error)
 	return r < 0 ? r : run_script(link, "COMMIT", NULL, error);
 }
 
-static int dial(Link *link, Error *error)
+/* Only an opening may upgrade, since its caller has a part in that. */
+static int dial(Link *link, bool may_upgrade, Error *error)
 {
 	/* What the connection string says overrides what stands before it. */
 	const char *keywords[] = { "connect_timeout", "tcp_user_timeout", "application_name",
@@ -113,7 +121,7 @@ static int dial(Link *link, Error *error)
 	if (PQstatus(link->connection) != CONNECTION_OK)
 		return fail_link(link, error);
 
-	int r = migrate(link, error);
+	int r = check_format(link, may_upgrade, error);
 	if (r >= 0 && !PQenterPipelineMode(link->connection))
 		return fail_link(link, error);
 	return r;
@@ -192,7 +200,7 @@ static int link_begin(void *context, bool writes, Error *error)
 	if (link->connection && run_now(link, command, error) >= 0)
 		return 0;
 
-	int r = dial(link, error);
+	int r = dial(link, false, error);
 	return r < 0 ? r : run_now(link, command, error);
 }
 
@@ -270,7 +278,7 @@ int postgres_open(const char *connection_string, const Schema *schema, void **li
 	Link *opened = NEW(Link, 1);
 
 	*opened = (Link){ string_copy(connection_string), .schema = schema };
-	int r = dial(opened, error);
+	int r = dial(opened, true, error);
 	if (r < 0)
 		link_close(opened);
 	else
