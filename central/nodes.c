@@ -56,6 +56,7 @@ int get_nodes(const Call *call, json_t *reply, Error *error)
 	return 0;
 }
 
+/* Returns whether the node had any. */
 static int lose_jobs(const Call *call, const char *node, Error *error)
 {
 	AUTO_BOOKS Books books = { .call = call };
@@ -68,7 +69,7 @@ static int lose_jobs(const Call *call, const char *node, Error *error)
 	books_lose_others(&books, &roster, "");
 	roster_save(call->sql, &roster);
 	books_close(&books);
-	return 0;
+	return roster.changed;
 }
 
 int post_forget(const Call *call, json_t *reply, Error *error)
@@ -86,7 +87,7 @@ int post_forget(const Call *call, json_t *reply, Error *error)
 	r = lose_jobs(call, node, error);
 	if (r < 0)
 		return r;
-	if (!found)
+	if (!found && r == 0)
 		return fail(error, -ENOENT, "No node %s has reported. See: cgquota nodes", node);
 
 	log_info("%s forgets the node %s", call->peer->label, node);

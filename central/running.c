@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "common/log.h"
 #include "common/text.h"
 
 /* libpq holds a whole answer in memory. */
@@ -18,11 +19,6 @@ static bool visit_row(const char *jobs, RunningVisitor *visit, void *context)
 	return jobs;
 }
 
-static int fail_damaged(const char *node, Error *error)
-{
-	return fail(error, -EUCLEAN, "The row of %s in the table \"running\" is damaged", node);
-}
-
 static void add_attempt(void *context, const Attempt *attempt)
 {
 	Roster *roster = context;
@@ -36,7 +32,14 @@ static void take_roster(void *context, const SqlRow *row)
 {
 	Roster *roster = context;
 
-	roster->damaged = !visit_row(row->at[0].text, add_attempt, roster);
+	/* A running job is in no total and its record is cumulative, so one that is dropped here
+	 * counts in full, and once, when its node next reports it. */
+	if (!visit_row(row->at[0].text, add_attempt, roster)) {
+		log_warning(
+			"Keeping the %zu running jobs of %s that can be read from its damaged row",
+			roster->count, roster->node);
+		roster->changed = true;
+	}
 	roster->loaded_count = roster->count;
 }
 
@@ -45,8 +48,7 @@ int roster_load(Sql *sql, const char *node, Roster *roster, Error *error)
 	*roster = (Roster){ .node = node };
 	sql_each(sql, take_roster, roster, "SELECT jobs FROM running WHERE node = $1",
 		 sql_text(node));
-	int r = sql_wait(sql, error);
-	return r >= 0 && roster->damaged ? fail_damaged(node, error) : r;
+	return sql_wait(sql, error);
 }
 
 void roster_clear(Roster *roster)
@@ -158,7 +160,11 @@ int running_each(Sql *sql, uint64_t started_before_usec, RunningVisitor *visit, 
 			sql_text(after), sql_count(started_before_usec), sql_count(ROWS_AT_ONCE));
 		r = sql_wait(sql, error);
 		if (r >= 0 && tour.damaged)
-			return fail_damaged(tour.node, error);
+			return fail(
+				error, -EUCLEAN,
+				"The row of %s in the table \"running\" is damaged. That node's next "
+				"report mends it. If it is gone, run: cgquota nodes --forget %s",
+				tour.node, tour.node);
 	} while (r >= 0 && tour.rows == ROWS_AT_ONCE);
 	return r;
 }

@@ -13,14 +13,14 @@ typedef struct Roster {
 	Attempt **attempts;
 	size_t count;
 	size_t loaded_count; /* those came from the row, in order; the rest were added */
-	bool damaged;
-	bool changed; /* the caller says so, and else nothing is saved */
+	bool changed;        /* the caller says so, and else nothing is saved */
 } Roster;
 
 void roster_clear(Roster *roster);
 #define AUTO_ROSTER __attribute__((cleanup(roster_clear)))
 
-/* `node` must outlive the roster. */
+/* `node` must outlive the roster. Of a damaged row it has the jobs before the damage, and counts as
+ * changed, so that to save it mends the row. */
 int roster_load(Sql *sql, const char *node, Roster *roster, Error *error);
 
 /* Among those that were loaded, or NULL. */

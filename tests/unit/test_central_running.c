@@ -72,22 +72,55 @@ static void the_packed_form_is_fixed_and_any_damage_is_safe_to_read(void **state
 	}
 }
 
-static void a_damaged_row_is_named_and_not_overwritten(void **state)
-{
-	Record record = job_after(1, 10, false);
-
-	report_one(&record);
-	sql_begin(bench.sql, true);
-	sql_do(bench.sql, "UPDATE running SET jobs = jobs || 'x'");
-	assert_int_equal(sql_end(bench.sql, 0, &bench.error), 0);
-
-	assert_contains(refusal(-EUCLEAN, PATH_USAGE, NULL), "The row of node1");
-	refusal(-EUCLEAN, PATH_REPORTS, json_pack("{s[o]}", "records", record_to_json(&record)));
-}
-
 static double of_alice(const char *key)
 {
 	return json_number_at(row_with(ask(PATH_STANDINGS, NULL), "users", "user", "alice"), key);
+}
+
+static void report_three_jobs(uint64_t seconds)
+{
+	json_t *records = json_array();
+
+	for (uint64_t id = 1; id <= 3; id++) {
+		Record record = job_after(id, seconds, false);
+		json_array_append_new(records, record_to_json(&record));
+	}
+	assert_near(json_number_at(report(records), "accepted"), 3);
+}
+
+static void damage_the_last_job(void)
+{
+	sql_begin(bench.sql, true);
+	sql_do(bench.sql, "UPDATE running SET jobs = substr(jobs, 1, length(jobs) - 2)");
+	assert_int_equal(sql_end(bench.sql, 0, &bench.error), 0);
+	assert_contains(refusal(-EUCLEAN, PATH_USAGE, NULL), "cgquota nodes --forget node1");
+}
+
+static void expect_jobs(double count, double core_seconds)
+{
+	assert_near(total("jobs"), count);
+	assert_near(total("charged_core_seconds"), core_seconds);
+	assert_near(of_alice("decayed_core_seconds"), core_seconds);
+}
+
+static void the_next_report_mends_a_damaged_row_and_each_job_counts_once(void **state)
+{
+	report_three_jobs(10);
+	damage_the_last_job();
+	report_three_jobs(20);
+	expect_jobs(3, 60);
+}
+
+static void forgetting_a_node_settles_what_can_be_read_of_its_damaged_row(void **state)
+{
+	report_three_jobs(10);
+	damage_the_last_job();
+	ask(PATH_FORGET, json_pack("{ss}", "node", "node1"));
+	expect_jobs(2, 20);
+	refusal(-ENOENT, PATH_FORGET, json_pack("{ss}", "node", "node1"));
+
+	report_three_jobs(20);
+	expect_jobs(3, 60);
 }
 
 static void a_batch_may_have_one_node_several_times(void **state)
@@ -209,7 +242,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(attempts_unpack_as_they_were_packed),
 		cmocka_unit_test(the_packed_form_is_fixed_and_any_damage_is_safe_to_read),
-		on_bench(a_damaged_row_is_named_and_not_overwritten),
+		on_bench(the_next_report_mends_a_damaged_row_and_each_job_counts_once),
+		on_bench(forgetting_a_node_settles_what_can_be_read_of_its_damaged_row),
 		on_bench(a_batch_may_have_one_node_several_times),
 		on_bench(a_charge_is_the_same_whether_its_job_runs_is_lost_or_is_found),
 		on_bench(a_silent_node_holds_no_cores_and_keeps_its_charges),
