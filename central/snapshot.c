@@ -55,18 +55,16 @@ int snapshot_get(const Call *call, SnapshotPart part, json_t **value, Error *err
 	return 0;
 }
 
-int snapshot_get_timeline(const Call *call, size_t day_count, const Timeline **timeline,
-			  Error *error)
+int snapshot_get_timeline(const Call *call, const Timeline **timeline, Error *error)
 {
 	uint64_t began_usec = now_usec(CLOCK_MONOTONIC);
 	Snapshot *snapshot = call->snapshot;
 
-	if (!is_fresh(snapshot, snapshot->timeline_freshness) ||
-	    snapshot->timeline.day_count < day_count) {
+	if (!is_fresh(snapshot, snapshot->timeline_freshness)) {
 		snapshot->timeline_freshness = (Freshness){ 0 };
 		timeline_clear(&snapshot->timeline);
 
-		int r = timeline_load(call, day_count, &snapshot->timeline, error);
+		int r = timeline_load(call, &snapshot->timeline, error);
 		if (r < 0)
 			return r;
 		snapshot->timeline_freshness = freshness_after(snapshot, began_usec);

@@ -32,5 +32,4 @@ void snapshot_clear(Snapshot *snapshot);
 
 /* Both lend what they find until the end of the call. */
 int snapshot_get(const Call *call, SnapshotPart part, json_t **value, Error *error);
-int snapshot_get_timeline(const Call *call, size_t day_count, const Timeline **timeline,
-			  Error *error);
+int snapshot_get_timeline(const Call *call, const Timeline **timeline, Error *error);

@@ -40,13 +40,13 @@ static void take_running(void *context, const Attempt *job)
 					(Period){ day * USEC_PER_DAY, (day + 1) * USEC_PER_DAY });
 }
 
-int timeline_load(const Call *call, size_t day_count, Timeline *timeline, Error *error)
+int timeline_load(const Call *call, Timeline *timeline, Error *error)
 {
 	uint64_t today = call->now_usec / USEC_PER_DAY;
-	Loader loader = { timeline, call->policy, today + 1 - day_count, today };
+	Loader loader = { timeline, call->policy, today + 1 - TIMELINE_DAYS, today };
 
-	*timeline = (Timeline){ call->now_usec, day_count,
-				NEW(double, call->policy->group_count *day_count) };
+	*timeline =
+		(Timeline){ call->now_usec, NEW(double, call->policy->group_count *TIMELINE_DAYS) };
 	sql_each(call->sql, take_day, &loader,
 		 "SELECT name, day, charged_core_seconds FROM days"
 		 " WHERE kind = 'group' AND day >= $1 AND day <= $2",

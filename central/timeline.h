@@ -3,19 +3,18 @@
 
 #include "central/call.h"
 
-#define TIMELINE_DAYS_MAX 90
+#define TIMELINE_DAYS 90
 
 typedef struct Timeline {
 	uint64_t as_of_usec; /* in the last of the days */
-	size_t day_count;
 	double *core_seconds;
 } Timeline;
 
-int timeline_load(const Call *call, size_t day_count, Timeline *timeline, Error *error);
+int timeline_load(const Call *call, Timeline *timeline, Error *error);
 void timeline_clear(Timeline *timeline);
 
 /* The core-seconds of the group's own jobs, from the first day to the last. */
 static inline double *timeline_of(const Timeline *timeline, size_t group_index)
 {
-	return &timeline->core_seconds[group_index * timeline->day_count];
+	return &timeline->core_seconds[group_index * TIMELINE_DAYS];
 }

@@ -8,7 +8,7 @@
 
 typedef struct Series {
 	const Group *group; /* NULL for the sum of several */
-	double days[TIMELINE_DAYS_MAX];
+	double days[TIMELINE_DAYS];
 	double total;
 } Series;
 
@@ -61,15 +61,15 @@ int get_page_timeline(const Call *call, json_t *reply, Error *error)
 
 	int r = call_read_group(call, "group", &top, error);
 	if (r >= 0)
-		r = call_read_count(call, "days", 1, TIMELINE_DAYS_MAX, &day_count, error);
+		r = call_read_count(call, "days", 1, TIMELINE_DAYS, &day_count, error);
 	if (r >= 0)
-		r = snapshot_get_timeline(call, day_count, &timeline, error);
+		r = snapshot_get_timeline(call, &timeline, error);
 	if (r < 0)
 		return r;
 
 	/* In tree order, so each subtree follows the group that begins its series. */
 	for (size_t i = 0; i < call->policy->group_count; i++) {
-		const double *days = timeline_of(timeline, i) + timeline->day_count - day_count;
+		const double *days = timeline_of(timeline, i) + TIMELINE_DAYS - day_count;
 		const Group *group = call->policy->groups[i];
 
 		series_add(&pool, days, day_count);
