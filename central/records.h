@@ -4,9 +4,6 @@
 #include "central/sql.h"
 #include "common/wire.h"
 
-/* This follows FROM records, and lets a query use the index by end. */
-#define FINISHED_RECORDS "WHERE state = 'finished'"
-
 /* The digits of a job's whole hours, from 1 to 5. They bound how long after a period a job of that
  * period can have ended, so that a search need not go on to the present. */
 #define LENGTH_CLASS "length(CAST(wall_usec / 3600000000 AS TEXT))"

@@ -80,7 +80,8 @@ typedef struct Record {
 } Record;
 
 /* Spools and running jobs outlive an upgrade: a field added here must be optional to read.
- * Central stores running jobs by the order of these, and by the numbers of the two enums. */
+ * Central stores running jobs by the order of these, and by the numbers of the two enums, so a
+ * new field or number also needs a step in central/schema.c, which must pack those rows anew. */
 extern const Field record_fields[];
 
 json_t *record_to_json(const Record *record);

@@ -72,6 +72,21 @@ static void the_packed_form_is_fixed_and_any_damage_is_safe_to_read(void **state
 	}
 }
 
+static void the_numbers_of_states_and_end_reasons_are_fixed(void **state)
+{
+	const JobState states[] = { JOB_RUNNING, JOB_SUSPENDED, JOB_STOPPING, JOB_FINISHED,
+				    JOB_STATE_COUNT };
+	const EndReason reasons[] = {
+		END_NONE,   END_EXITED,  END_RUNTIME_LIMIT, END_CPU_LIMIT,
+		END_KILLED, END_REFUSED, END_LOST,          END_REASON_COUNT
+	};
+
+	for (size_t i = 0; i < COUNT_OF(states); i++)
+		assert_int_equal(states[i], i);
+	for (size_t i = 0; i < COUNT_OF(reasons); i++)
+		assert_int_equal(reasons[i], i);
+}
+
 static double of_alice(const char *key)
 {
 	return json_number_at(row_with(ask(PATH_STANDINGS, NULL), "users", "user", "alice"), key);
@@ -242,6 +257,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(attempts_unpack_as_they_were_packed),
 		cmocka_unit_test(the_packed_form_is_fixed_and_any_damage_is_safe_to_read),
+		cmocka_unit_test(the_numbers_of_states_and_end_reasons_are_fixed),
 		on_bench(the_next_report_mends_a_damaged_row_and_each_job_counts_once),
 		on_bench(forgetting_a_node_settles_what_can_be_read_of_its_damaged_row),
 		on_bench(a_batch_may_have_one_node_several_times),
