@@ -1,6 +1,7 @@
 #include "central/call.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "common/text.h"
 #include "common/wire.h"
@@ -39,6 +40,27 @@ int call_read_name(const Call *call, const char *key, const char **name, Error *
 	    !text_equal(printable, json_text_at(call->arguments, key)))
 		return fail(error, -EINVAL, "\"%s\" must be a name of 1 to %d printable bytes", key,
 			    NAME_SIZE - 1);
+	return 0;
+}
+
+int call_read_group(const Call *call, const char *key, const Group **group, Error *error)
+{
+	const char *name;
+
+	*group = NULL;
+	if (call_read_name(call, key, &name, error) < 0 ||
+	    (name && policy_require(call->policy, name, group, error) < 0))
+		return -EINVAL;
+	return 0;
+}
+
+int call_read_count(const Call *call, const char *key, uint64_t least, uint64_t most,
+		    uint64_t *count, Error *error)
+{
+	if (json_object_get(call->arguments, key) &&
+	    !text_to_count(json_text_at(call->arguments, key), least, most, count))
+		return fail(error, -EINVAL, "%s is a whole number from %" PRIu64 " to %" PRIu64,
+			    key, least, most);
 	return 0;
 }
 

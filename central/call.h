@@ -32,5 +32,12 @@ int call_read_period(const Call *call, Period *period, Error *error);
 /* Sets `*name` to NULL if the argument is not there. */
 int call_read_name(const Call *call, const char *key, const char **name, Error *error);
 
+/* Sets `*group` to NULL if the argument is not there. */
+int call_read_group(const Call *call, const char *key, const Group **group, Error *error);
+
+/* Leaves `*count` alone if the argument is not there. */
+int call_read_count(const Call *call, const char *key, uint64_t least, uint64_t most,
+		    uint64_t *count, Error *error);
+
 /* Adds an empty array to the reply, and returns it. */
 json_t *reply_add_array(json_t *reply, const char *key);

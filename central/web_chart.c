@@ -1,6 +1,6 @@
 #include "central/web_chart.h"
 
-#include "central/listing.h"
+#include "central/excerpt.h"
 #include "central/snapshot.h"
 
 #define SERIES_MAX 5

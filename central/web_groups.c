@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
-#include "central/listing.h"
+#include "central/excerpt.h"
 #include "central/snapshot.h"
 #include "common/text.h"
 
@@ -45,11 +45,11 @@ static json_t *view_group(const Policy *policy, const json_t *standings, const G
 }
 
 /* The root stands for the jobs in no group, and so is listed beside its children. */
-static bool is_listed(const Listing *listing, const Group *group)
+static bool is_listed(const Excerpt *excerpt, const Group *group)
 {
-	if (listing->search)
-		return listing_finds(listing, group->name);
-	return listing->group ? group->parent == listing->group : group->depth <= 1;
+	if (excerpt->search)
+		return excerpt_finds(excerpt, group->name);
+	return excerpt->group ? group->parent == excerpt->group : group->depth <= 1;
 }
 
 static double key_by_use(const json_t *row)
@@ -72,9 +72,9 @@ int get_page_groups(const Call *call, json_t *reply, Error *error)
 	AUTO_FREE Sorted *found = NULL;
 	json_t *standings;
 	size_t count = 0;
-	Listing listing;
+	Excerpt excerpt;
 
-	int r = listing_begin(&listing, call, reply, error);
+	int r = excerpt_begin(&excerpt, call, reply, error);
 	if (r >= 0)
 		r = snapshot_get(call, PART_STANDINGS, &standings, error);
 	if (r < 0)
@@ -83,20 +83,20 @@ int get_page_groups(const Call *call, json_t *reply, Error *error)
 	for (size_t i = 0; i < call->policy->group_count; i++) {
 		const Group *group = call->policy->groups[i];
 
-		if (is_listed(&listing, group))
+		if (is_listed(&excerpt, group))
 			APPEND(found, count, ((Sorted){ key_of(call, standings, group), i }));
 	}
 	sort_by_key(found, count);
 
 	for (size_t i = 0; around && i < count; i++)
 		if (found[i].index == around->index)
-			listing.offset = i - i % listing.limit;
+			excerpt.offset = i - i % excerpt.limit;
 	for (size_t i = 0; i < count; i++)
-		if (listing_counts(&listing))
-			json_array_append_new(listing.rows,
+		if (excerpt_counts(&excerpt))
+			json_array_append_new(excerpt.rows,
 					      view_group(call->policy, standings,
 							 call->policy->groups[found[i].index]));
-	listing_end(&listing, reply);
+	excerpt_end(&excerpt, reply);
 	return 0;
 }
 
@@ -123,9 +123,9 @@ int get_page_users(const Call *call, json_t *reply, Error *error)
 	AUTO_FREE Sorted *found = NULL;
 	json_t *standings;
 	size_t count = 0;
-	Listing listing;
+	Excerpt excerpt;
 
-	int r = listing_begin(&listing, call, reply, error);
+	int r = excerpt_begin(&excerpt, call, reply, error);
 	if (r >= 0)
 		r = snapshot_get(call, PART_STANDINGS, &standings, error);
 	if (r < 0)
@@ -135,16 +135,16 @@ int get_page_users(const Call *call, json_t *reply, Error *error)
 	for (size_t i = 0; i < json_array_size(users); i++) {
 		const json_t *user = json_array_get(users, i);
 
-		if (listing_finds(&listing, json_text_at(user, "user")) &&
-		    listing_covers(&listing,
+		if (excerpt_finds(&excerpt, json_text_at(user, "user")) &&
+		    excerpt_covers(&excerpt,
 				   policy_find(call->policy, json_text_at(user, "group"))))
 			APPEND(found, count, ((Sorted){ key_by_use(user), i }));
 	}
 	sort_by_key(found, count);
 
 	for (size_t i = 0; i < count; i++)
-		if (listing_counts(&listing))
-			json_array_append(listing.rows, json_array_get(users, found[i].index));
-	listing_end(&listing, reply);
+		if (excerpt_counts(&excerpt))
+			json_array_append(excerpt.rows, json_array_get(users, found[i].index));
+	excerpt_end(&excerpt, reply);
 	return 0;
 }

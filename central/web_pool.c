@@ -1,7 +1,7 @@
 #include "central/web_pool.h"
 
 #include "central/census.h"
-#include "central/listing.h"
+#include "central/excerpt.h"
 #include "central/snapshot.h"
 #include "common/text.h"
 
@@ -34,16 +34,16 @@ int get_page_pool(const Call *call, json_t *reply, Error *error)
 	return 0;
 }
 
-static void list_nodes_in(Listing *listing, const json_t *nodes, const char *state)
+static void list_nodes_in(Excerpt *excerpt, const json_t *nodes, const char *state)
 {
 	for (size_t i = 0; i < json_array_size(nodes); i++) {
 		json_t *node = json_array_get(nodes, i);
 
 		if (text_equal(json_text_at(node, "state"), state) &&
-		    (listing_finds(listing, json_text_at(node, "name")) ||
-		     listing_finds(listing, json_text_at(node, "trouble"))) &&
-		    listing_counts(listing))
-			json_array_append(listing->rows, node);
+		    (excerpt_finds(excerpt, json_text_at(node, "name")) ||
+		     excerpt_finds(excerpt, json_text_at(node, "trouble"))) &&
+		    excerpt_counts(excerpt))
+			json_array_append(excerpt->rows, node);
 	}
 }
 
@@ -51,9 +51,9 @@ int get_page_nodes(const Call *call, json_t *reply, Error *error)
 {
 	const char *wanted = json_text_at(call->arguments, "state");
 	json_t *node_list;
-	Listing listing;
+	Excerpt excerpt;
 
-	int r = listing_begin(&listing, call, reply, error);
+	int r = excerpt_begin(&excerpt, call, reply, error);
 	if (r >= 0)
 		r = snapshot_get(call, PART_NODES, &node_list, error);
 	if (r < 0)
@@ -61,31 +61,31 @@ int get_page_nodes(const Call *call, json_t *reply, Error *error)
 
 	for (size_t i = 0; i < NODE_STATE_COUNT; i++)
 		if (!wanted[0] || text_equal(wanted, node_states[i]))
-			list_nodes_in(&listing, json_object_get(node_list, "nodes"),
+			list_nodes_in(&excerpt, json_object_get(node_list, "nodes"),
 				      node_states[i]);
-	listing_end(&listing, reply);
+	excerpt_end(&excerpt, reply);
 	return 0;
 }
 
-static bool is_wanted_hold(const Listing *listing, const Policy *policy, const json_t *hold)
+static bool is_wanted_hold(const Excerpt *excerpt, const Policy *policy, const json_t *hold)
 {
 	static const char *const searched[] = { "user", "group", "node", "scheduler_job" };
 
-	if (listing->group &&
-	    !listing_covers(listing, policy_find_deepest(policy, json_text_at(hold, "group"))))
+	if (excerpt->group &&
+	    !excerpt_covers(excerpt, policy_find_deepest(policy, json_text_at(hold, "group"))))
 		return false;
 	for (size_t i = 0; i < COUNT_OF(searched); i++)
-		if (listing_finds(listing, json_text_at(hold, searched[i])))
+		if (excerpt_finds(excerpt, json_text_at(hold, searched[i])))
 			return true;
 	return false;
 }
 
 int get_page_holds(const Call *call, json_t *reply, Error *error)
 {
-	Listing listing;
+	Excerpt excerpt;
 	json_t *holds;
 
-	int r = listing_begin(&listing, call, reply, error);
+	int r = excerpt_begin(&excerpt, call, reply, error);
 	if (r >= 0)
 		r = snapshot_get(call, PART_HOLDS, &holds, error);
 	if (r < 0)
@@ -95,9 +95,9 @@ int get_page_holds(const Call *call, json_t *reply, Error *error)
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		json_t *hold = json_array_get(rows, i);
 
-		if (is_wanted_hold(&listing, call->policy, hold) && listing_counts(&listing))
-			json_array_append(listing.rows, hold);
+		if (is_wanted_hold(&excerpt, call->policy, hold) && excerpt_counts(&excerpt))
+			json_array_append(excerpt.rows, hold);
 	}
-	listing_end(&listing, reply);
+	excerpt_end(&excerpt, reply);
 	return 0;
 }
