@@ -54,6 +54,21 @@ void httpd_resume(Httpd *httpd, struct MHD_Connection *connection)
 	serve(httpd);
 }
 
+static enum MHD_Result take_parameter(void *arguments, enum MHD_ValueKind kind, const char *key,
+				      const char *value)
+{
+	json_object_set_new_nocheck(arguments, key, json_string_nocheck(value ? value : ""));
+	return MHD_YES;
+}
+
+json_t *httpd_parameters(struct MHD_Connection *connection)
+{
+	json_t *arguments = allocated(json_object());
+
+	MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_parameter, arguments);
+	return arguments;
+}
+
 void httpd_clear(Httpd *httpd)
 {
 	sd_event_source_disable_unref(httpd->activity);

@@ -5,6 +5,7 @@
 #include <systemd/sd-event.h>
 
 #include "common/error.h"
+#include "common/json.h"
 
 #define HTTPD_FLAGS (MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME)
 
@@ -19,6 +20,9 @@ typedef struct Httpd {
 int httpd_attach(Httpd *httpd, sd_event *loop, struct MHD_Daemon *daemon, Error *error);
 
 void httpd_resume(Httpd *httpd, struct MHD_Connection *connection);
+
+/* Those of the request's query, as a new object of strings. */
+json_t *httpd_parameters(struct MHD_Connection *connection);
 
 /* No connection may be suspended. */
 void httpd_clear(Httpd *httpd);

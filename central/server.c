@@ -228,13 +228,6 @@ static int screen(Exchange *exchange, const char *method, const char *path, Erro
 	return 0;
 }
 
-static enum MHD_Result take_parameter(void *arguments, enum MHD_ValueKind kind, const char *key,
-				      const char *value)
-{
-	json_object_set_new_nocheck(arguments, key, json_string_nocheck(value ? value : ""));
-	return MHD_YES;
-}
-
 static enum MHD_Result begin_exchange(Exchange *exchange, const char *method, const char *path)
 {
 	struct MHD_Connection *connection = exchange->connection;
@@ -251,11 +244,8 @@ static enum MHD_Result begin_exchange(Exchange *exchange, const char *method, co
 		return respond(connection, r, failure_to_text(&error));
 
 	exchange->body = allocated(malloc(exchange->length + 1));
-	if (!route_writes(exchange->route)) {
-		exchange->arguments = allocated(json_object());
-		MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, take_parameter,
-					  exchange->arguments);
-	}
+	if (!route_writes(exchange->route))
+		exchange->arguments = httpd_parameters(connection);
 	return MHD_YES;
 }
 

@@ -138,12 +138,17 @@ static bool is_our_host(const Web *web, const char *header)
 	return inet_pton(bracketed ? AF_INET6 : AF_INET, host, &address) == 1;
 }
 
-static enum MHD_Result take_parameter(void *arguments, enum MHD_ValueKind kind, const char *key,
-				      const char *value)
+/* The page sends a field that is blank, and means none. */
+static json_t *without_blanks(json_t *arguments)
 {
-	if (value && value[0])
-		json_object_set_new_nocheck(arguments, key, json_string_nocheck(value));
-	return MHD_YES;
+	const char *key;
+	json_t *value;
+	void *next;
+
+	json_object_foreach_safe (arguments, next, key, value)
+		if (json_string_length(value) == 0)
+			json_object_del(arguments, key);
+	return arguments;
 }
 
 static enum MHD_Result send_to_desk(Visit *visit, const View *view)
@@ -155,9 +160,7 @@ static enum MHD_Result send_to_desk(Visit *visit, const View *view)
 			       "Too many requests are waiting. Try again.");
 
 	visit->view = view;
-	visit->arguments = allocated(json_object());
-	MHD_get_connection_values(visit->connection, MHD_GET_ARGUMENT_KIND, take_parameter,
-				  visit->arguments);
+	visit->arguments = without_blanks(httpd_parameters(visit->connection));
 	MHD_suspend_connection(visit->connection);
 	worker_submit(worker, work_out_answer, resume_visit, visit);
 	return MHD_YES;
