@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "common/text.h"
+
 typedef struct Tallied {
 	double running_cores; /* of the subtree */
 	double own_running_cores;
@@ -73,8 +75,14 @@ static char *explain_group(const Viewer *viewer, const Group *group, double stan
 	double theirs = group_standing(viewer, ahead, own_jobs);
 	if (theirs >= standing)
 		return string_format("level with %s%s, and after it by name", whose, ahead->name);
-	return string_format("has used %.2f times its share, and %s%s only %.2f", standing, whose,
-			     ahead->name, theirs);
+
+	AUTO_FREE char *more = string_format("%.2f", standing);
+	AUTO_FREE char *less = string_format("%.2f", theirs);
+	if (text_equal(more, less))
+		return string_format("has used %s times its share, and %s%s slightly less", more,
+				     whose, ahead->name);
+	return string_format("has used %s times its share, and %s%s only %s", more, whose,
+			     ahead->name, less);
 }
 
 static char *explain_user(const UserStanding *user, const UserStanding *ahead)

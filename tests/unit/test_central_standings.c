@@ -45,6 +45,16 @@ static void each_row_has_its_share_its_use_and_the_reason_for_its_rank(void **st
 	assert_string_equal(json_text_at(user("alice"), "reason"), "has used more than bob");
 }
 
+static void a_close_standing_is_not_explained_by_two_equal_figures(void **state)
+{
+	use_policy(
+		"[Defaults]\nHalfLife=infinity\n[Group A]\nQuota=50.01%\n[Group B]\nQuota=49.99%\n");
+	bill("A", "alice", 1, true);
+	bill("B", "bob", 1, true);
+	assert_string_equal(json_text_at(group("B"), "reason"),
+			    "has used 1.00 times its share, and A slightly less");
+}
+
 static void F5_a_factor_reads_back_at_once_and_splits_the_share(void **state)
 {
 	use_policy(POLICY);
@@ -148,6 +158,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		on_bench(each_row_has_its_share_its_use_and_the_reason_for_its_rank),
+		on_bench(a_close_standing_is_not_explained_by_two_equal_figures),
 		on_bench(F5_a_factor_reads_back_at_once_and_splits_the_share),
 		on_bench(F5_a_reset_reads_back_at_once_and_leaves_the_usage),
 		on_bench(F5_the_cap_that_binds_a_user_is_named),
