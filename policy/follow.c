@@ -1,32 +1,31 @@
 #include "policy/follow.h"
 
-#include <glob.h>
 #include <sys/stat.h>
 
 #include "common/hash.h"
 #include "common/log.h"
+#include "policy/files.h"
 
-static uint64_t stamp_file(uint64_t stamp, const char *path)
+static int stamp_file(void *context, const char *path, Error *error)
 {
 	struct stat status = { 0 };
+	uint64_t *stamp = context;
 
 	stat(path, &status);
-	stamp = hash_number(stamp, status.st_ino);
-	stamp = hash_number(stamp, (uint64_t)status.st_size);
-	stamp = hash_number(stamp, (uint64_t)status.st_ctim.tv_sec);
-	return hash_number(stamp, (uint64_t)status.st_ctim.tv_nsec);
+	*stamp = hash_number(*stamp, status.st_ino);
+	*stamp = hash_number(*stamp, (uint64_t)status.st_size);
+	*stamp = hash_number(*stamp, (uint64_t)status.st_ctim.tv_sec);
+	*stamp = hash_number(*stamp, (uint64_t)status.st_ctim.tv_nsec);
+	return 0;
 }
 
+/* It is for the loader to say what cannot be read. */
 static uint64_t stamp_files(const char *path)
 {
-	AUTO_FREE char *pattern = string_format("%s.d/*.conf", path);
-	uint64_t stamp = stamp_file(HASH_START, path);
-	glob_t drop_ins = { 0 };
+	uint64_t stamp = HASH_START;
+	Error ignored;
 
-	glob(pattern, 0, NULL, &drop_ins);
-	for (size_t i = 0; i < drop_ins.gl_pathc; i++)
-		stamp = stamp_file(stamp, drop_ins.gl_pathv[i]);
-	globfree(&drop_ins);
+	policy_each_file(path, stamp_file, &stamp, &ignored);
 	return stamp;
 }
 

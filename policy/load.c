@@ -1,11 +1,10 @@
 /* Turns the policy files into a Policy, or says what is wrong and where. */
-#include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <search.h>
 
 #include "common/inifile.h"
 #include "common/text.h"
+#include "policy/files.h"
 #include "policy/policy.h"
 #include "policy/quota.h"
 
@@ -136,43 +135,16 @@ static int on_assignment(void *context, unsigned line, const char *name, char *v
 	return 0;
 }
 
-static int read_file(Loader *loader, char *path, Error *error)
+static int read_file(void *context, const char *path, Error *error)
 {
 	static const IniHandlers handlers = { on_section, on_assignment };
+	char *kept = string_copy(path);
+	Loader *loader = context;
 
-	APPEND(loader->policy->files, loader->policy->file_count, path);
-	loader->file = path;
+	APPEND(loader->policy->files, loader->policy->file_count, kept);
+	loader->file = kept;
 	loader->section = NULL;
 	return inifile_read(path, &handlers, loader, error);
-}
-
-static int is_drop_in(const struct dirent *entry)
-{
-	return fnmatch("*.conf", entry->d_name, FNM_PERIOD) == 0;
-}
-
-static int compare_entries(const struct dirent **a, const struct dirent **b)
-{
-	return strcmp((*a)->d_name, (*b)->d_name);
-}
-
-static int read_drop_ins(Loader *loader, const char *path, Error *error)
-{
-	AUTO_FREE char *folder = string_format("%s.d", path);
-	AUTO_FREE struct dirent **entries = NULL;
-	int r = 0;
-
-	int count = scandir(folder, &entries, is_drop_in, compare_entries);
-	if (count < 0)
-		return errno == ENOENT ? 0 : fail_errno(error, -errno, "Cannot read %s", folder);
-
-	for (int i = 0; i < count; i++) {
-		if (r >= 0)
-			r = read_file(loader, string_format("%s/%s", folder, entries[i]->d_name),
-				      error);
-		free(entries[i]);
-	}
-	return r;
 }
 
 static int link_to_parent(const Loader *loader, Group *group, Error *error)
@@ -256,9 +228,7 @@ int policy_load(const char *path, Policy **policy, Error *error)
 			setting_assign(&root->settings[key], key, keys[key].default_text,
 				       (Origin){ 0 }, error);
 
-	int r = read_file(&loader, string_copy(path), error);
-	if (r >= 0)
-		r = read_drop_ins(&loader, path, error);
+	int r = policy_each_file(path, read_file, &loader, error);
 	if (r >= 0)
 		r = build_tree(&loader, error);
 	for (size_t i = 0; r >= 0 && i < loaded->group_count; i++)
