@@ -43,6 +43,13 @@ typedef struct Character {
 	bool printable;
 } Character;
 
+/* The embeddings, overrides and isolates, which would reorder the text that follows a name. */
+static bool sets_direction(wchar_t character)
+{
+	return (character >= 0x202a && character <= 0x202e) ||
+	       (character >= 0x2066 && character <= 0x2069);
+}
+
 /* What is not printable is taken a byte at a time. */
 static Character decode_character(const char *text)
 {
@@ -52,20 +59,27 @@ static Character decode_character(const char *text)
 	pthread_once(&once, open_utf8_locale);
 	locale_t previous = uselocale(utf8_locale);
 	size_t length = mbrtowc(&character, text, strnlen(text, 4), &(mbstate_t){ 0 });
-	bool printable = length <= 4 && iswprint((wint_t)character);
+	bool printable = length <= 4 && iswprint((wint_t)character) && !sets_direction(character);
 	int width = printable ? wcwidth(character) : 1;
 	uselocale(previous);
 	return (Character){ printable ? length : 1, (size_t)MAX(width, 0), printable };
 }
 
+static inline bool is_plain(char byte)
+{
+	return byte >= ' ' && byte <= '~';
+}
+
 static inline Character first_character(const char *text)
 {
-	return isascii(*text) ? (Character){ 1, 1, *text >= ' ' && *text <= '~' }
-			      : decode_character(text);
+	return isascii(*text) ? (Character){ 1, 1, is_plain(*text) } : decode_character(text);
 }
 
 void text_make_printable(char *text)
 {
+	while (is_plain(*text))
+		text++;
+
 	while (*text) {
 		Character character = first_character(text);
 		if (!character.printable)

@@ -17,6 +17,13 @@ static void control_characters_and_broken_utf8_are_replaced(void **state)
 	expect_printable("\xed\xa0\x80 \xc0\xaf", "??? ??");
 }
 
+static void characters_that_set_the_direction_are_replaced_and_hebrew_is_not(void **state)
+{
+	expect_printable("a\u202ax\u202c\u202ey\u202c", "a???x??????y???");
+	expect_printable("\u2066x\u2069", "???x???");
+	expect_printable("\u05d0\u202f\u2070", "\u05d0\u202f\u2070");
+}
+
 static void any_bytes_become_text_that_json_takes(void **state)
 {
 	random_seed(2);
@@ -67,6 +74,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(control_characters_and_broken_utf8_are_replaced),
+		cmocka_unit_test(characters_that_set_the_direction_are_replaced_and_hebrew_is_not),
 		cmocka_unit_test(any_bytes_become_text_that_json_takes),
 		cmocka_unit_test(a_count_is_digits_in_range_and_nothing_else),
 		cmocka_unit_test(the_nearest_word_is_suggested_and_a_far_one_is_not),
