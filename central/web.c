@@ -138,7 +138,7 @@ static bool is_our_host(const Web *web, const char *header)
 	return inet_pton(bracketed ? AF_INET6 : AF_INET, host, &address) == 1;
 }
 
-/* The page sends a field that is blank, and means none. */
+/* Unlike the API, the page takes a blank parameter for none. */
 static json_t *without_blanks(json_t *arguments)
 {
 	const char *key;
