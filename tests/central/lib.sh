@@ -52,13 +52,13 @@ is_up() {
 }
 
 # start_central NAME [SETTING...]: with the certificate of localhost, and on the same port as before.
-# It has no web page unless a setting says so, since two could not share the usual port.
+# It has no web page without Web= or USUAL_WEB=1, since two could not share the usual port.
 start_central() {
 	[[ -e policy.conf ]] || : >policy.conf
 	[[ -d localhost ]] || make_certificates localhost
 	printf '%s\n' '[Network]' "Certificates=$PWD/localhost" '[Central]' "Listen=127.0.0.1:${port_of[$1]-0}" \
 		"Database=$DATABASE" 'Nodes=*.pool.test !barred.pool.test' 'Admins=admin.test' "${@:2}" >"$1.conf"
-	grep -q ^Web= "$1.conf" || echo Web=no >>"$1.conf"
+	[[ ${USUAL_WEB-} ]] || grep -q ^Web= "$1.conf" || echo Web=no >>"$1.conf"
 	cgquota-central --policy policy.conf --config "$1.conf" --socket "$PWD/$1.socket" 2>>"$1.log" &
 	pid_of[$1]=$!
 	POLL=0.05 wait_until is_up "$1"
