@@ -100,4 +100,4 @@ slurm_off() {
 # Each benchmark starts from a node where only cgquota runs.
 slurm_off
 pool_off
-cgquota_on
+cgquota_on ""
