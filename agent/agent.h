@@ -6,6 +6,7 @@
 
 #include "bpf/kernel.h"
 #include "bpf/programs.h"
+#include "cgroup/watch.h"
 #include "common/wire.h"
 #include "common/worker.h"
 #include "policy/policy.h"
@@ -25,6 +26,7 @@ typedef struct Agent {
 	sd_event_source *interval;
 	uint64_t intervals; /* so far */
 	sd_bus *bus;
+	Watcher watcher;
 	Programs *programs;
 	Kernel *kernel;
 	Worker *directory; /* asks NSS */

@@ -1,7 +1,6 @@
 /* cgquotad: places jobs in the cgroup tree, enforces their limits and reports their usage. */
 #include <malloc.h>
 #include <signal.h>
-#include <sys/prctl.h>
 
 #include "agent/agent.h"
 #include "agent/spool.h"
@@ -29,8 +28,6 @@ int main(int argc, char **argv)
 	service_choose_log();
 	/* With one arena, malloc_trim can give back all that the threads have freed. */
 	mallopt(M_ARENA_MAX, 1);
-	/* The kernel would fill the holes that this leaves, to make huge pages. */
-	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	/* The anchor and the keeper are the only children, and pidfds tell of their ends. */
 	signal(SIGCHLD, SIG_IGN);
 

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 #include "cgroup/files.h"
-#include "cgroup/watch.h"
 #include "common/process.h"
 #include "common/text.h"
 
@@ -209,10 +208,10 @@ JobActivity job_cgroup_activity(const JobCgroup *cgroup)
 	};
 }
 
-int job_cgroup_watch(JobCgroup *cgroup, sd_event *loop, void (*changed)(void *context),
+int job_cgroup_watch(JobCgroup *cgroup, Watcher *watcher, void (*changed)(void *context),
 		     void *context)
 {
-	return watch_new(loop, cgroup->path, is_scheduled(cgroup) ? PAYLOAD : NULL, changed,
+	return watch_new(watcher, cgroup->path, is_scheduled(cgroup) ? PAYLOAD : NULL, changed,
 			 context, &cgroup->watch);
 }
 

@@ -5,9 +5,8 @@
  * program. Functions that return int return a negative errno. */
 #pragma once
 
-#include <systemd/sd-event.h>
-
 #include "cgroup/cpu.h"
+#include "cgroup/watch.h"
 #include "common/record.h"
 
 #define JOB_CGROUP_PREFIX "j-"
@@ -59,7 +58,7 @@ typedef struct JobActivity {
 JobActivity job_cgroup_activity(const JobCgroup *cgroup);
 
 /* Calls `changed` whenever the activity may have changed. It must not close the cgroup. */
-int job_cgroup_watch(JobCgroup *cgroup, sd_event *loop, void (*changed)(void *context),
+int job_cgroup_watch(JobCgroup *cgroup, Watcher *watcher, void (*changed)(void *context),
 		     void *context);
 
 /* False if a change could go unnoticed. */
