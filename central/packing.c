@@ -115,6 +115,9 @@ const char *attempt_unpack(const char *text, Attempt *attempt)
 {
 	text = unpack_field(text, &charge_field, attempt);
 	for (const Field *field = record_fields; text && field->key; field++)
-		text = unpack_field(text, field, &attempt->record);
+		if (*text == '\n' && field->rule == RULE_OPTIONAL)
+			field_clear(field, &attempt->record);
+		else
+			text = unpack_field(text, field, &attempt->record);
 	return text && *text == '\n' ? text + 1 : NULL;
 }

@@ -2,7 +2,8 @@
  *
  * A record is a line: its charge, and then its fields in the order of their table, each ended by a
  * tab. A field is empty if it is as in the line before. A text follows a quote, and a number is in
- * base 64, lowest digit first. This is part of the database's format. */
+ * base 64, lowest digit first. A line from an older release ends before the optional fields that
+ * were added since. This is part of the database's format. */
 #pragma once
 
 #include "common/record.h"

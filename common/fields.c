@@ -2,10 +2,9 @@
 
 #include <errno.h>
 #include <math.h>
+#include <sys/param.h>
 
 #include "common/text.h"
-
-#define COUNT_END 0x1p53
 
 static json_t *field_to_json(const Field *field, const void *member)
 {
@@ -16,7 +15,9 @@ static json_t *field_to_json(const Field *field, const void *member)
 	case FIELD_COUNT:
 	case FIELD_LIMIT: {
 		uint64_t count = *(const uint64_t *)member;
-		return count == USEC_INFINITY ? json_null() : json_integer((json_int_t)count);
+		if (field->type == FIELD_LIMIT && count == USEC_INFINITY)
+			return json_null();
+		return json_integer((json_int_t)MIN(count, FIELD_COUNT_MAX));
 	}
 	case FIELD_REAL:
 		return json_real(*(const double *)member);
@@ -59,7 +60,8 @@ static const char *read_count(const Field *field, const json_t *value, uint64_t 
 
 	if (field->type == FIELD_LIMIT && json_is_null(value))
 		*member = USEC_INFINITY;
-	else if (json_is_number(value) && count >= 0 && count < COUNT_END && count == floor(count))
+	else if (json_is_number(value) && count >= 0 && count <= (double)FIELD_COUNT_MAX &&
+		 count == floor(count))
 		*member = (uint64_t)count;
 	else
 		return "a whole number below 2^53";
@@ -102,6 +104,28 @@ static const char *read_field(const Field *field, const json_t *value, void *mem
 	abort();
 }
 
+void field_clear(const Field *field, void *target)
+{
+	void *member = (char *)target + field->offset;
+
+	if (field->type == FIELD_LIMIT)
+		*(uint64_t *)member = USEC_INFINITY;
+	else
+		memset(member, 0, field->size);
+}
+
+static void read_nearest(const Field *field, const json_t *value, void *target)
+{
+	void *member = (char *)target + field->offset;
+
+	if (field->type == FIELD_COUNT && json_number_value(value) > (double)FIELD_COUNT_MAX)
+		*(uint64_t *)member = FIELD_COUNT_MAX;
+	else if (field->type == FIELD_TEXT && json_is_string(value))
+		text_copy(member, field->size, json_string_value(value));
+	else
+		field_clear(field, target);
+}
+
 int fields_from_json(const Field *table, const json_t *object, void *target, Error *error)
 {
 	if (!json_is_object(object))
@@ -109,12 +133,19 @@ int fields_from_json(const Field *table, const json_t *object, void *target, Err
 
 	for (const Field *field = table; field->key; field++) {
 		const json_t *value = json_object_get(object, field->key);
-		if (!value)
+
+		if (!value && field->rule == RULE_REQUIRED)
 			return fail(error, -EBADMSG, "\"%s\" is missing", field->key);
+		if (!value) {
+			field_clear(field, target);
+			continue;
+		}
 
 		const char *expected = read_field(field, value, (char *)target + field->offset);
-		if (expected)
+		if (expected && field->rule != RULE_INFORMATIVE)
 			return fail(error, -EBADMSG, "\"%s\" must be %s", field->key, expected);
+		if (expected)
+			read_nearest(field, value, target);
 	}
 	return 0;
 }

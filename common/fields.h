@@ -16,9 +16,20 @@ typedef enum FieldType {
 	FIELD_CHOICE, /* an enum, by name; a NULL name is null */
 } FieldType;
 
+typedef enum FieldRule {
+	RULE_REQUIRED,
+	/* It may be missing, and is then cleared. A field that is added to a table must be so, as
+	 * spools, older nodes and the notes of running jobs outlive an upgrade. */
+	RULE_OPTIONAL,
+	/* Optional, and no value is a fault: one that is too large is cut, and any other wrong one
+	 * is cleared. This is for what only informs, and so must not void what stands beside it. */
+	RULE_INFORMATIVE,
+} FieldRule;
+
 typedef struct Field {
 	const char *key;
 	FieldType type;
+	FieldRule rule;
 	size_t offset;
 	size_t size;
 	const char *const *choices;
@@ -27,18 +38,27 @@ typedef struct Field {
 
 #define FIELD_AT(Struct, member)                                                                   \
 	.offset = offsetof(Struct, member), .size = sizeof(((Struct *)0)->member)
-#define FIELD(Struct, member, field_type)                                                          \
+#define FIELD_WITH(Struct, member, field_type, field_rule)                                         \
 	{                                                                                          \
-		.key = #member, .type = (field_type), FIELD_AT(Struct, member)                     \
+		.key = #member, .type = (field_type), .rule = (field_rule),                        \
+		FIELD_AT(Struct, member)                                                           \
 	}
-#define CHOICE_FIELD(Struct, member, names)                                                        \
+#define FIELD(Struct, member, type) FIELD_WITH(Struct, member, type, RULE_REQUIRED)
+#define OPTIONAL_FIELD(Struct, member, type) FIELD_WITH(Struct, member, type, RULE_OPTIONAL)
+#define INFORMATIVE_FIELD(Struct, member, type) FIELD_WITH(Struct, member, type, RULE_INFORMATIVE)
+#define CHOICE_FIELD(Struct, member, names, field_rule)                                            \
 	{                                                                                          \
-		.key = #member, .type = FIELD_CHOICE, FIELD_AT(Struct, member),                    \
-		.choices = (names), .choice_count = COUNT_OF(names)                                \
+		.key = #member, .type = FIELD_CHOICE, .rule = (field_rule),                        \
+		FIELD_AT(Struct, member), .choices = (names), .choice_count = COUNT_OF(names)      \
 	}
+
+#define FIELD_COUNT_MAX ((UINT64_C(1) << 53) - 1)
+
+/* Sets the field of `target` to empty, 0, false, its first choice, or no limit. */
+void field_clear(const Field *field, void *target);
 
 /* A table ends with a zeroed Field. */
 json_t *fields_to_json(const Field *table, const void *source);
 
-/* Every field must be there. Other keys are ignored, so that a newer sender can add some. */
+/* Keys that the table lacks are ignored, so that a newer sender can add some. */
 int fields_from_json(const Field *table, const json_t *object, void *target, Error *error);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 const char *const job_state_names[JOB_STATE_COUNT] = {
 	[JOB_RUNNING] = "running",
@@ -25,32 +26,32 @@ const Field record_fields[] = {
 	FIELD(Record, id, FIELD_COUNT),
 	FIELD(Record, user, FIELD_NAME),
 	FIELD(Record, group, FIELD_NAME),
-	FIELD(Record, requested_group, FIELD_TEXT),
+	INFORMATIVE_FIELD(Record, requested_group, FIELD_TEXT),
 	FIELD(Record, slot, FIELD_TEXT),
 	FIELD(Record, scheduler_job, FIELD_TEXT),
 	FIELD(Record, nice, FIELD_FLAG),
 	FIELD(Record, cpus, FIELD_COUNT),
 	FIELD(Record, charge_factor, FIELD_REAL),
-	FIELD(Record, max_runtime_usec, FIELD_LIMIT),
-	CHOICE_FIELD(Record, state, job_state_names),
-	CHOICE_FIELD(Record, end_reason, end_reason_names),
-	CHOICE_FIELD(Record, observed, end_reason_names),
-	FIELD(Record, reason, FIELD_TEXT),
+	INFORMATIVE_FIELD(Record, max_runtime_usec, FIELD_LIMIT),
+	CHOICE_FIELD(Record, state, job_state_names, RULE_REQUIRED),
+	CHOICE_FIELD(Record, end_reason, end_reason_names, RULE_REQUIRED),
+	CHOICE_FIELD(Record, observed, end_reason_names, RULE_INFORMATIVE),
+	INFORMATIVE_FIELD(Record, reason, FIELD_TEXT),
 	FIELD(Record, node_cores, FIELD_COUNT),
 	FIELD(Record, admitted_usec, FIELD_COUNT),
 	FIELD(Record, started_usec, FIELD_COUNT),
 	FIELD(Record, wall_usec, FIELD_COUNT),
-	FIELD(Record, suspended_usec, FIELD_COUNT),
+	INFORMATIVE_FIELD(Record, suspended_usec, FIELD_COUNT),
 	FIELD(Record, cpu_usec, FIELD_COUNT),
-	FIELD(Record, user_usec, FIELD_COUNT),
-	FIELD(Record, system_usec, FIELD_COUNT),
-	FIELD(Record, throttled_usec, FIELD_COUNT),
-	FIELD(Record, peak_memory_bytes, FIELD_COUNT),
-	FIELD(Record, read_bytes, FIELD_COUNT),
-	FIELD(Record, written_bytes, FIELD_COUNT),
-	FIELD(Record, received_bytes, FIELD_COUNT),
-	FIELD(Record, sent_bytes, FIELD_COUNT),
-	FIELD(Record, processes, FIELD_COUNT),
+	INFORMATIVE_FIELD(Record, user_usec, FIELD_COUNT),
+	INFORMATIVE_FIELD(Record, system_usec, FIELD_COUNT),
+	INFORMATIVE_FIELD(Record, throttled_usec, FIELD_COUNT),
+	INFORMATIVE_FIELD(Record, peak_memory_bytes, FIELD_COUNT),
+	INFORMATIVE_FIELD(Record, read_bytes, FIELD_COUNT),
+	INFORMATIVE_FIELD(Record, written_bytes, FIELD_COUNT),
+	INFORMATIVE_FIELD(Record, received_bytes, FIELD_COUNT),
+	INFORMATIVE_FIELD(Record, sent_bytes, FIELD_COUNT),
+	INFORMATIVE_FIELD(Record, processes, FIELD_COUNT),
 	{ 0 },
 };
 
@@ -73,10 +74,10 @@ int record_from_json(const json_t *object, Record *record, Error *error)
 		return fail(error, -EBADMSG, "\"wall_usec\" is over ten years");
 	if (record->charge_factor > CHARGE_FACTOR_MAX)
 		return fail(error, -EBADMSG, "\"charge_factor\" is over %d", CHARGE_FACTOR_MAX);
-	if (record->suspended_usec > record->wall_usec)
-		return fail(error, -EBADMSG, "\"suspended_usec\" is more than \"wall_usec\"");
 	if (record->state == JOB_FINISHED && record->end_reason == END_NONE)
 		return fail(error, -EBADMSG, "a finished job needs an \"end_reason\"");
+
+	record->suspended_usec = MIN(record->suspended_usec, record->wall_usec);
 	return 0;
 }
 

@@ -79,9 +79,9 @@ typedef struct Record {
 	uint64_t processes;
 } Record;
 
-/* Spools and running jobs outlive an upgrade: a field added here must be optional to read.
- * Central stores running jobs by the order of these, and by the numbers of the two enums, so a
- * new field or number also needs a step in central/schema.c, which must pack those rows anew. */
+/* A new field goes at the end and is optional. It also needs a column, from a new step in
+ * central/schema.c. Central stores running jobs by the order of these fields and by the numbers of
+ * the two enums, so neither may change. */
 extern const Field record_fields[];
 
 json_t *record_to_json(const Record *record);
