@@ -41,12 +41,24 @@ void agent_measure_jobs(Agent *agent)
 		job_measure(job);
 }
 
+/* A provisional policy would lift every running job's limits for good. */
+static void apply_policy(Agent *agent)
+{
+	Job *job;
+
+	policy_digest(agent->policy, agent->policy_digest);
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		if (!agent->policy->is_provisional)
+			job_follow_policy(job);
+	agent_review_jobs(agent);
+	tree_rebalance(agent);
+}
+
 int agent_reload(Agent *agent, Error *error)
 {
 	Policy *policy;
-	Job *job;
 
-	int r = policy_load(agent->policy_path, &policy, error);
+	int r = policy_load_next(&agent->policy_paths, &policy, error);
 	if (r < 0) {
 		log_error("Keeping the last good policy. %s", error->text);
 		agent->policy_error = *error;
@@ -56,13 +68,10 @@ int agent_reload(Agent *agent, Error *error)
 	policy_unref(agent->policy);
 	agent->policy = policy;
 	agent->policy_error = (Error){ "" };
-	policy_digest(policy, agent->policy_digest);
 	log_info("Loaded a policy of %zu group%s", policy->group_count - 1,
 		 plural_s(policy->group_count - 1));
 
-	TAILQ_FOREACH (job, &agent->jobs, link)
-		job_follow_policy(job);
-	tree_rebalance(agent);
+	apply_policy(agent);
 	api_announce_access_change(agent);
 	return 0;
 }
@@ -239,10 +248,9 @@ static int connect_bus(Agent *agent, Error *error)
 int agent_start(Agent *agent, Error *error)
 {
 	TAILQ_INIT(&agent->jobs);
+	agent->policy = policy_load_first(&agent->policy_paths, &agent->policy_error);
 
-	int r = policy_load(agent->policy_path, &agent->policy, error);
-	if (r >= 0)
-		r = identify_node(agent, error);
+	int r = identify_node(agent, error);
 	if (r >= 0)
 		r = service_loop_new(&agent->loop, on_reload_signal, agent, error);
 	if (r >= 0)
@@ -261,9 +269,7 @@ int agent_start(Agent *agent, Error *error)
 	if (r < 0)
 		return r;
 
-	policy_digest(agent->policy, agent->policy_digest);
-	agent_review_jobs(agent);
-	tree_rebalance(agent);
+	apply_policy(agent);
 	if (agent->unadopted == 0)
 		kernel_read_all(agent->kernel, forget_if_unknown, agent);
 	agent_measure_jobs(agent);

@@ -9,14 +9,14 @@
 #include "cgroup/watch.h"
 #include "common/wire.h"
 #include "common/worker.h"
-#include "policy/policy.h"
+#include "policy/last_good.h"
 
 typedef struct Job Job;
 typedef struct Branch Branch;
 typedef struct Ledger Ledger;
 
 typedef struct Agent {
-	const char *policy_path;
+	PolicyPaths policy_paths;
 	const char *spool_path;
 	const char *site_path;
 	char node[NAME_SIZE];
@@ -33,7 +33,7 @@ typedef struct Agent {
 	Ledger *ledger;
 
 	Policy *policy;
-	Error policy_error; /* why the last reload failed; empty if it did not */
+	Error policy_error; /* why it is not what the files say; empty if it is */
 	char policy_digest[POLICY_DIGEST_SIZE];
 	bool paused;
 

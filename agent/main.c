@@ -11,9 +11,10 @@
 int main(int argc, char **argv)
 {
 	/* Static, since the worker threads outlive this function. */
-	static Agent agent = { .policy_path = POLICY_PATH, .spool_path = SPOOL_PATH };
+	static Agent agent = { .policy_paths.files = POLICY_PATH, .spool_path = SPOOL_PATH };
 	const Option options[] = {
-		{ "policy", "FILE", "the policy (" POLICY_PATH ")", .text = &agent.policy_path },
+		{ "policy", "FILE", "the policy (" POLICY_PATH ")",
+		  .text = &agent.policy_paths.files },
 		{ "spool", "FILE", "where records wait (" SPOOL_PATH ")",
 		  .text = &agent.spool_path },
 		SITE_OPTION(&agent.site_path),
@@ -26,6 +27,7 @@ int main(int argc, char **argv)
 				.example = "systemctl enable --now cgquotad", .options = options },
 		      argc, argv);
 	service_choose_log();
+	agent.policy_paths.copy = service_state_path(LAST_GOOD_FILE, agent.spool_path);
 	/* With one arena, malloc_trim can give back all that the threads have freed. */
 	mallopt(M_ARENA_MAX, 1);
 	/* The anchor and the keeper are the only children, and pidfds tell of their ends. */

@@ -15,7 +15,7 @@
 #include "common/wire.h"
 
 typedef struct Central {
-	const char *policy_path;
+	PolicyPaths policy_paths;
 	const char *site_path;
 	const char *database;
 	const char *socket_path;
@@ -76,12 +76,11 @@ static int on_sweep_timer(sd_event_source *timer, uint64_t now, void *context)
 
 static int open_desk(Central *central, Desk *desk, bool writes, Error *error)
 {
-	*desk = (Desk){ writes, .policy.path = central->policy_path };
+	*desk = (Desk){ writes, .policy.paths = central->policy_paths };
+	policy_follow_first(&desk->policy);
 
-	int r = policy_follow_first(&desk->policy, error);
-	if (r >= 0)
-		r = sql_open(central->database ? central->database : central->site->database,
-			     &central_schema, &desk->sql, error);
+	int r = sql_open(central->database ? central->database : central->site->database,
+			 &central_schema, &desk->sql, error);
 	return r < 0 ? r
 		     : worker_start(central->loop, writes ? "writing" : "reading", &desk->worker,
 				    error);
@@ -134,9 +133,10 @@ static int central_start(Central *central, Error *error)
 int main(int argc, char **argv)
 {
 	__attribute__((cleanup(central_clear)))
-	Central central = { POLICY_PATH, .socket_path = CENTRAL_SOCKET };
+	Central central = { .policy_paths.files = POLICY_PATH, .socket_path = CENTRAL_SOCKET };
 	const Option options[] = {
-		{ "policy", "FILE", "the policy (" POLICY_PATH ")", .text = &central.policy_path },
+		{ "policy", "FILE", "the policy (" POLICY_PATH ")",
+		  .text = &central.policy_paths.files },
 		SITE_OPTION(&central.site_path),
 		{ "database", "WHERE", "in place of its Database=", .text = &central.database },
 		{ "socket", "PATH", "where local callers connect (" CENTRAL_SOCKET ")",
@@ -151,6 +151,8 @@ int main(int argc, char **argv)
 			  .example = "systemctl enable --now cgquota-central", .options = options },
 		argc, argv);
 	service_choose_log();
+	AUTO_FREE char *policy_copy = service_state_path(LAST_GOOD_FILE, central.socket_path);
+	central.policy_paths.copy = policy_copy;
 	/* A large answer is a million small pieces, and malloc is quicker without fast bins. */
 	mallopt(M_MXFAST, 0);
 

@@ -74,6 +74,9 @@ int inifile_read(const char *path, const IniHandlers *handlers, void *context, E
 	if (r < 0)
 		return r;
 
+	if (text[strspn(text, WHITESPACE)] == '\0')
+		return 0;
+
 	/* inih's settings are global. */
 	pthread_mutex_lock(&settings_lock);
 	/* A line buffer the size of the file, so that no line is ever cut. */
@@ -97,5 +100,5 @@ int inifile_read(const char *path, const IniHandlers *handlers, void *context, E
 			fail(error, -EINVAL, "expected Key=value, a [Section] or a # comment.");
 	if (reader.result < 0)
 		return fail(error, reader.result, "%s:%u: %s", path, reader.line, error->text);
-	return 0;
+	return 1;
 }

@@ -9,4 +9,5 @@ typedef struct IniHandlers {
 	int (*assignment)(void *context, unsigned line, const char *key, char *value, Error *error);
 } IniHandlers;
 
+/* Returns 0 if the file has nothing but white space, and else 1. */
 int inifile_read(const char *path, const IniHandlers *handlers, void *context, Error *error);

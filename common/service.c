@@ -3,14 +3,25 @@
 #include <signal.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <systemd/sd-daemon.h>
 
 #include "common/log.h"
+#include "common/memory.h"
 
 void service_choose_log(void)
 {
 	if (getenv("JOURNAL_STREAM") && getenv("NOTIFY_SOCKET"))
 		log_use_journal();
+}
+
+char *service_state_path(const char *name, const char *neighbour)
+{
+	const char *folder = getenv("STATE_DIRECTORY");
+
+	if (folder)
+		return string_format("%s/%s", folder, name);
+	return string_format("%.*s%s", (int)(basename(neighbour) - neighbour), neighbour, name);
 }
 
 int service_loop_new(sd_event **loop, sd_event_signal_handler_t reload, void *context, Error *error)

@@ -8,6 +8,10 @@
 /* Logs to the journal if systemd started this program, else to standard error. */
 void service_choose_log(void);
 
+/* The path for a file that the service keeps: in the folder that systemd made for its state, or,
+ * for a program that was started by hand, beside the file `neighbour`. The caller frees it. */
+char *service_state_path(const char *name, const char *neighbour);
+
 /* Makes a loop that feeds the watchdog, ends on SIGTERM or SIGINT, and calls `reload` on SIGHUP, or
  * without one ends then too. Call it before any thread starts: threads inherit the signal mask it
  * sets. */

@@ -112,11 +112,12 @@ static int on_reload_signal(sd_event_source *source, const struct signalfd_sigin
 int main(int argc, char **argv)
 {
 	static Feed feed = { .steering.folder = FOLDER,
-			     .policy.path = POLICY_PATH,
+			     .policy.paths.files = POLICY_PATH,
 			     .pause_usec = PAUSE_MIN_USEC,
 			     .trouble = { "Not started" } };
 	const Option options[] = {
-		{ "policy", "FILE", "the policy (" POLICY_PATH ")", .text = &feed.policy.path },
+		{ "policy", "FILE", "the policy (" POLICY_PATH ")",
+		  .text = &feed.policy.paths.files },
 		SITE_OPTION(&feed.central.site_path),
 		{ "folder", "FOLDER", "where to write rank.map (" FOLDER ")",
 		  .text = &feed.steering.folder },
@@ -137,10 +138,11 @@ int main(int argc, char **argv)
 				.options = options },
 		      argc, argv);
 	service_choose_log();
+	AUTO_FREE char *in_folder = string_format("%s/", feed.steering.folder);
+	feed.policy.paths.copy = service_state_path(LAST_GOOD_FILE, in_folder);
+	policy_follow_first(&feed.policy);
 
-	int r = policy_follow_first(&feed.policy, &error);
-	if (r >= 0)
-		r = service_loop_new(&loop, on_reload_signal, &feed, &error);
+	int r = service_loop_new(&loop, on_reload_signal, &feed, &error);
 	if (r >= 0 &&
 	    sd_event_add_time(loop, &feed.timer, CLOCK_MONOTONIC, 0, 0, on_timer, &feed) < 0)
 		r = fail(&error, -EIO, "Cannot set up the event loop");

@@ -28,13 +28,25 @@ static void check_owners(Checkup *checkup)
 	globfree(&found);
 }
 
+static bool policy_has_blank_file(const Policy *policy)
+{
+	for (size_t i = 0; i < policy->file_count; i++)
+		if (policy->files[i].is_blank)
+			return true;
+	return false;
+}
+
+/* Only the agent knows whether an empty file had content before. */
 static void check_loaded(Checkup *checkup, const Policy *policy, const json_t *loaded)
 {
 	const char *running = json_text_at(loaded, "digest");
 	char digest[POLICY_DIGEST_SIZE];
 
 	policy_digest(policy, digest);
-	if (json_text_at(loaded, "error")[0] || (running[0] && !text_equal(running, digest)))
+	if (policy_has_blank_file(policy) && json_text_at(loaded, "error")[0])
+		checkup_fail(checkup, "Mend the file, then: cgquota check && cgquota reload",
+			     "The agent has refused the policy. %s", json_text_at(loaded, "error"));
+	else if (json_text_at(loaded, "error")[0] || (running[0] && !text_equal(running, digest)))
 		checkup_fail(checkup, "cgquota reload",
 			     "The agent has not loaded the policy since it was changed.");
 }

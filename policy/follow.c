@@ -29,22 +29,22 @@ static uint64_t stamp_files(const char *path)
 	return stamp;
 }
 
-int policy_follow_first(FollowedPolicy *followed, Error *error)
+void policy_follow_first(FollowedPolicy *followed)
 {
-	followed->stamp = stamp_files(followed->path);
-	return policy_load(followed->path, &followed->policy, error);
+	followed->stamp = stamp_files(followed->paths.files);
+	followed->policy = policy_load_first(&followed->paths, &followed->error);
 }
 
 void policy_follow(FollowedPolicy *followed)
 {
-	uint64_t stamp = stamp_files(followed->path);
+	uint64_t stamp = stamp_files(followed->paths.files);
 	Policy *policy;
 
 	if (stamp == followed->stamp)
 		return;
 
 	followed->stamp = stamp;
-	if (policy_load(followed->path, &policy, &followed->error) < 0) {
+	if (policy_load_next(&followed->paths, &policy, &followed->error) < 0) {
 		log_error("Keeping the last good policy. %s", followed->error.text);
 		return;
 	}

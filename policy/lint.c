@@ -143,6 +143,9 @@ void policy_lint(const Policy *policy, UnixGroupLookup lookup, LintHandler warn,
 {
 	const Linter linter = { policy, lookup, warn, context };
 
+	if (policy->file_count > 0 && policy->files[0].is_blank)
+		warn_at(&linter, (Origin){ policy->files[0].path, 1 },
+			"the file is empty. If it had content before, the daemons refuse it.");
 	for (size_t i = 0; i < policy->group_count; i++) {
 		const Group *group = policy->groups[i];
 

@@ -17,6 +17,7 @@ typedef struct Loader {
 	const char *file;
 	Group *section;
 	size_t member_count;
+	bool skips_mistakes;
 } Loader;
 
 static int compare_groups(const void *a, const void *b)
@@ -135,16 +136,34 @@ static int on_assignment(void *context, unsigned line, const char *name, char *v
 	return 0;
 }
 
-static int read_file(void *context, const char *path, Error *error)
+static int try_section(void *context, unsigned line, char *title, Error *error)
 {
-	static const IniHandlers handlers = { on_section, on_assignment };
-	char *kept = string_copy(path);
 	Loader *loader = context;
 
-	APPEND(loader->policy->files, loader->policy->file_count, kept);
-	loader->file = kept;
+	if (on_section(loader, line, title, error) < 0)
+		loader->section = NULL;
+	return 0;
+}
+
+static int try_assignment(void *loader, unsigned line, const char *name, char *value, Error *error)
+{
+	on_assignment(loader, line, name, value, error);
+	return 0;
+}
+
+static int read_file(void *context, const char *path, Error *error)
+{
+	static const IniHandlers strict = { on_section, on_assignment };
+	static const IniHandlers lenient = { try_section, try_assignment };
+	PolicyFile file = { .path = string_copy(path) };
+	Loader *loader = context;
+
+	loader->file = file.path;
 	loader->section = NULL;
-	return inifile_read(path, &handlers, loader, error);
+	int r = inifile_read(path, loader->skips_mistakes ? &lenient : &strict, loader, error);
+	file.is_blank = r == 0;
+	APPEND(loader->policy->files, loader->policy->file_count, file);
+	return r < 0 && !loader->skips_mistakes ? r : 0;
 }
 
 static int link_to_parent(const Loader *loader, Group *group, Error *error)
@@ -217,18 +236,19 @@ static void keep_group(void *group)
 {
 }
 
-int policy_load(const char *path, Policy **policy, Error *error)
+/* Without a path it has only the defaults. */
+static int load(const char *path, bool skips_mistakes, Policy **policy, Error *error)
 {
 	AUTO(policy_unref) Policy *loaded = policy_ref(NEW(Policy, 1));
 	Group *root = add_group(loaded, NO_GROUP, (Origin){ 0 });
-	Loader loader = { .policy = loaded };
+	Loader loader = { .policy = loaded, .skips_mistakes = skips_mistakes };
 
 	for (Key key = 0; key < KEY_COUNT; key++)
 		if (keys[key].default_text)
 			setting_assign(&root->settings[key], key, keys[key].default_text,
 				       (Origin){ 0 }, error);
 
-	int r = policy_each_file(path, read_file, &loader, error);
+	int r = path ? policy_each_file(path, read_file, &loader, error) : 0;
 	if (r >= 0)
 		r = build_tree(&loader, error);
 	for (size_t i = 0; r >= 0 && i < loaded->group_count; i++)
@@ -240,4 +260,24 @@ int policy_load(const char *path, Policy **policy, Error *error)
 	quota_apportion(loaded, root->settings[KEY_POOL_CORES].number);
 	*policy = TAKE(loaded);
 	return 0;
+}
+
+int policy_load(const char *path, Policy **policy, Error *error)
+{
+	return load(path, false, policy, error);
+}
+
+Policy *policy_load_provisional(const char *path)
+{
+	Policy *policy = NULL;
+	Error ignored;
+
+	if (load(path, true, &policy, &ignored) < 0 && load(NULL, true, &policy, &ignored) < 0)
+		abort();
+
+	policy->is_provisional = true;
+	for (size_t i = 0; i < policy->group_count; i++)
+		setting_assign(&policy->groups[i]->settings[KEY_MODE], KEY_MODE, "observe",
+			       (Origin){ "a provisional policy", 1 }, &ignored);
+	return policy;
 }

@@ -26,7 +26,7 @@ void policy_unref(Policy *policy)
 		free(policy->groups[i]);
 	}
 	for (size_t i = 0; i < policy->file_count; i++)
-		free(policy->files[i]);
+		free(policy->files[i].path);
 	free(policy->groups);
 	free(policy->files);
 	free(policy);

@@ -31,16 +31,26 @@ struct Group {
 	double own_share;  /* what of it stays with the group's own jobs */
 };
 
+typedef struct PolicyFile {
+	char *path;
+	bool is_blank;
+} PolicyFile;
+
 typedef struct Policy {
 	unsigned references;
 	Group **groups; /* in tree order: the root first, siblings by name */
 	size_t group_count;
-	char **files;
+	PolicyFile *files;
 	size_t file_count;
+	bool is_provisional; /* from policy_load_provisional */
 } Policy;
 
 /* Reads `path` and then `path`.d/NAME.conf in the order of their names. */
 int policy_load(const char *path, Policy **policy, Error *error);
+
+/* For files that do not load: the lines that do, and Mode=observe for every group. Jobs are then
+ * billed to their groups, and none is stopped by a rule whose exception was on a broken line. */
+Policy *policy_load_provisional(const char *path);
 
 /* One thread at a time may count references. Any number may read. */
 Policy *policy_ref(Policy *policy);
