@@ -1,14 +1,20 @@
 #include "agent/health.h"
 
+#include <inttypes.h>
+
 #include "agent/api.h"
 #include "agent/job.h"
 #include "agent/ledger.h"
 #include "agent/tree.h"
 #include "cgroup/scope.h"
 #include "common/process.h"
+#include "common/skew.h"
 #include "common/text.h"
 
 #define STARTER_NAME "condor_starter"
+
+/* A shorter outage of central is routine. */
+#define UNBILLED_AFTER_USEC USEC_PER_HOUR
 
 /* Only a starter with -f has a job. And a user's own pool is not the node's. */
 static void count_if_unconfined(void *context, pid_t pid)
@@ -83,15 +89,42 @@ size_t agent_count_stuck(const Agent *agent)
 	return count;
 }
 
+Error agent_billing_trouble(const Agent *agent)
+{
+	const LedgerHealth *health = ledger_health(agent->ledger);
+	const OutboxCounts *left = &health->left;
+	bool is_overdue =
+		health->failing_since_usec > 0 &&
+		now_usec(CLOCK_MONOTONIC) > health->failing_since_usec + UNBILLED_AFTER_USEC;
+	Error trouble = { "" };
+
+	if (left->unsent > 0 && (health->is_refused || is_overdue))
+		error_format(&trouble, "The usage of %" PRIu64 " job%s is not billed. %s",
+			     left->unsent, plural_s(left->unsent), health->central_error.text);
+	else if (left->unbilled > 0)
+		error_format(&trouble, "Central has refused the record of %" PRIu64 " job%s. %s",
+			     left->unbilled, plural_s(left->unbilled), left->refusal.text);
+	return trouble;
+}
+
+bool agent_find_skew(const Agent *agent, int64_t *seconds)
+{
+	const BootTime *time = &ledger_health(agent->ledger)->time;
+
+	if (time->is_known)
+		*seconds = skew_seconds(now_usec(CLOCK_REALTIME),
+					boot_time_now_usec(time, now_usec(CLOCK_BOOTTIME)));
+	return time->is_known;
+}
+
 Error agent_trouble(const Agent *agent)
 {
 	const Error *spool_error = &ledger_health(agent->ledger)->spool_error;
 	Error trouble = spool_error->text[0] ? *spool_error : agent_enforcement_trouble(agent);
 
-	if (!trouble.text[0])
-		trouble = agent->policy_error;
-	if (!trouble.text[0] && agent_count_stuck(agent) > 0)
-		error_format(&trouble, "A finished job has a task that cannot be killed.");
+	error_append_sentence(&trouble, "%s", agent->policy_error.text);
+	if (agent_count_stuck(agent) > 0)
+		error_append_sentence(&trouble, "A finished job has a task that cannot be killed.");
 	return trouble;
 }
 

@@ -19,14 +19,14 @@ struct Ledger {
 	LedgerHealth health;
 	sd_event_source *save_soon;
 	bool saving;
+	bool is_connected;
 
 	/* Two threads, so that a central that hangs delays no write. Each has its own connection.
 	 */
 	Worker *writer;
 	sqlite3 *writer_spool;
 	Worker *sender;
-	sqlite3 *sender_spool;
-	CentralClient central;
+	Uplink uplink;
 
 	unsigned failures; /* of the sender, in a row */
 	uint64_t retry_at_usec;
@@ -35,12 +35,16 @@ struct Ledger {
 /* One trip through the writer, and for a report then through the sender. */
 typedef struct Task {
 	Ledger *ledger;
-	sqlite3 *writer_spool, *sender_spool; /* NULL if it was not open when the task began */
-	uint64_t id;                          /* of the job to read */
+	bool has_all_jobs;
+	bool has_spool; /* the writer found it open, or opened it */
+	bool writes_off;
+	uint64_t last_id; /* in the spool, if this task opened it */
+	uint64_t id;      /* of the job to read */
 	Record *records;
 	size_t count;
 	NodeStatus node;
 	Delivery delivery;
+	BootTime time;
 	int result;
 	Error error;
 
@@ -54,8 +58,6 @@ static Task *task_new(Ledger *ledger, void *context)
 	Task *task = NEW(Task, 1);
 
 	task->ledger = ledger;
-	task->writer_spool = ledger->writer_spool;
-	task->sender_spool = ledger->sender_spool;
 	task->context = context;
 	/* This stands if there is no spool to try. */
 	task->result = -EIO;
@@ -87,7 +89,7 @@ static void track(Error *standing, const Task *task, const char *what)
 	*standing = task->result < 0 ? task->error : (Error){ "" };
 
 	/* The next agent salvages it, while no thread has it open. */
-	if (task->result == -EUCLEAN && task->writer_spool)
+	if (task->result == -EUCLEAN && task->has_spool)
 		sd_event_exit(task->ledger->agent->loop, EXIT_FAILURE);
 }
 
@@ -104,13 +106,31 @@ static Task *collect_unsaved(Ledger *ledger, void *context)
 	return task;
 }
 
+static int open_spool(Task *task, Error *error)
+{
+	AUTO(sqlite3_close_v2) sqlite3 *spool = NULL;
+
+	int r = spool_open_or_salvage(task->ledger->agent->spool_path, &spool, error);
+	if (r >= 0)
+		r = spool_last_id(spool, &task->last_id, error);
+	if (r >= 0)
+		r = spool_reconcile(spool, task->records, task->count, error);
+	if (r >= 0)
+		task->ledger->writer_spool = TAKE(spool);
+	return r;
+}
+
+/* To open the spool closes the record of every job that the task lacks. */
 static void write_records(void *context)
 {
 	Task *task = context;
+	sqlite3 *spool = task->ledger->writer_spool;
 
-	if (task->writer_spool)
-		task->result =
-			spool_write(task->writer_spool, task->records, task->count, &task->error);
+	if (spool)
+		task->result = spool_write(spool, task->records, task->count, &task->error);
+	else if (task->has_all_jobs)
+		task->result = open_spool(task, &task->error);
+	task->has_spool = task->ledger->writer_spool != NULL;
 }
 
 /* The task's records are in the order of the jobs, so one pass pairs them. */
@@ -139,8 +159,12 @@ static void note_written(const Task *task)
 	Ledger *ledger = task->ledger;
 
 	settle_jobs(task);
-	if (task->count > 0 && task->writer_spool)
+	if (!ledger->is_connected && task->has_all_jobs)
+		track(&ledger->health.spool_error, task, "open the spool");
+	else if (task->count > 0 && task->has_spool)
 		track(&ledger->health.spool_error, task, "write the spool");
+	ledger->is_connected = task->has_spool;
+	ledger->agent->last_id = MAX(ledger->agent->last_id, task->last_id);
 	agent_announce_readiness(ledger->agent);
 }
 
@@ -177,13 +201,49 @@ void ledger_save(Ledger *ledger, Job *job)
 	sd_event_source_set_enabled(ledger->save_soon, SD_EVENT_ONESHOT);
 }
 
+static int deliver(Task *task, Uplink *uplink, Error *error)
+{
+	if (task->reported)
+		uplink->retry_at_usec = 0;
+
+	int r = uplink_deliver(uplink, &task->node, &task->delivery, error);
+	if (r < 0 || !task->writes_off || task->delivery.left.unbilled == 0)
+		return r;
+
+	free(TAKE(task->delivery.releases));
+	r = outbox_write_off(uplink->spool, error);
+	return r < 0 ? r : uplink_deliver(uplink, &task->node, &task->delivery, error);
+}
+
 static void send_records(void *context)
 {
 	Task *task = context;
 	Ledger *ledger = task->ledger;
+	Uplink *uplink = &ledger->uplink;
 
-	task->result = uplink_deliver(task->sender_spool, &ledger->central, &task->node,
-				      &task->delivery, &task->error);
+	task->result = 0;
+	if (task->has_spool && !uplink->spool)
+		task->result = spool_open(ledger->agent->spool_path, &uplink->spool, &task->error);
+	if (task->result >= 0)
+		task->result = deliver(task, uplink, &task->error);
+	if (task->result >= 0)
+		task->result = uplink_prune(uplink, &task->error);
+	task->time = uplink->time;
+}
+
+static void note_delivery(LedgerHealth *health, const Task *task)
+{
+	uint64_t now = now_usec(CLOCK_MONOTONIC);
+
+	track(&health->central_error, task, "report to central");
+	health->is_refused = task->result == -EREMOTEIO;
+	health->left = task->delivery.left;
+	health->set_aside += task->delivery.set_aside;
+	health->time = task->time;
+	if (task->result >= 0)
+		health->delivered_usec = now;
+	if (task->result >= 0 || health->failing_since_usec == 0)
+		health->failing_since_usec = task->result < 0 ? now : 0;
 }
 
 static void finish_report(void *context)
@@ -200,11 +260,7 @@ static void finish_report(void *context)
 	agent_set_releases(ledger->agent, TAKE(delivery->releases),
 			   task->result < 0 ? 0 : delivery->release_count);
 
-	track(&health->central_error, task, "report to central");
-	health->unsent = delivery->unsent;
-	health->set_aside += delivery->set_aside;
-	if (task->result >= 0)
-		health->delivered_usec = now_usec(CLOCK_MONOTONIC);
+	note_delivery(health, task);
 	/* A backlog or a burst of jobs must not leave the agent large for good. */
 	malloc_trim(0);
 	if (task->reported)
@@ -233,26 +289,38 @@ static Task *collect_all(Ledger *ledger, void *context)
 
 	TAILQ_FOREACH (job, &ledger->agent->jobs, link)
 		job->unsaved = true;
-	return collect_unsaved(ledger, context);
+
+	Task *task = collect_unsaved(ledger, context);
+	task->has_all_jobs = true;
+	return task;
+}
+
+static void start_report(Ledger *ledger, bool writes_off, ReportHandler done, void *context)
+{
+	Task *task = collect_all(ledger, context);
+
+	task->writes_off = writes_off;
+	task->reported = done;
+	worker_submit(ledger->writer, write_records, continue_report, task);
 }
 
 void ledger_report(Ledger *ledger, ReportHandler done, void *context)
 {
-	if (!ledger_is_connected(ledger))
-		ledger_connect(ledger);
+	start_report(ledger, false, done, context);
+}
 
-	Task *task = collect_all(ledger, context);
-	task->reported = done;
-	worker_submit(ledger->writer, write_records, continue_report, task);
+void ledger_write_off(Ledger *ledger, ReportHandler done, void *context)
+{
+	start_report(ledger, true, done, context);
 }
 
 static void read_history(void *context)
 {
 	Task *task = context;
 
-	if (task->writer_spool)
-		task->result = spool_read_finished(task->writer_spool, task->id, &task->records,
-						   &task->count, &task->error);
+	if (task->ledger->writer_spool)
+		task->result = spool_read_finished(task->ledger->writer_spool, task->id,
+						   &task->records, &task->count, &task->error);
 }
 
 static void finish_history(void *context)
@@ -285,7 +353,7 @@ int ledger_open(Agent *agent, Error *error)
 	Ledger *ledger = agent->ledger = NEW(Ledger, 1);
 
 	ledger->agent = agent;
-	ledger->central.site_path = agent->site_path;
+	ledger->uplink.central.site_path = agent->site_path;
 	int r = sd_event_add_defer(agent->loop, &ledger->save_soon, on_save_soon, ledger);
 	if (r < 0)
 		return fail_errno(error, r, "Cannot set up the event loop");
@@ -296,40 +364,19 @@ int ledger_open(Agent *agent, Error *error)
 	return r;
 }
 
-static int open_spool(Ledger *ledger, const Task *task, Error *error)
-{
-	AUTO(sqlite3_close_v2) sqlite3 *writer = NULL;
-	Agent *agent = ledger->agent;
-	uint64_t last_id;
-
-	int r = spool_open_or_salvage(agent->spool_path, &writer, error);
-	if (r >= 0)
-		r = spool_last_id(writer, &last_id, error);
-	if (r >= 0)
-		r = spool_reconcile(writer, task->records, task->count, error);
-	if (r >= 0)
-		r = spool_open(agent->spool_path, &ledger->sender_spool, error);
-	if (r < 0)
-		return r;
-
-	agent->last_id = MAX(agent->last_id, last_id);
-	ledger->writer_spool = TAKE(writer);
-	return 0;
-}
-
+/* The writer has had no task yet, so its spool is safe to touch here. */
 void ledger_connect(Ledger *ledger)
 {
 	AUTO(task_free) Task *task = collect_all(ledger, NULL);
 
-	task->result = open_spool(ledger, task, &task->error);
-	settle_jobs(task);
-	track(&ledger->health.spool_error, task, "open the spool");
+	write_records(task);
+	note_written(task);
 	api_announce_change(ledger->agent);
 }
 
 bool ledger_is_connected(const Ledger *ledger)
 {
-	return ledger->writer_spool != NULL;
+	return ledger->is_connected;
 }
 
 void ledger_close(Ledger *ledger)

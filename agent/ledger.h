@@ -2,13 +2,18 @@
 #pragma once
 
 #include "agent/agent.h"
+#include "agent/boot_time.h"
+#include "agent/outbox.h"
 
 typedef struct LedgerHealth {
 	Error spool_error; /* each is empty if the last attempt went well */
 	Error central_error;
-	uint64_t delivered_usec; /* monotonic; 0 if never */
-	uint64_t unsent;
+	uint64_t delivered_usec;     /* monotonic; 0 if never */
+	uint64_t failing_since_usec; /* the same; 0 if the last report went through */
+	bool is_refused;             /* central answered the last report, and would not take it */
+	OutboxCounts left;
 	uint64_t set_aside;
+	BootTime time;
 } LedgerHealth;
 
 /* Sets Agent.ledger. */
@@ -31,8 +36,12 @@ void ledger_save(Ledger *ledger, Job *job);
 /* `failure` is NULL if all went well. */
 typedef void (*ReportHandler)(void *context, const Error *failure);
 
-/* Writes and sends every job's record, as last measured. `done` may be NULL. */
+/* Writes and sends every job's record, as last measured. With `done`, which may be NULL, it also
+ * tries the refused records again at once. */
 void ledger_report(Ledger *ledger, ReportHandler done, void *context);
+
+/* The same, and then gives up on the records that central still refuses. */
+void ledger_write_off(Ledger *ledger, ReportHandler done, void *context);
 
 typedef void (*HistoryHandler)(void *context, const Record *records, size_t count,
 			       const Error *failure);

@@ -24,6 +24,8 @@ static const Source plain[] = {
 	{ METRIC_COUNTER, PREFIX "cpu_seconds_total", NULL, "cpu_seconds", "CPU time of all jobs." },
 	{ METRIC_COUNTER, PREFIX "stray_cpu_seconds_total", NULL, "stray_cpu_seconds", "CPU time that people used outside any job." },
 	{ METRIC_GAUGE, PREFIX "unsent_records", "spool", "unsent", "Records left in the spool after the last report." },
+	{ METRIC_GAUGE, PREFIX "unbilled_records", "spool", "unbilled", "Records in the spool that central has refused." },
+	{ METRIC_GAUGE, PREFIX "clock_skew_seconds", NULL, "skew_seconds", "How far the node's date is ahead of the pool's time." },
 	{ METRIC_GAUGE, PREFIX "report_age_seconds", "central", "report_age_seconds", "Time since central last took a report from this agent." },
 	{ METRIC_COUNTER, PREFIX "records_set_aside_total", "central", "set_aside", "Records that central could not use." },
 };
@@ -107,6 +109,8 @@ void write_agent_metrics(FILE *stream, json_t *snapshot)
 	metrics_family(&metrics, METRIC_GAUGE, PREFIX "info", "The version of cgquotad.");
 	metrics_sample(&metrics, LABELS("version", json_text_at(snapshot, "version")), 1);
 	write_failures(&metrics, snapshot);
+	metrics_policy_error(&metrics, PREFIX "policy_error",
+			     json_text_at(json_object_get(snapshot, "policy"), "error"));
 	for (size_t i = 0; i < COUNT_OF(plain); i++)
 		write_plain(&metrics, &plain[i], snapshot);
 	for (size_t i = 0; i < COUNT_OF(counted); i++)

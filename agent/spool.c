@@ -1,18 +1,40 @@
 #include "agent/spool.h"
 
+#define YIELD_USEC 20000
+
+/* clang-format off */
+static const char version_1[] =
+	"CREATE TABLE jobs ("
+	"  boot TEXT NOT NULL, attempt INTEGER NOT NULL, id INTEGER NOT NULL,"
+	"  finished INTEGER NOT NULL, sent INTEGER NOT NULL, record TEXT NOT NULL,"
+	"  UNIQUE (boot, attempt));"
+	"CREATE INDEX jobs_by_id ON jobs (id);"
+	"CREATE INDEX unsent_jobs ON jobs (sent) WHERE sent = 0";
+
+/* From here on `sent` is the sequence of the report that delivered the row, or an OutboxState.
+ * Version 1 has 1 there. Central has no such receipt, so those rows go once more, and any that it
+ * had set aside or lost are billed. */
+static const char version_2[] =
+	"DROP INDEX unsent_jobs;"
+	"CREATE INDEX jobs_by_sent ON jobs (sent);"
+	"ALTER TABLE jobs ADD sent_usec INTEGER;" /* in the pool's time */
+	"ALTER TABLE jobs ADD refusal TEXT;"
+	"CREATE INDEX refused_jobs ON jobs (id) WHERE refusal IS NOT NULL;"
+
+	/* A job started at its boot's `began_usec` plus this, whatever the node's date was. */
+	"ALTER TABLE jobs ADD uptime_usec INTEGER;"
+	"CREATE TABLE boots ("
+	"  boot TEXT PRIMARY KEY, began_usec INTEGER NOT NULL, is_settled INTEGER NOT NULL);"
+
+	/* One row, with the last sequence that may have been used, and the last that was pruned. */
+	"CREATE TABLE spool (id TEXT NOT NULL, reserved INTEGER NOT NULL, pruned INTEGER NOT NULL);"
+	"INSERT INTO spool VALUES (lower(hex(randomblob(16))), 1, 0)";
+/* clang-format on */
+
 static const Schema schema = {
 	.what = "spool",
 	.application_id = 0x63677173, /* "cgqs" */
-	.steps =
-		(const char *const[]){
-			"CREATE TABLE jobs ("
-			"  boot TEXT NOT NULL, attempt INTEGER NOT NULL, id INTEGER NOT NULL,"
-			"  finished INTEGER NOT NULL, sent INTEGER NOT NULL, record TEXT NOT NULL,"
-			"  UNIQUE (boot, attempt));"
-			"CREATE INDEX jobs_by_id ON jobs (id);"
-			"CREATE INDEX unsent_jobs ON jobs (sent) WHERE sent = 0",
-			NULL,
-		},
+	.steps = (const char *const[]){ version_1, version_2, NULL },
 };
 
 int spool_open(const char *path, sqlite3 **spool, Error *error)
@@ -20,28 +42,45 @@ int spool_open(const char *path, sqlite3 **spool, Error *error)
 	int r = database_open(path, &schema, spool, error);
 
 	/* The kernel caches the file anyway, and can take that memory back. */
-	return r < 0 ? r : database_run(*spool, "PRAGMA cache_size = 16", error);
+	return r < 0 ? r
+		     : database_run(*spool,
+				    "PRAGMA cache_size = 16; PRAGMA journal_size_limit = 4194304",
+				    error);
+}
+
+int spool_prepare_put(sqlite3 *spool, sqlite3_stmt **put, Error *error)
+{
+	return database_prepare(
+		spool,
+		"INSERT INTO jobs (boot, attempt, id, finished, sent, record, uptime_usec)"
+		" VALUES (?1, ?2, ?3, ?4, 0, ?5, ?6) ON CONFLICT (boot, attempt) DO UPDATE SET"
+		" finished = ?4, sent = 0, record = ?5, uptime_usec = coalesce(uptime_usec, ?6)",
+		put, error);
+}
+
+int spool_put(sqlite3_stmt *put, const Record *record, Error *error)
+{
+	AUTO_JSON json_t *json = record_to_json(record);
+	/* A job's own clock stands still while the machine sleeps, and the pool's does not. */
+	uint64_t awake_usec = now_usec(CLOCK_MONOTONIC);
+	uint64_t slept_usec = usec_sub(now_usec(CLOCK_BOOTTIME), awake_usec);
+
+	sqlite3_bind_text(put, 1, record->boot, -1, SQLITE_STATIC);
+	sqlite3_bind_int64(put, 2, (int64_t)record->attempt);
+	sqlite3_bind_int64(put, 3, (int64_t)record->id);
+	sqlite3_bind_int(put, 4, record->state == JOB_FINISHED);
+	sqlite3_bind_text(put, 5, json_to_text(json), -1, free);
+	sqlite3_bind_int64(put, 6, (int64_t)(record->admitted_usec + slept_usec));
+	return database_step(put, error);
 }
 
 static int write_records(sqlite3 *spool, const Record *records, size_t count, Error *error)
 {
-	AUTO(sqlite3_finalize) sqlite3_stmt *insert = NULL;
+	AUTO(sqlite3_finalize) sqlite3_stmt *put = NULL;
 
-	int r = database_prepare(
-		spool,
-		"INSERT INTO jobs VALUES (?1, ?2, ?3, ?4, 0, ?5) ON CONFLICT (boot, attempt)"
-		" DO UPDATE SET finished = ?4, sent = 0, record = ?5",
-		&insert, error);
-	for (size_t i = 0; r >= 0 && i < count; i++) {
-		AUTO_JSON json_t *json = record_to_json(&records[i]);
-
-		sqlite3_bind_text(insert, 1, records[i].boot, -1, SQLITE_STATIC);
-		sqlite3_bind_int64(insert, 2, (int64_t)records[i].attempt);
-		sqlite3_bind_int64(insert, 3, (int64_t)records[i].id);
-		sqlite3_bind_int(insert, 4, records[i].state == JOB_FINISHED);
-		sqlite3_bind_text(insert, 5, json_to_text(json), -1, free);
-		r = database_step(insert, error);
-	}
+	int r = spool_prepare_put(spool, &put, error);
+	for (size_t i = 0; r >= 0 && i < count; i++)
+		r = spool_put(put, &records[i], error);
 	return r;
 }
 
@@ -68,27 +107,13 @@ int spool_reconcile(sqlite3 *spool, const Record *alive, size_t count, Error *er
 	return database_finish(spool, r, error);
 }
 
-static int read_count(sqlite3 *spool, const char *sql, uint64_t *count, Error *error)
-{
-	AUTO(sqlite3_finalize) sqlite3_stmt *query = NULL;
-
-	int r = database_prepare(spool, sql, &query, error);
-	if (r >= 0)
-		r = database_step(query, error);
-	if (r < 0)
-		return r;
-	*count = (uint64_t)sqlite3_column_int64(query, 0);
-	return 0;
-}
-
 int spool_last_id(sqlite3 *spool, uint64_t *id, Error *error)
 {
-	return read_count(spool, "SELECT max(id) FROM jobs", id, error);
-}
+	int64_t last = 0;
 
-int spool_count_unsent(sqlite3 *spool, uint64_t *count, Error *error)
-{
-	return read_count(spool, "SELECT count(*) FROM jobs WHERE sent = 0", count, error);
+	int r = database_ask(spool, &last, error, "SELECT max(id) FROM jobs");
+	*id = (uint64_t)last;
+	return r;
 }
 
 int spool_read_finished(sqlite3 *spool, uint64_t id, Record **records, size_t *count, Error *error)
@@ -116,60 +141,7 @@ int spool_read_finished(sqlite3 *spool, uint64_t id, Record **records, size_t *c
 	return r;
 }
 
-void spool_batch_clear(SpoolBatch *batch)
+void spool_yield(void)
 {
-	for (size_t i = 0; i < batch->count; i++)
-		free(batch->entries[i].text);
-	free(batch->entries);
-	*batch = (SpoolBatch){ 0 };
-}
-
-int spool_read_unsent(sqlite3 *spool, int64_t after_row, size_t most, SpoolBatch *batch,
-		      Error *error)
-{
-	AUTO(sqlite3_finalize) sqlite3_stmt *query = NULL;
-
-	int r = database_prepare(
-		spool,
-		"SELECT rowid, finished, record FROM jobs WHERE sent = 0 AND rowid > ?1"
-		" ORDER BY rowid LIMIT ?2",
-		&query, error);
-	if (r < 0)
-		return r;
-
-	sqlite3_bind_int64(query, 1, after_row);
-	sqlite3_bind_int64(query, 2, (int64_t)most);
-	while ((r = database_step(query, error)) > 0)
-		APPEND(batch->entries, batch->count,
-		       ((SpoolEntry){ sqlite3_column_int64(query, 0), sqlite3_column_int(query, 1),
-				      string_copy(database_text(query, 2)) }));
-	return r;
-}
-
-static int forget_old_jobs(sqlite3 *spool, Error *error)
-{
-	AUTO_FREE char *sql = string_format("DELETE FROM jobs WHERE finished AND sent"
-					    " AND id <= (SELECT max(id) FROM jobs) - %d",
-					    SPOOL_HISTORY);
-
-	return database_run(spool, sql, error);
-}
-
-int spool_mark_sent(sqlite3 *spool, const SpoolBatch *batch, Error *error)
-{
-	AUTO(sqlite3_finalize) sqlite3_stmt *update = NULL;
-
-	int r = database_run(spool, "BEGIN IMMEDIATE", error);
-	if (r >= 0)
-		r = database_prepare(spool,
-				     "UPDATE jobs SET sent = 1 WHERE rowid = ?1 AND record = ?2",
-				     &update, error);
-	for (size_t i = 0; r >= 0 && i < batch->count; i++) {
-		sqlite3_bind_int64(update, 1, batch->entries[i].row);
-		sqlite3_bind_text(update, 2, batch->entries[i].text, -1, SQLITE_STATIC);
-		r = database_step(update, error);
-	}
-	if (r >= 0)
-		r = forget_old_jobs(spool, error);
-	return database_finish(spool, r, error);
+	usleep(YIELD_USEC);
 }

@@ -48,18 +48,37 @@ static json_t *describe_tree(const Agent *agent, bool with_idle)
 	return groups;
 }
 
-json_t *describe_status(const Agent *agent, bool with_idle_groups)
+static json_t *describe_spool(const LedgerHealth *health)
 {
-	const LedgerHealth *health = ledger_health(agent->ledger);
+	return json_pack("{sI sI ss?}", "unsent", (json_int_t)health->left.unsent, "unbilled",
+			 (json_int_t)health->left.unbilled, "error",
+			 error_or_null(&health->spool_error));
+}
+
+static json_t *describe_central(const LedgerHealth *health)
+{
 	uint64_t report_age = health->delivered_usec > 0
 				      ? now_usec(CLOCK_MONOTONIC) - health->delivered_usec
 				      : USEC_INFINITY;
-	Error trouble = agent_trouble(agent);
-	Error unenforced = agent_enforcement_trouble(agent);
 
+	return json_pack("{so sI ss?}", "report_age_seconds", json_seconds(report_age), "set_aside",
+			 (json_int_t)health->set_aside, "error",
+			 error_or_null(&health->central_error));
+}
+
+json_t *describe_status(const Agent *agent, bool with_idle_groups)
+{
+	const LedgerHealth *health = ledger_health(agent->ledger);
+	Error unenforced = agent_enforcement_trouble(agent);
+	Error unbilled = agent_billing_trouble(agent);
+	Error trouble = agent_trouble(agent);
+	int64_t skew = 0;
+	bool knows_skew = agent_find_skew(agent, &skew);
+
+	error_append_sentence(&trouble, "%s", unbilled.text);
 	/* clang-format off */
-	return allocated(json_pack("{sb ss? ss sf sI sb sb ss? sI sI sI so s{sI ss ss?} s{sI ss?} s{so sI ss?} so}",
-		"healthy", agent_is_ready(agent) && agent->unconfined == 0,
+	return allocated(json_pack("{sb ss? ss sf sI sb sb ss? ss? so sI sI sI so s{sI ss ss?} so so so}",
+		"healthy", agent_is_ready(agent) && agent->unconfined == 0 && !unbilled.text[0],
 		"trouble", error_or_null(&trouble),
 		"node", agent->node,
 		"cores", agent->cores,
@@ -67,6 +86,8 @@ json_t *describe_status(const Agent *agent, bool with_idle_groups)
 		"paused", agent->paused,
 		"enforced", !unenforced.text[0],
 		"error", error_or_null(&unenforced),
+		"billing_error", error_or_null(&unbilled),
+		"skew_seconds", knows_skew ? json_integer(skew) : json_null(),
 		"repairs", (json_int_t)agent->repairs,
 		"stuck_jobs", (json_int_t)agent_count_stuck(agent),
 		"unconfined_jobs", (json_int_t)agent->unconfined,
@@ -75,13 +96,8 @@ json_t *describe_status(const Agent *agent, bool with_idle_groups)
 			"groups", (json_int_t)agent->policy->group_count - 1,
 			"digest", agent->policy_digest,
 			"error", error_or_null(&agent->policy_error),
-		"spool",
-			"unsent", (json_int_t)health->unsent,
-			"error", error_or_null(&health->spool_error),
-		"central",
-			"report_age_seconds", json_seconds(report_age),
-			"set_aside", (json_int_t)health->set_aside,
-			"error", error_or_null(&health->central_error),
+		"spool", describe_spool(health),
+		"central", describe_central(health),
 		"groups", describe_tree(agent, with_idle_groups)));
 	/* clang-format on */
 }

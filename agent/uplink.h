@@ -1,21 +1,32 @@
 /* Sends the spool to central. */
 #pragma once
 
-#include "common/database.h"
+#include "agent/boot_time.h"
+#include "agent/outbox.h"
 #include "common/http.h"
-#include "common/wire.h"
+
+/* It starts out zeroed, but for the client's settings. */
+typedef struct Uplink {
+	CentralClient central;
+	sqlite3 *spool; /* NULL while there is none */
+	Sequencer sequencer;
+	BootTime time;
+	uint64_t retry_at_usec; /* for the records that central has refused; monotonic */
+} Uplink;
 
 typedef struct Delivery {
-	uint64_t set_aside; /* records that central could not use */
-	uint64_t unsent;    /* still in the spool */
-	Release *releases;  /* central's present orders; the caller frees them */
+	uint64_t set_aside; /* records that central could not use, and had not refused before */
+	OutboxCounts left;
+	Release *releases; /* central's present orders; the caller frees them */
 	size_t release_count;
 } Delivery;
 
 /* Sends all that central lacks, and blocks meanwhile. With nothing to send, or no spool, it still
  * makes contact. `delivery` is filled in on failure too. */
-int uplink_deliver(sqlite3 *spool, CentralClient *central, const NodeStatus *node,
-		   Delivery *delivery, Error *error);
+int uplink_deliver(Uplink *uplink, const NodeStatus *node, Delivery *delivery, Error *error);
+
+/* Does a share of the spool's pruning, for after a delivery. Returns 1 if more is left. */
+int uplink_prune(const Uplink *uplink, Error *error);
 
 /* How long to leave central alone after so many failures in a row. `chance` is from 0 to 1, and
  * keeps a pool's nodes from all coming back at once. */

@@ -5,13 +5,20 @@
 #include "central/charges.h"
 #include "central/records.h"
 #include "common/text.h"
-#include "policy/rank.h"
 
 /* No node has this name, as it is not printable. */
 #define ALL_NODES "\tall nodes"
 
+int books_open(Books *books, const Call *call, Error *error)
+{
+	*books = (Books){ .call = call };
+	half_lives_load(call, &books->half_lives);
+	return sql_wait(call->sql, error);
+}
+
 void books_clear(Books *books)
 {
+	free(books->half_lives.list);
 	tally_clear(&books->charges);
 	tally_clear(&books->days);
 }
@@ -40,15 +47,16 @@ void books_lock_all(Sql *sql)
 
 /* The new part of the charge decays from when it was run up, so a late report weighs no more than
  * a prompt one would have by now. */
-static double charge_up_to(const Call *call, const Record *record, const Attempt *known)
+static double charge_up_to(const HalfLives *half_lives, const Record *record, const Attempt *known)
 {
-	uint64_t half_life_usec = call_half_life_usec(call);
-	uint64_t span_usec = usec_sub(record->wall_usec, known ? known->record.wall_usec : 0);
+	uint64_t to_usec = record_ended_usec(record);
+	uint64_t from_usec = record->started_usec + (known ? known->record.wall_usec : 0);
 	double added = record_charged_core_seconds(record) -
 		       (known ? record_charged_core_seconds(&known->record) : 0);
 
-	return fmax(added, 0) * decay_spread(0, span_usec, half_life_usec) +
-	       (known ? known->unsettled_core_seconds * decay(span_usec, half_life_usec) : 0);
+	return fmax(added, 0) * half_lives_decay_spread(half_lives, from_usec, to_usec) +
+	       (known ? known->unsettled_core_seconds : 0) *
+		       half_lives_decay(half_lives, from_usec, to_usec);
 }
 
 /* Spreads a finished job evenly over its days. With a `sign` of -1 it takes the job out again. */
@@ -80,18 +88,15 @@ static void settle(Books *books, Attempt *attempt)
 
 	records_put(books->call->sql, record);
 	add_to_days(books, record, 1);
-	tally_add(&books->charges,
-		  &(TallyLine){ record->group,
-				0,
-				record->user,
-				{ [AMOUNT_CHARGED] = charges_unsettled(books->call, attempt) } });
+	TallyLine line = charges_line_of(attempt, &books->half_lives, books->call->now_usec);
+	tally_add(&books->charges, &line);
 	attempt->unsettled_core_seconds = 0;
 }
 
 Attempt *books_enter(Books *books, Roster *roster, Attempt *known, const Record *record)
 {
 	bool was_finished = known && known->record.state == JOB_FINISHED;
-	double charge = charge_up_to(books->call, record, known);
+	double charge = charge_up_to(&books->half_lives, record, known);
 	Attempt *attempt = known ? known : roster_add(roster, record);
 
 	/* It was lost and has been found again, or its last moments have now been counted. */
@@ -116,16 +121,6 @@ void books_lose(Books *books, Roster *roster, Attempt *job)
 	books_enter(books, roster, job, &lost);
 }
 
-void books_lose_others(Books *books, Roster *roster, const char *spared_boot)
-{
-	for (size_t i = 0; i < roster->count; i++) {
-		const Record *record = &roster->attempts[i]->record;
-
-		if (record->state != JOB_FINISHED && !text_equal(record->boot, spared_boot))
-			books_lose(books, roster, roster->attempts[i]);
-	}
-}
-
 static void write_day(Sql *sql, const TallyLine *line)
 {
 	const double *amounts = line->amounts;
@@ -146,10 +141,8 @@ static void write_day(Sql *sql, const TallyLine *line)
 void books_close(Books *books)
 {
 	tally_sort(&books->charges);
-	for (size_t i = 0; i < books->charges.count; i++) {
-		const TallyLine *line = &books->charges.lines[i];
-		charges_add(books->call, line->heading, line->name, line->amounts[AMOUNT_CHARGED]);
-	}
+	for (size_t i = 0; i < books->charges.count; i++)
+		charges_add(books->call, &books->charges.lines[i]);
 
 	tally_sort(&books->days);
 	for (size_t i = 0; i < books->days.count; i++)

@@ -2,14 +2,19 @@
 #pragma once
 
 #include "central/call.h"
+#include "central/half_lives.h"
 #include "central/running.h"
 #include "central/tally.h"
 
 typedef struct Books {
 	const Call *call;
+	HalfLives half_lives;
 	Tally charges;
 	Tally days;
 } Books;
+
+/* Clear them whatever the result. */
+int books_open(Books *books, const Call *call, Error *error);
 
 void books_clear(Books *books);
 #define AUTO_BOOKS __attribute__((cleanup(books_clear)))
@@ -25,12 +30,8 @@ void books_lock_all(Sql *sql);
  * attempt. */
 Attempt *books_enter(Books *books, Roster *roster, Attempt *known, const Record *record);
 
-/* Ends a running job with what is known of it. */
+/* Ends a running job with what is known of it. If its node later knows better, that counts. */
 void books_lose(Books *books, Roster *roster, Attempt *job);
-
-/* Ends those of every other boot. The node would say so itself, unless its spool is gone. If it
- * knows better, that still counts. */
-void books_lose_others(Books *books, Roster *roster, const char *spared_boot);
 
 /* Writes the sums. Every central takes the rows in the same order, so that none deadlock. */
 void books_close(Books *books);

@@ -12,17 +12,14 @@ typedef struct Call {
 	Sql *sql;
 	const Policy *policy;
 	const Error *policy_error; /* why `policy` is not the one on disk; empty if it is */
-	uint64_t now_usec;
+	uint64_t now_usec;         /* the pool's time */
 	struct Snapshot *snapshot; /* only for the web page and the metrics */
+	int64_t skew_seconds;      /* of central's own date */
+	bool time_is_settled;
 } Call;
 
 /* `reply` is an empty object to fill in. A failure undoes everything. Its code picks the status. */
 typedef int Handler(const Call *call, json_t *reply, Error *error);
-
-static inline uint64_t call_half_life_usec(const Call *call)
-{
-	return group_setting(policy_root(call->policy), KEY_HALF_LIFE)->usec;
-}
 
 /* Leaves `*usec` alone if the parameter is not there. */
 int call_read_time(const Call *call, const char *key, uint64_t *usec, Error *error);

@@ -10,6 +10,7 @@ static void count_node(Census *census, const json_t *node)
 	for (size_t i = 0; i < NODE_STATE_COUNT; i++)
 		census->nodes[i] += text_equal(json_text_at(node, "state"), node_states[i]);
 	census->set_aside += json_number_at(node, "set_aside");
+	census->unbilled += json_number_at(node, "unbilled");
 	if (json_is_true(json_object_get(node, "silent")))
 		return;
 

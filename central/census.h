@@ -11,7 +11,7 @@ typedef struct Census {
 	double nodes[NODE_STATE_COUNT];
 	double cores, jobs; /* of the nodes that are not silent */
 	double running_cores;
-	double set_aside;
+	double set_aside, unbilled;
 
 	/* The snapshot's parts, lent until the end of the call. */
 	json_t *standings, *node_list, *hold_counts;

@@ -4,7 +4,6 @@
 
 #include "central/nodes.h"
 #include "central/running.h"
-#include "central/tally.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "policy/standings.h"
@@ -12,33 +11,44 @@
 /* PostgreSQL makes an error of an underflow, so no charge comes near one. */
 #define LEAST_CORE_SECONDS 1e-9
 
-double charges_unsettled(const Call *call, const Attempt *job)
+/* A user who has run nothing for this many half-lives has left. */
+#define HALF_LIVES_UNTIL_ABSENT 10
+
+TallyLine charges_line_of(const Attempt *job, const HalfLives *half_lives, uint64_t now_usec)
 {
-	return job->unsettled_core_seconds *
-	       decay(usec_sub(call->now_usec, record_ended_usec(&job->record)),
-		     call_half_life_usec(call));
+	TallyLine line = { job->record.group, .name = job->record.user,
+			   .latest_usec = record_ended_usec(&job->record) };
+
+	line.amounts[AMOUNT_CHARGED] = job->unsettled_core_seconds *
+				       half_lives_decay(half_lives, line.latest_usec, now_usec);
+	return line;
 }
 
-void charges_add(const Call *call, const char *group, const char *user, double core_seconds)
+void charges_add(const Call *call, const TallyLine *line)
 {
-	if (core_seconds < LEAST_CORE_SECONDS)
+	if (line->amounts[AMOUNT_CHARGED] < LEAST_CORE_SECONDS)
 		return;
 
 	/* Another central's clock may be a little ahead, and going back would decay that twice.
 	 * Only a stored time that is an hour ahead was plainly wrong. */
+	/* clang-format off */
 	sql_do(call->sql,
-	       "INSERT INTO settled_charges AS charges VALUES ($1, $2, $3, $4)"
-	       " ON CONFLICT (\"group\", \"user\")"
-	       " DO UPDATE SET as_of_usec = CASE WHEN charges.as_of_usec - $4 BETWEEN 0 AND 3600000000"
-	       "  THEN charges.as_of_usec ELSE $4 END, core_seconds = $3 + charges.core_seconds"
-	       "  * power(0.5, least(greatest($4 - charges.as_of_usec, 0) / $5, 200))",
-	       sql_text(group), sql_text(user), sql_real(core_seconds), sql_count(call->now_usec),
-	       sql_real((double)call_half_life_usec(call)));
+	       "INSERT INTO settled_charges AS charges VALUES ($1, $2, $3, $4, $5)"
+	       " ON CONFLICT (\"group\", \"user\") DO UPDATE SET"
+	       " as_of_usec = CASE WHEN charges.as_of_usec - $4 BETWEEN 0 AND 3600000000"
+	       "  THEN charges.as_of_usec ELSE $4 END,"
+	       " last_ran_usec = greatest(least(charges.last_ran_usec, $4), $5),"
+	       " core_seconds = $3 + charges.core_seconds"
+	       "  * power(0.5, least(" HALF_LIVES_BETWEEN("charges.as_of_usec", "$4") ", 200))",
+	       sql_text(line->heading), sql_text(line->name), sql_real(line->amounts[AMOUNT_CHARGED]),
+	       sql_count(call->now_usec), sql_count(line->latest_usec));
+	/* clang-format on */
 }
 
 /* Everyone's charge and running cores, by the names of group and user as they were billed. */
 typedef struct Sheet {
 	const Call *call;
+	HalfLives half_lives;
 	Tally tally;
 	json_t *factors; /* by user */
 	json_t *silent;  /* by node */
@@ -46,6 +56,7 @@ typedef struct Sheet {
 
 static void sheet_clear(Sheet *sheet)
 {
+	free(sheet->half_lives.list);
 	tally_clear(&sheet->tally);
 	json_decref(sheet->factors);
 	json_decref(sheet->silent);
@@ -58,25 +69,32 @@ static void take_number_by_name(void *object, const SqlRow *row)
 	json_object_set_new_nocheck(object, row->at[0].text, json_real(row->at[1].real));
 }
 
+static bool has_left(const Sheet *sheet, const TallyLine *line)
+{
+	return line->amounts[AMOUNT_CORES] == 0 &&
+	       half_lives_between(&sheet->half_lives, line->latest_usec, sheet->call->now_usec) >
+		       HALF_LIVES_UNTIL_ABSENT;
+}
+
 static void take_settled(void *context, const SqlRow *row)
 {
+	TallyLine line = { row->at[0].text, .name = row->at[1].text,
+			   .latest_usec = (uint64_t)row->at[4].integer };
 	Sheet *sheet = context;
-	double left = decay(usec_sub(sheet->call->now_usec, (uint64_t)row->at[3].integer),
-			    call_half_life_usec(sheet->call));
 
-	tally_add(&sheet->tally, &(TallyLine){ row->at[0].text,
-					       0,
-					       row->at[1].text,
-					       { [AMOUNT_CHARGED] = row->at[2].real * left } });
+	line.amounts[AMOUNT_CHARGED] =
+		row->at[2].real * half_lives_decay(&sheet->half_lives, (uint64_t)row->at[3].integer,
+						   sheet->call->now_usec);
+	if (line.amounts[AMOUNT_CHARGED] >= LEAST_CORE_SECONDS || !has_left(sheet, &line))
+		tally_add(&sheet->tally, &line);
 }
 
 static void take_running(void *context, const Attempt *job)
 {
 	const Record *record = &job->record;
-	TallyLine line = { record->group, .name = record->user };
 	Sheet *sheet = context;
+	TallyLine line = charges_line_of(job, &sheet->half_lives, sheet->call->now_usec);
 
-	line.amounts[AMOUNT_CHARGED] = charges_unsettled(sheet->call, job);
 	if (!json_object_get(sheet->silent, record->node))
 		line.amounts[AMOUNT_CORES] = (double)record->cpus;
 	tally_add(&sheet->tally, &line);
@@ -86,13 +104,15 @@ static int read_sheet(const Call *call, Sheet *sheet, Error *error)
 {
 	*sheet = (Sheet){ call, .factors = allocated(json_object()),
 			  .silent = allocated(json_object()) };
+	half_lives_load(call, &sheet->half_lives);
 	sql_each(call->sql, take_number_by_name, sheet->factors,
 		 "SELECT \"user\", factor FROM factors");
 	sql_each(call->sql, take_number_by_name, sheet->silent,
 		 "SELECT name, seen_usec FROM nodes WHERE seen_usec < $1",
 		 sql_count(nodes_silent_before_usec(call)));
 	sql_each(call->sql, take_settled, sheet,
-		 "SELECT \"group\", \"user\", core_seconds, as_of_usec FROM settled_charges");
+		 "SELECT \"group\", \"user\", core_seconds, as_of_usec, last_ran_usec"
+		 " FROM settled_charges");
 	return running_each(call->sql, END_OF_TIME_USEC, take_running, sheet, error);
 }
 
@@ -114,15 +134,18 @@ static UserStanding *list_users(const Sheet *sheet, size_t *count)
 			json_object_del(unseen, line->name);
 		/* The charges of a group that left the policy stay with its parent. */
 		users[*count] = (UserStanding){ policy_find_deepest(policy, line->heading),
-						line->name, line->amounts[AMOUNT_CHARGED],
+						line->name,
+						line->amounts[AMOUNT_CHARGED],
 						factor ? json_real_value(factor) : 1,
-						.running_cores = line->amounts[AMOUNT_CORES] };
+						.running_cores = line->amounts[AMOUNT_CORES],
+						.is_absent = has_left(sheet, line) };
 	}
 	/* A factor shows before its user has run anything. */
 	json_object_foreach (sheet->factors, name, factor)
 		if (json_object_get(unseen, name))
 			users[(*count)++] = (UserStanding){ policy_root(policy), name,
-							    .factor = json_real_value(factor) };
+							    .factor = json_real_value(factor),
+							    .is_absent = true };
 	return users;
 }
 

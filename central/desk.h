@@ -3,6 +3,7 @@
 #pragma once
 
 #include "central/call.h"
+#include "central/clock.h"
 #include "common/worker.h"
 #include "policy/follow.h"
 
@@ -11,11 +12,16 @@ typedef struct Desk {
 	Worker *worker;
 	Sql *sql;
 	FollowedPolicy policy;
+	Clock *clock;            /* shared with the other desk */
+	uint64_t half_life_usec; /* as it last stored it; 0 if it has not */
 } Desk;
 
 void desk_clear(Desk *desk);
 
-/* Both are for the desk's thread. The caller gives the call's arguments, peer and time. The first
+/* Stores the policy's half-life if the store has another. It is for the writing desk's thread. */
+void desk_store_half_life(Desk *desk);
+
+/* Both are for the desk's thread. The caller gives the call's arguments and peer. The first
  * completes the call and begins its transaction, which the caller ends. */
 Call desk_begin(Desk *desk, Call call);
 int desk_answer(Desk *desk, Handler *handler, Call call, json_t **reply, Error *error);

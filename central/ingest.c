@@ -5,74 +5,36 @@
 #include "central/books.h"
 #include "central/feed.h"
 #include "central/judge.h"
+#include "central/lookup.h"
+#include "central/losses.h"
 #include "central/nodes.h"
-#include "central/records.h"
+#include "central/rename.h"
 #include "central/set_aside.h"
 #include "common/text.h"
-
-/* What the store has of an entry's attempt. */
-typedef struct Finding {
-	Roster *roster;
-	Attempt *known;                         /* in the roster, or NULL */
-	uint64_t expired_attempt, expired_usec; /* how far retention has gone in its boot */
-} Finding;
 
 /* The entries that one report has for one node. */
 typedef struct Section {
 	Books *books;
 	Report *report;
+	const Sender *sender;
 	const char *node;
 	Entry *const *entries;
 	size_t count;
 	size_t repeated;
 } Section;
 
-static void take_finished(void *context, const SqlRow *row)
+/* A node sends the pool's time, as near as it knows it, so a job's start must not waver with that.
+ * An agent of 0.2.0 sends its own date, and no job can have run in the future. */
+static void fix_start(Record *record, const Attempt *known, uint64_t now_usec)
 {
-	Finding *finding = context;
-	Record record;
+	bool is_in_future = record_ended_usec(record) > now_usec + DATE_TOLERANCE_USEC;
 
-	record_from_row(row, &record);
-	finding->known = roster_add(finding->roster, &record);
-}
-
-static void take_expired(void *context, const SqlRow *row)
-{
-	Finding *finding = context;
-
-	finding->expired_attempt = (uint64_t)row->at[0].integer;
-	finding->expired_usec = (uint64_t)row->at[1].integer;
-}
-
-static bool repeats_attempt(const Section *section, size_t i)
-{
-	return i > 0 && record_compare_attempts(&section->entries[i - 1]->record,
-						&section->entries[i]->record) == 0;
-}
-
-/* Most entries are of jobs that were running, and need no query. For the others the marks are read
- * after the record, so that one which retention removes meanwhile is seen in either. */
-static int find_attempts(const Section *section, Roster *roster, Finding *findings, Error *error)
-{
-	Sql *sql = section->books->call->sql;
-	bool asked = false;
-
-	for (size_t i = 0; i < section->count; i++) {
-		const Record *record = &section->entries[i]->record;
-
-		findings[i] = (Finding){ roster, .known = roster_find(roster, record) };
-		if (findings[i].known)
-			continue;
-
-		if (!repeats_attempt(section, i))
-			records_find(sql, record, take_finished, &findings[i]);
-		sql_each(
-			sql, take_expired, &findings[i],
-			"SELECT attempt, ended_usec FROM expired_marks WHERE node = $1 AND boot = $2",
-			sql_text(record->node), sql_text(record->boot));
-		asked = true;
-	}
-	return asked ? sql_wait(sql, error) : 0;
+	if (known && (is_in_future ||
+		      (record->started_usec < known->record.started_usec + DATE_TOLERANCE_USEC &&
+		       known->record.started_usec < record->started_usec + DATE_TOLERANCE_USEC)))
+		record->started_usec = known->record.started_usec;
+	else if (is_in_future)
+		record->started_usec = usec_sub(now_usec, record->wall_usec);
 }
 
 static int judge_entry(const Record *record, const Finding *finding, CpuBudget *budget,
@@ -81,9 +43,8 @@ static int judge_entry(const Record *record, const Finding *finding, CpuBudget *
 	if (finding->known)
 		return judge_record(record, &finding->known->record, budget, cause);
 
-	if (record->attempt <= finding->expired_attempt &&
-	    record_ended_usec(record) <= finding->expired_usec)
-		return fail(cause, -EBADMSG,
+	if (finding->is_expired)
+		return fail(cause, -EALREADY,
 			    "a replay: this job is in the totals, and its record has expired");
 	if (record->state != JOB_FINISHED && finding->roster->count >= ROSTER_JOBS_MAX)
 		return fail(cause, -EBADMSG, "its node is over the limit of %d running jobs",
@@ -91,12 +52,13 @@ static int judge_entry(const Record *record, const Finding *finding, CpuBudget *
 	return judge_record(record, NULL, budget, cause);
 }
 
-static void enter_entry(Section *section, const Entry *entry, Finding *finding, CpuBudget *budget)
+static void enter_entry(Section *section, Entry *entry, Finding *finding, CpuBudget *budget)
 {
-	const Record *record = &entry->record;
+	Record *record = &entry->record;
 	Attempt *known = finding->known;
 	Error cause;
 
+	fix_start(record, known, section->books->call->now_usec);
 	int r = judge_entry(record, finding, budget, &cause);
 	if (r > 0)
 		finding->known = books_enter(section->books, finding->roster, known, record);
@@ -105,7 +67,7 @@ static void enter_entry(Section *section, const Entry *entry, Finding *finding, 
 		return;
 
 	AUTO_JSON json_t *refused = record_to_json(record);
-	report_refuse(section->report, entry->place, refused, &cause);
+	report_refuse(section->report, entry->place, refused, &cause, r == -EALREADY);
 	/* Whatever it used, the job is over. */
 	if (record->state == JOB_FINISHED && known && known->record.state != JOB_FINISHED)
 		books_lose(section->books, finding->roster, known);
@@ -114,55 +76,46 @@ static void enter_entry(Section *section, const Entry *entry, Finding *finding, 
 static int enter_section(Section *section, Error *error)
 {
 	AUTO_FREE Finding *findings = NEW(Finding, section->count);
-	const NodeStatus *sender = &section->report->node;
 	Sql *sql = section->books->call->sql;
 	AUTO_ROSTER Roster roster;
 	CpuBudget budget = { 0 };
 
 	int r = roster_load(sql, section->node, &roster, error);
 	if (r >= 0)
-		r = find_attempts(section, &roster, findings, error);
+		r = lookup_attempts(sql, &roster, section->entries, section->count, findings,
+				    error);
 	if (r < 0)
 		return r;
 
 	for (size_t i = 0; i < section->count; i++) {
-		if (repeats_attempt(section, i))
+		if (entry_repeats_attempt(section->entries, i))
 			findings[i].known = findings[i - 1].known;
 		enter_entry(section, section->entries[i], &findings[i], &budget);
 	}
-	if (text_equal(section->node, sender->name))
-		books_lose_others(section->books, &roster, sender->boot);
+	if (text_equal(section->node, section->report->node.name))
+		r = losses_find(section->books, &roster, section->report, section->sender, error);
 	roster_save(sql, &roster);
-	return 0;
-}
-
-/* The entries from `first` on that are of the node. */
-static size_t count_of_node(const Report *report, size_t first, const char *node)
-{
-	size_t end = first;
-
-	while (end < report->count && text_equal(report->entries[end]->record.node, node))
-		end++;
-	return end - first;
+	return r;
 }
 
 /* Returns how many entries said nothing new. */
-static int enter_sections(Books *books, Report *report, Error *error)
+static int enter_sections(Books *books, Report *report, const Sender *sender, Error *error)
 {
-	Section section = { books, .report = report };
+	Section section = { books, report, .sender = sender };
 	bool sender_is_done = !report->node.name[0];
 	int r = 0;
 
 	for (size_t first = 0; r >= 0 && first < report->count; first += section.count) {
 		section.node = report->entries[first]->record.node;
 		section.entries = report->entries + first;
-		section.count = count_of_node(report, first, section.node);
+		section.count = report_count_of_node(report, first);
 		sender_is_done = sender_is_done || text_equal(section.node, report->node.name);
 		r = enter_section(&section, error);
 	}
 	/* A report without records tells of a new boot too. */
 	if (r >= 0 && !sender_is_done)
-		r = enter_section(&(Section){ books, report, .node = report->node.name }, error);
+		r = enter_section(&(Section){ books, report, sender, .node = report->node.name },
+				  error);
 	return r < 0 ? r : (int)section.repeated;
 }
 
@@ -180,31 +133,58 @@ static void find_releases(const Call *call, const Report *report, json_t *releas
 	}
 }
 
-static int ingest_report(Books *books, Report *report, json_t *reply, Error *error)
+/* Returns how many are news to the admin. */
+static size_t store_refusals(const Call *call, const Report *report)
 {
 	const char *sender = report->node.name[0] ? report->node.name : report->peer->label;
+	size_t i, stored = 0;
+	json_t *refusal;
+
+	json_array_foreach (report->refused, i, refusal) {
+		/* A spool sends its records again by itself, which is no fault. */
+		bool is_expected =
+			report->spool.retry ||
+			(report->spool.id[0] && json_is_true(json_object_get(refusal, "billed")));
+
+		if (!is_expected)
+			set_aside_add(call, sender, json_count_at(refusal, "index"),
+				      json_text_at(refusal, "record"),
+				      json_text_at(refusal, "cause"));
+		stored += !is_expected;
+		json_object_del(refusal, "record");
+	}
+	return stored;
+}
+
+/* Returns how many records it stored as set aside. */
+static int ingest_report(Books *books, Report *report, json_t *reply, Error *error)
+{
 	const Call *call = books->call;
+	AUTO_SENDER Sender sender = { 0 };
 
 	find_releases(call, report, reply_add_array(reply, "releases"));
-	int repeated = enter_sections(books, report, error);
+	int r = report->node.name[0] ? sender_note_report(call, report, &sender, error) : 0;
+	if (r >= 0 && report->spool.id[0])
+		r = rename_entries(call, report, &sender, error);
+	int repeated = r < 0 ? r : enter_sections(books, report, &sender, error);
 	if (repeated < 0)
 		return repeated;
 
-	size_t refused = json_array_size(report->refused);
-	for (size_t i = 0; i < refused; i++) {
-		json_t *refusal = json_array_get(report->refused, i);
-
-		set_aside_add(call, sender, json_count_at(refusal, "index"),
-			      json_text_at(refusal, "record"), json_text_at(refusal, "cause"));
-		json_object_del(refusal, "record");
-	}
+	size_t set_aside = store_refusals(call, report);
 	if (report->node.name[0])
-		nodes_note_report(call, &report->node, refused);
+		nodes_note_report(call, &report->node, sender.booted_usec, set_aside);
 
-	json_object_set(reply, "set_aside", report->refused);
-	json_object_set_new(reply, "accepted", json_integer((json_int_t)(report->size - refused)));
-	json_object_set_new(reply, "repeated", json_integer(repeated));
-	return 0;
+	const JsonEntry entries[] = {
+		{ "set_aside", json_incref(report->refused) },
+		{ "accepted",
+		  json_integer((json_int_t)(report->size - json_array_size(report->refused))) },
+		{ "repeated", json_integer(repeated) },
+		{ "received", json_integer((json_int_t)sender.received) },
+		{ "now_usec", json_integer((json_int_t)call->now_usec) },
+		{ "time_is_settled", json_boolean(call->time_is_settled) },
+	};
+	json_add_entries(reply, entries, COUNT_OF(entries));
+	return (int)set_aside;
 }
 
 /* This keeps out another central that has the same report. */
@@ -216,12 +196,8 @@ static void lock_nodes(Sql *sql, Report *const *reports, size_t count)
 	for (Report *const *report = reports; report < reports + count; report++) {
 		if ((*report)->node.name[0])
 			APPEND(nodes, node_count, (*report)->node.name);
-		for (size_t i = 0; i < (*report)->count;) {
-			const char *node = (*report)->entries[i]->record.node;
-
-			APPEND(nodes, node_count, node);
-			i += count_of_node(*report, i, node);
-		}
+		for (size_t i = 0; i < (*report)->count; i += report_count_of_node(*report, i))
+			APPEND(nodes, node_count, (*report)->entries[i]->record.node);
 	}
 	books_lock_nodes(sql, nodes, node_count);
 }
@@ -229,16 +205,18 @@ static void lock_nodes(Sql *sql, Report *const *reports, size_t count)
 int ingest_reports(const Call *call, Report *const *reports, json_t *const *replies, size_t count,
 		   Error *error)
 {
-	AUTO_BOOKS Books books = { .call = call };
-	size_t refused = 0;
+	AUTO_BOOKS Books books;
+	int refused = 0;
 
 	lock_nodes(call->sql, reports, count);
-	for (size_t i = 0; i < count; i++) {
-		int r = ingest_report(&books, reports[i], replies[i], error);
-		if (r < 0)
-			return r;
-		refused += json_array_size(reports[i]->refused);
+	int r = books_open(&books, call, error);
+	for (size_t i = 0; r >= 0 && i < count; i++) {
+		r = ingest_report(&books, reports[i], replies[i], error);
+		refused += r;
 	}
+	if (r < 0)
+		return r;
+
 	if (refused > 0)
 		set_aside_trim(call);
 	books_close(&books);

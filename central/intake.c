@@ -15,6 +15,7 @@ typedef struct Parcel {
 	size_t length;
 	const Peer *peer;
 	void *context;
+	uint64_t arrived_usec; /* on CLOCK_BOOTTIME */
 
 	Report report;
 	json_t *reply;
@@ -64,7 +65,12 @@ static void store_batch(void *context)
 	Batch *batch = context;
 	Error ignored;
 
-	Call call = desk_begin(batch->intake->desk, (Call){ .now_usec = now_usec(CLOCK_REALTIME) });
+	for (size_t i = 0; i < batch->count; i++)
+		if (batch->parcels[i]->reply)
+			clock_hear(batch->intake->desk->clock, batch->parcels[i]->arrived_usec,
+				   &batch->parcels[i]->report.node);
+
+	Call call = desk_begin(batch->intake->desk, (Call){ 0 });
 	int r = ingest_reports(&call, batch->reports, batch->replies, batch->report_count,
 			       &ignored);
 	batch->is_stored = sql_end(call.sql, r, &ignored) >= 0;
@@ -119,7 +125,7 @@ void intake_submit(Intake *intake, const char *body, size_t length, const Peer *
 {
 	Parcel *parcel = NEW(Parcel, 1);
 
-	*parcel = (Parcel){ body, length, peer, .context = context };
+	*parcel = (Parcel){ body, length, peer, context, .arrived_usec = now_usec(CLOCK_BOOTTIME) };
 	STAILQ_INSERT_TAIL(&intake->waiting, parcel, link);
 	start_batches(intake);
 }

@@ -11,7 +11,7 @@
 #define RECORD_SLACK_USEC (10 * USEC_PER_SEC)
 #define REPORT_SLACK_USEC USEC_PER_MINUTE
 
-static bool supersedes(const Record *record, const Record *stored)
+bool judge_supersedes(const Record *record, const Record *stored)
 {
 	if (!stored)
 		return true;
@@ -72,10 +72,10 @@ int judge_record(const Record *record, const Record *stored, CpuBudget *budget, 
 	if (r < 0)
 		return r;
 
-	if (supersedes(record, stored))
+	if (judge_supersedes(record, stored))
 		return 1;
 	if (record_is_final(record) && record->wall_usec != stored->wall_usec)
-		return fail(error, -EBADMSG,
+		return fail(error, -EALREADY,
 			    "this job was already reported as finished, with another wall time");
 	return 0;
 }

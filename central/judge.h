@@ -11,6 +11,9 @@ typedef struct CpuBudget {
 	const char *boot;               /* a record of another one starts it afresh */
 } CpuBudget;
 
-/* 1 if the record should replace `stored`, which may be NULL, and 0 if it adds nothing. -EBADMSG if
- * it contradicts what is stored, or has more CPU time than its node, alone or with the budget. */
+/* Whether the record says more than `stored`, which may be NULL. */
+bool judge_supersedes(const Record *record, const Record *stored);
+
+/* 1 if the record should replace `stored`, and 0 if it adds nothing. -EALREADY if it contradicts a
+ * final record. -EBADMSG if it has more CPU time than its node, alone or with the budget. */
 int judge_record(const Record *record, const Record *stored, CpuBudget *budget, Error *error);

@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <systemd/sd-daemon.h>
 
+#include "central/backup.h"
 #include "central/listen.h"
 #include "central/retention.h"
 #include "central/schema.h"
@@ -19,15 +20,18 @@ typedef struct Central {
 	const char *site_path;
 	const char *database;
 	const char *socket_path;
+	const char *backup_path;
 
 	Site *site;
 	sd_event *loop;
+	Clock *clock;
 	Desks desks;
 	Tls *tls;
 	Server *local_server;
 	Server *network_server;
 	Web *web;
 	sd_event_source *sweep_timer;
+	uint64_t swept_usec; /* on CLOCK_BOOTTIME */
 	bool sweep_again;
 } Central;
 
@@ -39,6 +43,7 @@ static void central_clear(Central *central)
 	tls_free(central->tls);
 	desk_clear(&central->desks.reading);
 	desk_clear(&central->desks.writing);
+	clock_free(central->clock);
 	sd_event_source_unref(central->sweep_timer);
 	sd_event_unref(central->loop);
 	site_free(central->site);
@@ -47,10 +52,18 @@ static void central_clear(Central *central)
 static void sweep(void *context)
 {
 	Central *central = context;
+	Desk *desk = &central->desks.writing;
+	uint64_t uptime_usec = now_usec(CLOCK_BOOTTIME);
 	Error error;
 
-	int r = retention_sweep(central->desks.writing.sql, now_usec(CLOCK_REALTIME),
-				central->site->keep_records_usec, &error);
+	/* The store may have been restored from before the last change. */
+	if (!central->sweep_again)
+		desk_store_half_life(desk);
+
+	Sweep plan = { clock_read(desk->clock).usec, uptime_usec - central->swept_usec,
+		       central->site->keep_records_usec };
+	central->swept_usec = uptime_usec;
+	int r = retention_sweep(desk->sql, &plan, &error);
 	if (r < 0)
 		log_error("Cannot remove old records. %s", error.text);
 	central->sweep_again = r > 0;
@@ -79,11 +92,20 @@ static int open_desk(Central *central, Desk *desk, bool writes, Error *error)
 	*desk = (Desk){ writes, .policy.paths = central->policy_paths };
 	policy_follow_first(&desk->policy);
 
-	int r = sql_open(central->database ? central->database : central->site->database,
-			 &central_schema, &desk->sql, error);
+	int r = sql_open(central->database, &central_schema, &desk->sql, error);
 	return r < 0 ? r
 		     : worker_start(central->loop, writes ? "writing" : "reading", &desk->worker,
 				    error);
+}
+
+static int start_clock(Central *central, Error *error)
+{
+	AUTO_FREE char *path = service_state_path(CLOCK_FILE, central->socket_path);
+
+	int r = clock_open(path, central->desks.writing.sql, &central->clock, error);
+	central->desks.writing.clock = central->desks.reading.clock = central->clock;
+	central->swept_usec = now_usec(CLOCK_BOOTTIME);
+	return r;
 }
 
 static int serve_network(Central *central, Error *error)
@@ -105,15 +127,17 @@ static int serve_network(Central *central, Error *error)
 
 static int central_start(Central *central, Error *error)
 {
-	int r = site_load(central->site_path, &central->site, error);
-	if (r >= 0)
-		r = service_loop_new(&central->loop, NULL, NULL, error);
+	backup_drop_foreign_log(central->database);
+
+	int r = service_loop_new(&central->loop, NULL, NULL, error);
 	if (r >= 0)
 		r = open_desk(central, &central->desks.writing, true, error);
 	if (r >= 0)
 		r = schema_finish_upgrade(central->desks.writing.sql, error);
 	if (r >= 0)
 		r = open_desk(central, &central->desks.reading, false, error);
+	if (r >= 0)
+		r = start_clock(central, error);
 	if (r >= 0 && central->site->listen[0])
 		r = serve_network(central, error);
 	if (r >= 0)
@@ -132,6 +156,7 @@ static int central_start(Central *central, Error *error)
 
 int main(int argc, char **argv)
 {
+	AUTO_FREE char *policy_copy = NULL;
 	__attribute__((cleanup(central_clear)))
 	Central central = { .policy_paths.files = POLICY_PATH, .socket_path = CENTRAL_SOCKET };
 	const Option options[] = {
@@ -141,6 +166,8 @@ int main(int argc, char **argv)
 		{ "database", "WHERE", "in place of its Database=", .text = &central.database },
 		{ "socket", "PATH", "where local callers connect (" CENTRAL_SOCKET ")",
 		  .text = &central.socket_path },
+		{ "backup", "FILE", "only write a copy of the database, as cgquota backup does",
+		  .text = &central.backup_path },
 		{ 0 },
 	};
 	Error error;
@@ -151,7 +178,16 @@ int main(int argc, char **argv)
 			  .example = "systemctl enable --now cgquota-central", .options = options },
 		argc, argv);
 	service_choose_log();
-	AUTO_FREE char *policy_copy = service_state_path(LAST_GOOD_FILE, central.socket_path);
+	if (site_load(central.site_path, &central.site, &error) < 0)
+		return service_fail(&error);
+	if (!central.database)
+		central.database = central.site->database;
+	if (central.backup_path)
+		return backup_write(central.database, central.backup_path, &error) < 0
+			       ? service_fail(&error)
+			       : EXIT_SUCCESS;
+
+	policy_copy = service_state_path(LAST_GOOD_FILE, central.socket_path);
 	central.policy_paths.copy = policy_copy;
 	/* A large answer is a million small pieces, and malloc is quicker without fast bins. */
 	mallopt(M_MXFAST, 0);

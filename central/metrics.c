@@ -30,6 +30,10 @@ static void write_pool(Metrics *metrics, const Call *call, const Census *census)
 	write_gauge(metrics, NAME("policy_broken"),
 		    "1 if the policy on disk does not load, and the last good one is in use.",
 		    error_or_null(call->policy_error) != NULL);
+	metrics_policy_error(metrics, NAME("policy_error"), call->policy_error->text);
+	write_gauge(metrics, NAME("clock_skew_seconds"),
+		    "How far central's date is ahead of the pool's time.",
+		    (double)call->skew_seconds);
 
 	metrics_family(metrics, METRIC_GAUGE, NAME("nodes"), "The nodes in each state.");
 	for (size_t i = 0; i < NODE_STATE_COUNT; i++)
@@ -40,7 +44,10 @@ static void write_pool(Metrics *metrics, const Call *call, const Census *census)
 	write_gauge(metrics, NAME("running_jobs"), "The jobs on the nodes that report.",
 		    census->jobs);
 	write_gauge(metrics, NAME("set_aside_records"),
-		    "The records of the listed nodes that could not be billed.", census->set_aside);
+		    "The records of the listed nodes that were ever set aside.", census->set_aside);
+	write_gauge(metrics, NAME("unbilled_records"),
+		    "The refused records that the listed nodes still try to have billed.",
+		    census->unbilled);
 }
 
 static double holds_in_last_hour(const json_t *counts, const char *cause, bool observed)

@@ -10,6 +10,7 @@ static inline uint64_t nodes_silent_before_usec(const Call *call)
 	return usec_sub(call->now_usec, 4 * REPORT_INTERVAL_USEC);
 }
 
-void nodes_note_report(const Call *call, const NodeStatus *node, size_t set_aside);
+void nodes_note_report(const Call *call, const NodeStatus *node, uint64_t booted_usec,
+		       size_t set_aside);
 
 Handler get_nodes, post_forget;

@@ -70,10 +70,11 @@ void records_put(Sql *sql, const Record *record)
 	sql_send(sql, NULL, NULL, put_query, values, count);
 }
 
-void records_find(Sql *sql, const Record *record, SqlRowHandler on_row, void *context)
+void records_find(Sql *sql, const char *node, const Record *record, SqlRowHandler on_row,
+		  void *context)
 {
 	compose_queries_once();
-	sql_each(sql, on_row, context, find_query, sql_text(record->node), sql_text(record->boot),
+	sql_each(sql, on_row, context, find_query, sql_text(node), sql_text(record->boot),
 		 sql_count(record->attempt));
 }
 

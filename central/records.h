@@ -24,8 +24,11 @@ double records_part_in(const Record *record, Period period);
 /* No row may have its key. */
 void records_put(Sql *sql, const Record *record);
 
-/* Both are for the row that has this record's key. */
-void records_find(Sql *sql, const Record *record, SqlRowHandler on_row, void *context);
+/* The row of this record's attempt under that node. */
+void records_find(Sql *sql, const char *node, const Record *record, SqlRowHandler on_row,
+		  void *context);
+
+/* The row that has this record's key. */
 void records_remove(Sql *sql, const Record *record);
 
 /* What to select for a whole record, and how to read such a row. */

@@ -91,12 +91,40 @@ static const char version_2[] =
 	"CREATE INDEX held_records ON records (ended_usec) WHERE " IS_HOLD ";"
 	"DROP INDEX records_by_start;"
 	"CREATE INDEX records_by_start ON records (started_usec, ended_usec)";
+
+static const char version_3[] =
+	/* The last report that was taken without a gap, for each spool under each name. */
+	"CREATE TABLE receipts ("
+	"  node " NAME ", spool " NAME ", sequence " COUNT ", PRIMARY KEY (node, spool))" CLUSTERED
+
+	/* The names under which each boot has reported, and with which spool. */
+	"CREATE TABLE boots ("
+	"  boot " NAME ", node " NAME ", spool " NAME ", first_seen_usec " COUNT ","
+	"  seen_usec " COUNT ", PRIMARY KEY (boot, node))" CLUSTERED
+
+	"ALTER TABLE nodes ADD boot " NAME " DEFAULT '';"
+	"ALTER TABLE nodes ADD duplicate_usec " COUNT " DEFAULT 0;"
+	"ALTER TABLE nodes ADD unbilled " COUNT " DEFAULT 0;"
+	"ALTER TABLE nodes ADD skew_seconds BIGINT;"
+
+	/* The same end on the clock that runs from the boot, since a date may come again changed. */
+	"ALTER TABLE expired_marks ADD ended_uptime_usec " COUNT " DEFAULT 0;"
+
+	/* One row: the time from which retention counts back, or NULL before the first sweep. */
+	"CREATE TABLE retention (reached_usec BIGINT);"
+	"INSERT INTO retention SELECT coalesce((SELECT max(seen_usec) FROM nodes),"
+	"  (SELECT max(ended_usec) FROM records WHERE state = 'finished'));"
+
+	/* NULL is for no decay. */
+	"CREATE TABLE half_lives (since_usec " COUNT ", until_usec " COUNT ", usec BIGINT);"
+	"ALTER TABLE settled_charges ADD last_ran_usec " COUNT " DEFAULT 0;"
+	"UPDATE settled_charges SET last_ran_usec = as_of_usec";
 /* clang-format on */
 
 const Schema central_schema = {
 	.what = "central database",
 	.application_id = 0x63677163, /* "cgqc" */
-	.steps = (const char *const[]){ version_1, version_2, NULL },
+	.steps = (const char *const[]){ version_1, version_2, version_3, NULL },
 };
 
 static void take_unpacked(void *context, const SqlRow *row)

@@ -14,7 +14,7 @@ struct Sql {
 };
 
 /* Either "postgresql://host/name" or "host=... dbname=...". */
-static bool is_connection_string(const char *location)
+bool sql_is_postgres(const char *location)
 {
 	return text_after(location, "postgresql://") || text_after(location, "postgres://") ||
 	       (location[0] != '/' && strchr(location, '='));
@@ -22,7 +22,7 @@ static bool is_connection_string(const char *location)
 
 int sql_open(const char *location, const Schema *schema, Sql **sql, Error *error)
 {
-	bool postgres = is_connection_string(location);
+	bool postgres = sql_is_postgres(location);
 	void *link;
 
 	int r = (postgres ? postgres_open : sqlite_open)(location, schema, &link, error);

@@ -52,6 +52,8 @@ typedef struct SqlRow {
 
 typedef void (*SqlRowHandler)(void *context, const SqlRow *row);
 
+bool sql_is_postgres(const char *location);
+
 /* `location` is a file, or a PostgreSQL connection string. The schema is brought up to date. */
 int sql_open(const char *location, const Schema *schema, Sql **sql, Error *error);
 void sql_close(Sql *sql);

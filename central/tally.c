@@ -1,6 +1,7 @@
 #include "central/tally.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 void tally_line_set_usage(TallyLine *line, const Record *record, double part)
 {
@@ -36,6 +37,7 @@ void tally_add(Tally *tally, const TallyLine *line)
 
 		for (Amount i = 0; i < AMOUNT_COUNT; i++)
 			sum->amounts[i] += line->amounts[i];
+		sum->latest_usec = MAX(sum->latest_usec, line->latest_usec);
 		return;
 	}
 

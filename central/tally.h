@@ -19,6 +19,7 @@ typedef struct TallyLine {
 	uint64_t day;
 	const char *name;
 	double amounts[AMOUNT_COUNT];
+	uint64_t latest_usec; /* the greatest is kept, and not the sum */
 } TallyLine;
 
 /* Sets the three amounts of time to this part of the job's. */

@@ -39,13 +39,12 @@ static void take_sums(void *context, const SqlRow *row)
 {
 	Totals *totals = context;
 
-	tally_add(&totals->tally, &(TallyLine){ "",
-						0,
-						row->at[0].text,
-						{ [AMOUNT_BEGUN] = row->at[1].real,
-						  [AMOUNT_CPU] = row->at[2].real,
-						  [AMOUNT_ALLOCATED] = row->at[3].real,
-						  [AMOUNT_CHARGED] = row->at[4].real } });
+	tally_add(&totals->tally,
+		  &(TallyLine){ "", 0, row->at[0].text,
+				.amounts = { [AMOUNT_BEGUN] = row->at[1].real,
+					     [AMOUNT_CPU] = row->at[2].real,
+					     [AMOUNT_ALLOCATED] = row->at[3].real,
+					     [AMOUNT_CHARGED] = row->at[4].real } });
 }
 
 static void take_running(void *context, const Attempt *job)

@@ -20,7 +20,7 @@ int get_page_pool(const Call *call, json_t *reply, Error *error)
 	const JsonEntry entries[] = {
 		{ "version", json_string(VERSION) },
 		{ "now", json_seconds(call->now_usec) },
-		{ "half_life_seconds", json_seconds(call_half_life_usec(call)) },
+		{ "half_life_seconds", json_seconds(policy_half_life_usec(call->policy)) },
 		{ "policy_error", json_pack("s?", error_or_null(call->policy_error)) },
 		{ "groups", json_integer((json_int_t)call->policy->group_count - 1) },
 		{ "nodes", nodes },

@@ -8,7 +8,7 @@
 /* `usage` comes with the name and the summary. The command adds the rest. */
 typedef int CommandMain(Usage *usage, int argc, char **argv);
 
-CommandMain check_main, doctor_main, explain_main, export_main, export_apel_main,
+CommandMain backup_main, check_main, doctor_main, explain_main, export_main, export_apel_main,
 	export_htcondor_main, nodes_main, import_main, quota_main, extend_main, flush_main,
 	jobs_main, kill_main, pause_main, prio_main, reload_main, resume_main, run_main,
 	simulate_main, status_main, strays_main, time_left_main, top_main, usage_main;

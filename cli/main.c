@@ -38,6 +38,7 @@ static const struct {
 	{ "The pool", "usage", usage_main, "Show the totals that central has." },
 	{ NULL, "prio", prio_main, "Show who goes first and why, or change it." },
 	{ NULL, "nodes", nodes_main, "Show which nodes report, and with what policy." },
+	{ NULL, "backup", backup_main, "Copy central's SQLite database while it runs." },
 };
 
 int conclude(int result, const Error *error)

@@ -3,6 +3,7 @@
 #include "cli/central.h"
 #include "cli/commands.h"
 #include "cli/table.h"
+#include "common/skew.h"
 #include "common/text.h"
 
 static const Column columns[] = {
@@ -36,6 +37,20 @@ static void print_feed(const json_t *feed)
 		json_number_at(feed, "age_seconds"), json_number_at(feed, "releases"),
 		json_text_at(feed, "trouble"));
 	printf("\n%s\n", text_strip(line.text));
+}
+
+static void print_central(const json_t *view)
+{
+	Error skew =
+		skew_describe("central", json_integer_value(json_object_get(view, "skew_seconds")));
+	Error line;
+
+	error_format(&line, "Central keeps its last good policy. %s",
+		     json_text_at(view, "policy_error"));
+	if (json_text_at(view, "policy_error")[0])
+		printf("\n%s\n", line.text);
+	if (skew.text[0])
+		printf("\n%s\n", skew.text);
 }
 
 static int forget_node(CentralClient *central, const char *name, Error *error)
@@ -80,7 +95,9 @@ int nodes_main(Usage *usage, int argc, char **argv)
 	if (unwell)
 		keep_rows(view, "nodes", is_unwell);
 	print_view(&format, view, columns, json_object_get(view, "nodes"));
-	if (!format.json && !format.csv)
+	if (!format.json && !format.csv) {
+		print_central(view);
 		print_feed(json_object_get(view, "feed"));
+	}
 	return EXIT_SUCCESS;
 }

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/bus.h"
+#include "common/skew.h"
 #include "common/text.h"
 
 static const Column columns[] = {
@@ -62,6 +63,17 @@ static void print_central(const json_t *central)
 		       json_number_at(central, "set_aside"));
 }
 
+static void print_billing(const json_t *view)
+{
+	Error skew = skew_describe("this node",
+				   json_integer_value(json_object_get(view, "skew_seconds")));
+
+	if (json_text_at(view, "billing_error")[0])
+		printf("Billing: incomplete. %s\n", json_text_at(view, "billing_error"));
+	if (skew.text[0])
+		printf("Clock:   wrong, which changes no bill. %s\n", skew.text);
+}
+
 static void print_status(const json_t *view, bool healthy)
 {
 	const json_t *groups = json_object_get(view, "groups");
@@ -74,6 +86,7 @@ static void print_status(const json_t *view, bool healthy)
 	print_policy(json_object_get(view, "policy"));
 	print_spool(json_object_get(view, "spool"));
 	print_central(json_object_get(view, "central"));
+	print_billing(view);
 	if (json_array_size(groups) > 0) {
 		putchar('\n');
 		print_table(columns, groups);

@@ -39,6 +39,23 @@ int database_step(sqlite3_stmt *statement, Error *error)
 	return r;
 }
 
+int database_ask_with(sqlite3 *database, const char *sql, const int64_t *parameters,
+		      int64_t *result, Error *error)
+{
+	AUTO(sqlite3_finalize) sqlite3_stmt *statement = NULL;
+
+	int r = database_prepare(database, sql, &statement, error);
+	if (r < 0)
+		return r;
+
+	for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++)
+		sqlite3_bind_int64(statement, i, parameters[i]);
+	r = database_step(statement, error);
+	if (result)
+		*result = r > 0 ? sqlite3_column_int64(statement, 0) : 0;
+	return r < 0 ? r : 0;
+}
+
 int database_finish(sqlite3 *database, int result, Error *error)
 {
 	if (result >= 0)
@@ -86,15 +103,34 @@ static int read_version(sqlite3 *database, const Schema *schema, Error *error)
 	return version;
 }
 
+/* Returns the file's format version. */
+static int open_file(const char *path, int flags, const Schema *schema, sqlite3 **database,
+		     Error *error)
+{
+	if (sqlite3_open_v2(path, database, flags, NULL) != SQLITE_OK)
+		return fail(error, -EIO, "%s: %s", path, sqlite3_errmsg(*database));
+	sqlite3_busy_timeout(*database, BUSY_TIMEOUT_MSEC);
+	return read_version(*database, schema, error);
+}
+
+int database_open_to_read(const char *path, const Schema *schema, sqlite3 **database, Error *error)
+{
+	AUTO(sqlite3_close_v2) sqlite3 *opened = NULL;
+
+	int version = open_file(path, SQLITE_OPEN_READONLY, schema, &opened, error);
+	if (version <= 0)
+		return version < 0 ? version : fail(error, -ENODATA, "%s is empty", path);
+
+	*database = TAKE(opened);
+	return 0;
+}
+
 int database_open(const char *path, const Schema *schema, sqlite3 **database, Error *error)
 {
 	AUTO(sqlite3_close_v2) sqlite3 *opened = NULL;
 
-	if (sqlite3_open(path, &opened) != SQLITE_OK)
-		return fail(error, -EIO, "%s: %s", path, sqlite3_errmsg(opened));
-	sqlite3_busy_timeout(opened, BUSY_TIMEOUT_MSEC);
-
-	int version = read_version(opened, schema, error);
+	int version =
+		open_file(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, schema, &opened, error);
 	if (version < 0)
 		return version;
 

@@ -22,11 +22,23 @@ typedef struct Schema {
  * newer release is refused untouched. */
 int database_open(const char *path, const Schema *schema, sqlite3 **database, Error *error);
 
+/* Opens a file of that kind as it is, at any version that this release knows. */
+int database_open_to_read(const char *path, const Schema *schema, sqlite3 **database, Error *error);
+
 int database_run(sqlite3 *database, const char *sql, Error *error);
 int database_prepare(sqlite3 *database, const char *sql, sqlite3_stmt **statement, Error *error);
 
 /* 1 with a row to read; 0 at the end, with the statement ready for new bindings. */
 int database_step(sqlite3_stmt *statement, Error *error);
+
+/* Runs a statement whose parameters ?1, ?2 and so on are the integers that follow it. `result`, if
+ * it is not NULL, gets the first column of the first row, or else 0. */
+#define database_ask(database, result, error, sql, ...)                                            \
+	database_ask_with((database), (sql), (const int64_t[]){ 0, __VA_ARGS__ }, (result), (error))
+
+/* The first of the parameters is a placeholder. */
+int database_ask_with(sqlite3 *database, const char *sql, const int64_t *parameters,
+		      int64_t *result, Error *error);
 
 /* Ends a transaction: commits if `result` is not negative, else rolls back. Returns the outcome. */
 int database_finish(sqlite3 *database, int result, Error *error);

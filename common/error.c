@@ -27,3 +27,15 @@ void error_append_cause(Error *error, int code)
 {
 	error_format(error, "%s: %s", error->text, strerror(-code));
 }
+
+void error_append_sentence(Error *error, const char *format, ...)
+{
+	va_list arguments;
+	Error sentence;
+
+	va_start(arguments, format);
+	error_vformat(&sentence, format, arguments);
+	va_end(arguments);
+	error_format(error, "%s%s%s", error->text, error->text[0] && sentence.text[0] ? " " : "",
+		     sentence.text);
+}

@@ -13,6 +13,10 @@ void error_format(Error *error, const char *format, ...) __attribute__((format(p
 void error_vformat(Error *error, const char *format, va_list arguments)
 	__attribute__((format(printf, 2, 0)));
 
+/* Appends to a text that may be empty, with a space between the two if both have words. */
+void error_append_sentence(Error *error, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
 /* Appends the description of a negative errno. */
 void error_append_cause(Error *error, int code);
 

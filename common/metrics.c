@@ -53,3 +53,11 @@ void metrics_single(Metrics *metrics, MetricType type, const char *name, const c
 	metrics_family(metrics, type, name, help);
 	metrics_sample(metrics, NULL, value);
 }
+
+void metrics_policy_error(Metrics *metrics, const char *name, const char *message)
+{
+	metrics_family(metrics, METRIC_GAUGE, name,
+		       "1 while the policy on disk does not load. The message names the line.");
+	if (message[0])
+		metrics_sample(metrics, LABELS("message", message), 1);
+}

@@ -27,3 +27,6 @@ void metrics_sample(Metrics *metrics, const char *const *labels, double value);
 /* A family of one sample without labels. */
 void metrics_single(Metrics *metrics, MetricType type, const char *name, const char *help,
 		    double value);
+
+/* A family that has a sample, with the message as its label, unless the message is empty. */
+void metrics_policy_error(Metrics *metrics, const char *name, const char *message);

@@ -3,12 +3,25 @@
 const Field node_status_fields[] = {
 	FIELD(NodeStatus, name, FIELD_NAME),
 	FIELD(NodeStatus, boot, FIELD_NAME),
-	FIELD(NodeStatus, version, FIELD_TEXT),
-	FIELD(NodeStatus, policy, FIELD_TEXT),
-	FIELD(NodeStatus, trouble, FIELD_TEXT),
-	FIELD(NodeStatus, cores, FIELD_COUNT),
-	FIELD(NodeStatus, jobs, FIELD_COUNT),
-	FIELD(NodeStatus, stray_seconds, FIELD_COUNT),
+	INFORMATIVE_FIELD(NodeStatus, version, FIELD_TEXT),
+	INFORMATIVE_FIELD(NodeStatus, policy, FIELD_TEXT),
+	INFORMATIVE_FIELD(NodeStatus, trouble, FIELD_TEXT),
+	INFORMATIVE_FIELD(NodeStatus, cores, FIELD_COUNT),
+	INFORMATIVE_FIELD(NodeStatus, jobs, FIELD_COUNT),
+	INFORMATIVE_FIELD(NodeStatus, stray_seconds, FIELD_COUNT),
+	INFORMATIVE_FIELD(NodeStatus, unbilled, FIELD_COUNT),
+	INFORMATIVE_FIELD(NodeStatus, uptime_usec, FIELD_COUNT),
+	INFORMATIVE_FIELD(NodeStatus, date_usec, FIELD_COUNT),
+	INFORMATIVE_FIELD(NodeStatus, pool_usec, FIELD_COUNT),
+	{ 0 },
+};
+
+const Field spool_status_fields[] = {
+	FIELD(SpoolStatus, id, FIELD_NAME),
+	FIELD(SpoolStatus, sequence, FIELD_COUNT),
+	FIELD(SpoolStatus, after, FIELD_COUNT),
+	OPTIONAL_FIELD(SpoolStatus, more, FIELD_FLAG),
+	OPTIONAL_FIELD(SpoolStatus, retry, FIELD_FLAG),
 	{ 0 },
 };
 

@@ -43,9 +43,32 @@ typedef struct NodeStatus {
 	uint64_t cores;
 	uint64_t jobs;
 	uint64_t stray_seconds; /* CPU time that people have used outside any job */
+
+	/* An agent of 0.2.0 sends none of the rest, which are then 0. */
+	uint64_t unbilled;    /* records in its spool that central has refused */
+	uint64_t uptime_usec; /* these three are as of the sending */
+	uint64_t date_usec;
+	uint64_t pool_usec; /* the pool's time, carried forward from central's last answer */
 } NodeStatus;
 
 extern const Field node_status_fields[];
+
+/* Two dates that differ by less than this agree. A report may be under way for half as long. */
+#define DATE_TOLERANCE_USEC (2 * USEC_PER_MINUTE)
+
+#define SPOOL_ID_SIZE 33
+
+/* Where a report stands among those of its spool. Central keeps the last `sequence` that it took
+ * without a gap, so both sides can tell what it lacks after it was restored from a backup. */
+typedef struct SpoolStatus {
+	char id[SPOOL_ID_SIZE]; /* random, and known only to the node and central */
+	uint64_t sequence;      /* rises with each report, and is never used twice */
+	uint64_t after;         /* the last one whose records the node counts as delivered */
+	bool more;              /* other records follow in the next report */
+	bool retry;             /* central has refused these records before */
+} SpoolStatus;
+
+extern const Field spool_status_fields[];
 
 /* An order to let a claim go when its job ends. The time tells the claim from the slot's next. */
 typedef struct Release {

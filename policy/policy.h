@@ -86,6 +86,11 @@ const Setting *group_setting(const Group *group, Key key);
 /* The group whose section has that setting. */
 const Group *group_setting_holder(const Group *group, Key key);
 
+static inline uint64_t policy_half_life_usec(const Policy *policy)
+{
+	return group_setting(policy_root(policy), KEY_HALF_LIFE)->usec;
+}
+
 /* Views show subtree totals. The root's would be the whole pool, so it shows its own jobs' part. */
 static inline double group_shown_share(const Group *group)
 {

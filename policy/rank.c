@@ -97,6 +97,7 @@ static size_t order_users(UserStanding *users, size_t count)
 		if (compare_users_by_name(&users[merged - 1], &users[i]) == 0) {
 			users[merged - 1].charge += users[i].charge;
 			users[merged - 1].running_cores += users[i].running_cores;
+			users[merged - 1].is_absent &= users[i].is_absent;
 		} else {
 			users[merged++] = users[i];
 		}
@@ -143,11 +144,13 @@ static size_t order_by_group(const Policy *policy, UserStanding *users, size_t c
 		UserStanding *first = users + dealt;
 
 		dealt += sizes[i];
-		sizes[i] = order_users(first, sizes[i]);
-		for (size_t j = 0; j < sizes[i]; j++) {
+		size_t merged = order_users(first, sizes[i]), kept_before = kept;
+		for (size_t j = 0; j < merged; j++) {
 			standings[i].own_charge += first[j].charge;
-			users[kept++] = first[j];
+			if (user_is_listed(&first[j]))
+				users[kept++] = first[j];
 		}
+		sizes[i] = kept - kept_before;
 	}
 	return kept;
 }

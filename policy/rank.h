@@ -19,7 +19,16 @@ typedef struct UserStanding {
 	double factor; /* multiplies the charge among the group's users */
 	double running_cores;
 	size_t rank; /* among all users of the pool; 1 goes first */
+	/* The user has left, or has run nothing yet. Any charge still counts for the group, but the
+	 * others there do not share with this user. */
+	bool is_absent;
 } UserStanding;
+
+/* An absent user has no rank, unless a factor must be shown. */
+static inline bool user_is_listed(const UserStanding *user)
+{
+	return !user->is_absent || user->factor != 1;
+}
 
 typedef struct GroupStanding {
 	double charge; /* of the subtree */
@@ -31,5 +40,6 @@ typedef struct GroupStanding {
 } GroupStanding;
 
 /* Returns one standing per group, by Group.index; the caller frees them. Merges the entries of
- * `users` that name the same user and group, ranks them, and leaves them in tree order. */
+ * `users` that name the same user and group, ranks them, and leaves the listed ones in tree order.
+ */
 GroupStanding *rank_standings(const Policy *policy, UserStanding *users, size_t *user_count);

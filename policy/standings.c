@@ -7,7 +7,7 @@
 typedef struct Tallied {
 	double running_cores; /* of the subtree */
 	double own_running_cores;
-	double user_weight; /* the sum of 1 / factor over its users */
+	double user_weight; /* the sum of 1 / factor over the users who are there */
 	const Group *capped_by;
 } Tallied;
 
@@ -25,7 +25,7 @@ static Tallied *tally_groups(const Policy *policy, const UserStanding *users, si
 	for (size_t i = 0; i < user_count; i++) {
 		const UserStanding *user = &users[i];
 
-		tallies[user->group->index].user_weight += 1 / user->factor;
+		tallies[user->group->index].user_weight += user->is_absent ? 0 : 1 / user->factor;
 		tallies[user->group->index].own_running_cores += user->running_cores;
 		for (const Group *group = user->group; group; group = group->parent)
 			tallies[group->index].running_cores += user->running_cores;
@@ -140,7 +140,9 @@ static json_t *view_group(const Viewer *viewer, const Group *group)
 static json_t *view_user(const Viewer *viewer, const UserStanding *user, const UserStanding *ahead)
 {
 	const Tallied *tally = &viewer->tallies[user->group->index];
-	double share = user->group->own_share / user->factor / tally->user_weight;
+	/* An absent user's is what it would be on arrival. */
+	double weight = tally->user_weight + (user->is_absent ? 1 / user->factor : 0);
+	double share = user->group->own_share / user->factor / weight;
 	Row row = {
 		.rank = user->rank,
 		.share = share,
@@ -172,8 +174,7 @@ json_t *standings_to_view(const Policy *policy, UserStanding *users, size_t user
 		json_array_append_new(
 			user_rows, view_user(&viewer, &users[i], follows ? &users[i - 1] : NULL));
 	}
-	return allocated(
-		json_pack("{so so so}", "half_life_seconds",
-			  json_seconds(group_setting(policy_root(policy), KEY_HALF_LIFE)->usec),
-			  "groups", group_rows, "users", user_rows));
+	return allocated(json_pack("{so so so}", "half_life_seconds",
+				   json_seconds(policy_half_life_usec(policy)), "groups",
+				   group_rows, "users", user_rows));
 }

@@ -13,7 +13,12 @@ $(filter $(BUILD)/tests/unit/test_central_%,$(UNIT_TESTS)): $(BUILD)/tests/unit/
 $(TEST_HELPERS): %: %.o $(ARCHIVES)
 	$(LINK)
 
-test-programs: $(UNIT_TESTS) $(TEST_HELPERS)
+# Without the sanitizers, since it is also loaded into programs that lack them.
+$(BUILD)/tests/central/date.so: tests/central/date.c
+	@mkdir -p $(@D)
+	$(CC) $(OUR_FLAGS) -O2 -shared -fPIC -o $@ $<
+
+test-programs: $(UNIT_TESTS) $(TEST_HELPERS) $(BUILD)/tests/central/date.so
 
 install-tests: test-programs
 	install -D -t $(DESTDIR)$(BINDIR) $(TEST_HELPERS)

@@ -11,7 +11,20 @@ helpers=()
 
 # make_certificates HOST...: by the recipe in the manual, in the present folder.
 make_certificates() {
-	sed -n "/^new='openssl/,/^done/p" "$CHECKOUT/docs/central.md" | sh -es -- "$@" 2>/dev/null
+	sed -n "/^new='openssl/,/^done/p" "$CHECKOUT/docs/central.md" | env "${shifted[@]}" sh -es -- "$@" 2>/dev/null
+}
+
+DAY=86400
+# shellcheck disable=SC2034 # for the tests
+YEAR=$((365 * DAY))
+
+# shift_date SECONDS: from now on, the date of the centrals that start after the first call is so far
+# ahead. So is that of whatever runs with `env "${shifted[@]}"`.
+shifted=()
+shift_date() {
+	echo "$1" >shift.new
+	mv shift.new shift
+	shifted=("LD_PRELOAD=$BUILD/tests/central/date.so" "DATE_SHIFT_FILE=$PWD/shift" ASAN_OPTIONS=verify_asan_link_order=0)
 }
 
 # postgres PROGRAM ARGUMENT...: its programs refuse to run as root.
@@ -46,6 +59,24 @@ in_store() {
 	fi
 }
 
+# back_up FILE and restore FILE: as the manual has them. No central may run during a restore.
+back_up() {
+	if [[ $DATABASE == /* ]]; then
+		cgquota backup "$1" --config one.conf
+	else
+		postgres pg_dump --format custom "$DATABASE" >"$1"
+	fi
+}
+
+restore() {
+	if [[ $DATABASE == /* ]]; then
+		cp "$1" "$DATABASE"
+	else
+		in_store 'DROP SCHEMA public CASCADE; CREATE SCHEMA public' 2>/dev/null
+		postgres pg_restore --single-transaction --dbname "$DATABASE" <"$1"
+	fi
+}
+
 is_up() {
 	kill -0 "${pid_of[$1]}" || fail "central $1 did not start"
 	ask "$1" nodes &>/dev/null
@@ -59,7 +90,7 @@ start_central() {
 	printf '%s\n' '[Network]' "Certificates=$PWD/localhost" '[Central]' "Listen=127.0.0.1:${port_of[$1]-0}" \
 		"Database=$DATABASE" 'Nodes=*.pool.test !barred.pool.test' 'Admins=admin.test' "${@:2}" >"$1.conf"
 	[[ ${USUAL_WEB-} ]] || grep -q ^Web= "$1.conf" || echo Web=no >>"$1.conf"
-	cgquota-central --policy policy.conf --config "$1.conf" --socket "$PWD/$1.socket" 2>>"$1.log" &
+	env "${shifted[@]}" cgquota-central --policy policy.conf --config "$1.conf" --socket "$PWD/$1.socket" 2>>"$1.log" &
 	pid_of[$1]=$!
 	POLL=0.05 wait_until is_up "$1"
 	port_of[$1]=$(sed -n 's/.*Listening on .*, port //p' "$1.log" | tail -n 1)

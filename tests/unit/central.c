@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "central/half_lives.h"
 #include "central/schema.h"
 
 Bench bench;
@@ -62,6 +63,8 @@ static int call(const char *path, json_t *taken)
 	last_reply = json_object();
 
 	sql_begin(bench.sql, route_writes(route));
+	if (route_writes(route))
+		half_lives_append(bench.sql, bench.now_usec, policy_half_life_usec(bench.policy));
 	int r = route->handler(&(Call){ arguments, &bench.peer, bench.sql, bench.policy,
 					&(Error){ "" }, .now_usec = bench.now_usec },
 			       last_reply, &bench.error);

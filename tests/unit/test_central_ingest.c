@@ -163,7 +163,7 @@ static void A8_a_malformed_record_is_set_aside_and_the_rest_go_through(void **st
 		{ "user", "\"\"", "\"user\" must be a name" },
 		{ "state", "\"done\"", "\"state\" must be one of" },
 		{ "end_reason", "null", "needs an \"end_reason\"" },
-		{ "processes", "9223372036854775807", "\"processes\" must be a whole number" },
+		{ "attempt", "9223372036854775807", "\"attempt\" must be a whole number" },
 		{ "group", "\"a\\u0000b\"", "without NUL" },
 		{ "cpus", "0", "\"cpus\" must be from 1" },
 		{ "node_cores", "100000", "\"node_cores\" must be from 1" },
@@ -268,6 +268,8 @@ static void jobs_from_before_a_reboot_are_lost_unless_the_node_knows_better(void
 
 	ask(PATH_REPORTS, report_of(running.node, running.boot, &running));
 	assert_non_null(row_with(ask(PATH_RECORDS, NULL), "records", "state", "running"));
+	ask(PATH_REPORTS, report_of(running.node, "another", NULL));
+	bench.now_usec += 10 * USEC_PER_MINUTE;
 	ask(PATH_REPORTS, report_of(running.node, "another", NULL));
 	assert_non_null(row_with(ask(PATH_RECORDS, NULL), "records", "end_reason", "lost"));
 	assert_near(total("charged_core_seconds"), 10);

@@ -81,7 +81,8 @@ static void sweep(uint64_t keep_usec)
 {
 	int r;
 
-	while ((r = retention_sweep(bench.sql, bench.now_usec, keep_usec, &bench.error)) > 0)
+	while ((r = retention_sweep(bench.sql, &(Sweep){ bench.now_usec, 0, keep_usec },
+				    &bench.error)) > 0)
 		;
 	if (r < 0)
 		fail_msg("%s", bench.error.text);

@@ -1,0 +1,27 @@
+#include <errno.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "common/site.h"
+
+/* Central's program does the work, since every `cgquota run` would otherwise load SQLite. */
+#define CENTRAL "cgquota-central"
+
+int backup_main(Usage *usage, int argc, char **argv)
+{
+	const char *site_path = NULL;
+	Error error;
+
+	usage->options = (const Option[]){ SITE_OPTION(&site_path), { 0 } };
+	usage->operands = "FILE";
+	usage->operand_count = 1;
+	usage->example = "sudo cgquota backup /var/backups/cgquota.db";
+	const char *file = options_parse(usage, argc, argv)[0];
+	const char *site_option = site_path ? "--config" : NULL;
+
+	execl(SBINDIR "/" CENTRAL, CENTRAL, "--backup", file, site_option, site_path, NULL);
+	execlp(CENTRAL, CENTRAL, "--backup", file, site_option, site_path, NULL);
+	return conclude(
+		fail_errno(&error, -errno, "Run this on central's machine. Cannot run " CENTRAL),
+		&error);
+}
