@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "common/memory.h"
@@ -55,7 +56,7 @@ static int parse_units(const char *text, double *usec, Error *error)
 		if (!rest)
 			return fail(error, -EINVAL,
 				    "\"%.64s\" is not a duration. Write it like 90min, 1h 30min, "
-				    "01:30:00 or infinity.",
+				    "01:30:00, 2-12:00:00 or infinity.",
 				    text);
 
 		rest += strspn(rest, WHITESPACE);
@@ -80,39 +81,118 @@ static int parse_units(const char *text, double *usec, Error *error)
 	return 0;
 }
 
-static int parse_clock(const char *text, double *usec, Error *error)
+/* Up to three numbers with colons between them, as hours, minutes and seconds. Returns how many
+ * there are, or 0 for any other text. */
+static int read_clock(const char *text, double *usec)
 {
-	const char *rest = text;
+	static const uint64_t steps[] = { USEC_PER_HOUR, USEC_PER_MINUTE, USEC_PER_SEC };
 
-	for (int part = 0; part < 3; part++) {
+	for (int part = 0; part < (int)COUNT_OF(steps); part++) {
 		double count;
 
-		rest = text_read_decimal(rest, &count);
-		if (!rest || *rest != (part < 2 ? ':' : '\0') || (part > 0 && count >= 60))
-			return fail(
-				error, -EINVAL,
-				"\"%.64s\" is not HH:MM:SS. Give all three parts, as in 01:30:00.",
-				text);
-		*usec = *usec * 60 + count * (double)USEC_PER_SEC;
-		rest++;
+		text = text_read_decimal(text, &count);
+		if (!text || (*text && *text != ':'))
+			return 0;
+		*usec += count * (double)steps[part];
+		if (*text++ == '\0')
+			return part + 1;
 	}
 	return 0;
 }
 
+/* 01:30 is 90 seconds to Slurm, and 90 minutes to most people. */
+static int parse_clock(const char *text, double *usec, Error *error)
+{
+	if (read_clock(text, usec) == 3)
+		return 0;
+	return fail(error, -EINVAL,
+		    "\"%.64s\" is not HH:MM:SS. Give all three parts, as in 01:30:00.", text);
+}
+
+/* Slurm's 2-12, 2-12:00 and 2-12:00:00, and HTCondor's 2+12:00 and 2+12:00:00. A mistyped month
+ * such as 2027-13 must not pass for days and hours. */
+static int parse_days(const char *text, size_t digits, double *usec, Error *error)
+{
+	int least_parts = text[digits] == '-' && digits < 4 ? 1 : 2;
+
+	*usec = strtod(text, NULL) * (double)USEC_PER_DAY;
+	if (read_clock(text + digits + 1, usec) >= least_parts)
+		return 0;
+	return fail(error, -EINVAL,
+		    "\"%.64s\" is not DAYS-HH:MM:SS. Write it like 2-12:00:00 or 2d 12h.", text);
+}
+
+/* A number or one of HTCondor's macros. Returns what follows it, or NULL. */
+static const char *read_factor(const char *text, double *factor, bool *is_macro)
+{
+	static const struct {
+		const char *name;
+		double seconds;
+	} macros[] = { { "$(MINUTE)", 60 }, { "$(HOUR)", 3600 }, { "$(DAY)", 86400 } };
+
+	for (size_t i = 0; i < COUNT_OF(macros); i++)
+		if (text_after(text, macros[i].name)) {
+			*factor = macros[i].seconds;
+			*is_macro = true;
+			return text_after(text, macros[i].name);
+		}
+	return text_read_decimal(text, factor);
+}
+
+/* Seconds, as in HTCondor's configuration. 24 * 60 may well mean minutes, so the product must show
+ * that it counts seconds: with 60 * 60, 3600, 86400 or a macro. */
+static int parse_product(const char *text, double *usec, Error *error)
+{
+	const char *rest = text + (text[0] == '(');
+	bool in_seconds = false;
+	int sixties = 0;
+	double factor;
+
+	*usec = USEC_PER_SEC;
+	while ((rest = read_factor(rest + strspn(rest, WHITESPACE), &factor, &in_seconds))) {
+		*usec *= factor;
+		sixties += factor == 60;
+		in_seconds = in_seconds || sixties == 2 || factor == 3600 || factor == 86400;
+		rest += strspn(rest, WHITESPACE);
+		if (*rest != '*')
+			break;
+		rest++;
+	}
+	if (rest && in_seconds && text_equal(rest, text[0] == '(' ? ")" : ""))
+		return 0;
+	return fail(
+		error, -EINVAL,
+		"\"%.64s\" is not a product of seconds, such as 72 * 60 * 60. Write it like 72h.",
+		text);
+}
+
+static int parse_finite(const char *text, double *usec, Error *error)
+{
+	size_t digits = strspn(text, "0123456789");
+
+	if (digits > 0 && (text[digits] == '-' || text[digits] == '+'))
+		return parse_days(text, digits, usec, error);
+	if (strpbrk(text, "*$"))
+		return parse_product(text, usec, error);
+	return strchr(text, ':') ? parse_clock(text, usec, error) : parse_units(text, usec, error);
+}
+
 int duration_parse(const char *text, uint64_t *usec, Error *error)
 {
+	static const char *const endless[] = { "infinity", "infinite", "unlimited" };
 	double total = 0;
 
-	if (strcasecmp(text, "infinity") == 0) {
-		*usec = USEC_INFINITY;
-		return 0;
-	}
+	for (size_t i = 0; i < COUNT_OF(endless); i++)
+		if (strcasecmp(text, endless[i]) == 0) {
+			*usec = USEC_INFINITY;
+			return 0;
+		}
 
-	int r = strchr(text, ':') ? parse_clock(text, &total, error)
-				  : parse_units(text, &total, error);
+	int r = parse_finite(text, &total, error);
 	if (r < 0)
 		return r;
-	if (total > (double)DURATION_MAX_USEC)
+	/* A product can overflow, and then be multiplied by 0. */
+	if (isnan(total) || total > (double)DURATION_MAX_USEC)
 		return fail(error, -ERANGE, "\"%.64s\" is over 100 years. Write infinity.", text);
 
 	*usec = (uint64_t)(total + 0.5);

@@ -36,7 +36,8 @@ static inline double usec_to_seconds(uint64_t usec)
 	return (double)usec / (double)USEC_PER_SEC;
 }
 
-/* Reads "90min", "1h 30min", "1.5h", "01:30:00" or "infinity". A bare number is an error. */
+/* Reads "90min", "1h 30min", "1.5h", "01:30:00", "2-12:00:00", "2+12:00:00", "72 * 3600" or
+ * "infinity". A bare number is an error: it is seconds to HTCondor, and minutes to Slurm. */
 int duration_parse(const char *text, uint64_t *usec, Error *error);
 
 typedef struct DurationText {

@@ -1,4 +1,6 @@
 /* Any text as a duration, and any eight bytes as a number of microseconds. */
+#include <ctype.h>
+
 #include "common/text.h"
 #include "tests/fuzz/support.h"
 
@@ -25,7 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	uint64_t usec;
 
 	if (explained(duration_parse(text, &usec, &error), &error) >= 0) {
-		REQUIRE(usec <= DURATION_MAX_USEC || strcasecmp(text, "infinity") == 0);
+		REQUIRE(usec <= DURATION_MAX_USEC ||
+			(usec == USEC_INFINITY && isalpha((unsigned char)text[0])));
 		check_round_trip(usec);
 	}
 	if (size >= sizeof(usec)) {
