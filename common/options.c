@@ -83,7 +83,7 @@ static struct option *getopt_table(const Option *options)
 	for (int i = 0; options && options[i].name; i++)
 		APPEND(table, count,
 		       ((struct option){ options[i].name,
-					 options[i].text ? required_argument : no_argument, NULL,
+					 options[i].flag ? no_argument : required_argument, NULL,
 					 OPTION_FIRST + i }));
 	APPEND(table, count, (struct option){ 0 });
 	return table;
@@ -100,9 +100,39 @@ __attribute__((noreturn)) static void fail_unknown(const Usage *usage, const cha
 	usage_fail(usage, "unknown option %s", typed);
 }
 
+void option_list_clear(OptionList *list)
+{
+	free(list->values);
+}
+
+/* `given` is the option's last value. The variable cannot tell, as it may hold a default. */
+static void take_value(const Usage *usage, const Option *option, const char **given,
+		       const char *value)
+{
+	if (option->list) {
+		APPEND(option->list->values, option->list->count, value);
+		return;
+	}
+	if (*given && !text_equal(*given, value))
+		usage_fail(usage,
+			   "--%s is given twice, as \"%.200s\" and as \"%.200s\". Give it once.",
+			   option->name, *given, value);
+	*option->text = *given = value;
+}
+
+static size_t count_options(const Option *options)
+{
+	size_t count = 0;
+
+	while (options && options[count].name)
+		count++;
+	return count;
+}
+
 char **options_parse(const Usage *usage, int argc, char **argv)
 {
 	AUTO_FREE struct option *table = getopt_table(usage->options);
+	AUTO_FREE const char **given = NEW(const char *, count_options(usage->options));
 	bool takes_command = usage->operand_count < 0;
 	int found;
 
@@ -121,10 +151,10 @@ char **options_parse(const Usage *usage, int argc, char **argv)
 			exit(EXIT_SUCCESS);
 
 		const Option *option = &usage->options[found - OPTION_FIRST];
-		if (option->text)
-			*option->text = optarg;
-		else
+		if (option->flag)
 			*option->flag = true;
+		else
+			take_value(usage, option, &given[found - OPTION_FIRST], optarg);
 	}
 
 	if (argc - optind < (takes_command ? 1 : usage->operand_count))

@@ -6,11 +6,22 @@
 
 #define EXIT_USAGE 2
 
+/* The values of an option that may be given several times, in their order. */
+typedef struct OptionList {
+	const char **values;
+	size_t count;
+} OptionList;
+
+void option_list_clear(OptionList *list);
+#define AUTO_OPTION_LIST __attribute__((cleanup(option_list_clear)))
+
+/* An option has one of `text`, `list` and `flag`. A second value for `text` is a mistake. */
 typedef struct Option {
 	const char *name;
 	const char *placeholder; /* NULL for a flag; units/completion.bash knows some, and a|b */
 	const char *help;
 	const char **text;
+	OptionList *list;
 	bool *flag;
 } Option;
 
