@@ -23,35 +23,61 @@ static const Column columns[] = {
 
 static const struct {
 	const char *key;
-	const char *phrase;
+	const char *phrase; /* NULL if the warning is about lines, and not jobs */
 } skips[SKIP_COUNT] = {
+	[SKIP_UNREADABLE] = { "unreadable", NULL },
 	[SKIP_INCOMPLETE] = { "incomplete", "without a submit time, a run time or a size" },
 	[SKIP_PARTIAL] = { "partial", "with a status of 2 to 4, which marks part of another" },
 	[SKIP_OVER_POOL] = { "over_pool", "wider than the pool" },
 	[SKIP_OVER_CAP] = { "over_cap", "wider than the group's cap" },
 };
 
-static int load_workload(const Policy *policy, const char *map, const char *path, double cores,
-			 Workload **workload, Error *error)
+static char *join_with_commas(const OptionList *list)
 {
+	char *text = NULL;
+	size_t size;
+	FILE *out = allocated(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < list->count; i++)
+		fprintf(out, "%s,", list->values[i]);
+	fclose(out);
+	return allocated(text);
+}
+
+static int load_workload(const Policy *policy, const OptionList *maps, const char *path,
+			 double cores, Workload **workload, Error *error)
+{
+	AUTO_FREE char *map = join_with_commas(maps);
 	AUTO(mapping_free) Mapping *mapping = NULL;
 	AUTO(trace_free) Trace *trace = NULL;
 
 	int r = mapping_new(policy, map, &mapping, error);
 	if (r >= 0)
 		r = trace_read(path, &trace, error);
-	return r < 0 ? r : workload_new(trace, mapping, (uint64_t)cores, workload, error);
+	if (r < 0)
+		return r;
+	if (trace->unreadable_count > 0)
+		log_warning("Skipped %zu line%s that cannot be read. The first is %s",
+			    trace->unreadable_count, plural_s(trace->unreadable_count),
+			    trace->first_unreadable.text);
+	return workload_new(trace, mapping, (uint64_t)cores, workload, error);
 }
 
 static void warn_of_left_out(const Workload *workload)
 {
 	for (Skip skip = 0; skip < SKIP_COUNT; skip++)
-		if (workload->skipped[skip] > 0)
+		if (workload->skipped[skip] > 0 && skips[skip].phrase)
 			log_warning("Skipped %zu job%s %s.", workload->skipped[skip],
 				    plural_s(workload->skipped[skip]), skips[skip].phrase);
-	if (workload->unmapped > 0)
-		log_warning("Put %zu job%s in " NO_GROUP ", for want of a group. See --map.",
-			    workload->unmapped, plural_s(workload->unmapped));
+
+	size_t named = workload->unmapped - workload->anonymous;
+	if (workload->anonymous > 0)
+		log_warning("Put %zu job%s without a user or a group in " NO_GROUP
+			    ". To choose another group, give --map g-1=GROUP.",
+			    workload->anonymous, plural_s(workload->anonymous));
+	if (named > 0)
+		log_warning("Put %zu job%s in " NO_GROUP ", for want of a group. See --map.", named,
+			    plural_s(named));
 }
 
 static Outcome *replay_with_bar(const Workload *workload, Model model, const char *label)
@@ -142,7 +168,8 @@ static int save_plot(const char *path, const char *trace, const Outcome *cgquota
 
 int simulate_main(Usage *usage, int argc, char **argv)
 {
-	const char *path = POLICY_PATH, *cores = NULL, *map = NULL, *svg = NULL;
+	const char *path = POLICY_PATH, *cores = NULL, *svg = NULL;
+	AUTO_OPTION_LIST OptionList maps = { 0 };
 	AUTO(policy_unref) Policy *policy = NULL;
 	AUTO(workload_free) Workload *workload = NULL;
 	Format format = { 0 };
@@ -154,7 +181,7 @@ int simulate_main(Usage *usage, int argc, char **argv)
 	usage->options = (const Option[]){
 		{ "cores", "N", "the size of the pool (PoolCores=)", .text = &cores },
 		{ "map", "gN=GROUP,uN=GROUP",
-		  "place the trace's group or user N (in a group named gN or uN)", .text = &map },
+		  "place the trace's group or user N (in a group named gN or uN)", .list = &maps },
 		{ "no-oversubscription", NULL,
 		  "turn that off in the flat model too, to compare the orders alone",
 		  .flag = &exact },
@@ -176,7 +203,7 @@ int simulate_main(Usage *usage, int argc, char **argv)
 	if (pool_cores <= 0)
 		usage_fail(usage, "the pool needs a size: give --cores, or set PoolCores=");
 
-	r = load_workload(policy, map, trace, pool_cores, &workload, &error);
+	r = load_workload(policy, &maps, trace, pool_cores, &workload, &error);
 	if (r < 0)
 		return conclude(r, &error);
 	warn_of_left_out(workload);

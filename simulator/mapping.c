@@ -7,11 +7,7 @@
 
 #include "common/text.h"
 
-typedef struct Label {
-	char text[24];
-} Label;
-
-static Label label_format(int kind, int64_t number)
+static Label label_of_number(char kind, int64_t number)
 {
 	Label label;
 
@@ -19,29 +15,59 @@ static Label label_format(int kind, int64_t number)
 	return label;
 }
 
-/* G04 and g4 are the same label. */
+/* Names ignore letter case, as those of the policy do. */
+static Label label_of_name(char kind, const char *name)
+{
+	Label label;
+
+	snprintf(label.text, sizeof(label.text), "%c:%s", kind, name);
+	for (char *c = label.text; *c; c++)
+		*c = (char)tolower((unsigned char)*c);
+	return label;
+}
+
+Label label_of(const Trace *trace, char kind, int64_t id)
+{
+	return id >= TRACE_FIRST_NAME ? label_of_name(kind, trace->names[id - TRACE_FIRST_NAME])
+				      : label_of_number(kind, id);
+}
+
+/* G04, g:G4 and g4 are the same label. */
 static bool label_parse(const char *text, Label *label)
 {
-	int kind = tolower((unsigned char)text[0]);
-	uint64_t number;
+	char kind = (char)tolower((unsigned char)text[0]);
+	int64_t id = -1;
 
-	if ((kind != 'g' && kind != 'u') || !text_to_count(text + 1, 0, UINT32_MAX, &number))
+	if (kind != 'g' && kind != 'u')
 		return false;
-	*label = label_format(kind, (int64_t)number);
+	if (text[1] == ':' && text[2])
+		*label = trace_parse_id(text + 2, kind, &id) ? label_of_number(kind, id)
+							     : label_of_name(kind, text + 2);
+	else if (text_equal(text + 1, "-1") || trace_parse_id(text, kind, &id))
+		*label = label_of_number(kind, id);
+	else
+		return false;
 	return true;
+}
+
+static void add_label(Mapping *mapping, Label label, size_t index)
+{
+	bool taken = json_object_get(mapping->labels, label.text);
+
+	json_object_set_new(mapping->labels, label.text,
+			    taken ? json_null() : json_integer((json_int_t)index));
 }
 
 static void add_names(Mapping *mapping)
 {
 	for (size_t i = 1; i < mapping->policy->group_count; i++) {
 		const char *name = mapping->policy->groups[i]->name, *dot = strrchr(name, '.');
+		const char *last = dot ? dot + 1 : name;
 		Label label;
 
-		if (!label_parse(dot ? dot + 1 : name, &label))
-			continue;
-		bool taken = json_object_get(mapping->labels, label.text);
-		json_object_set_new(mapping->labels, label.text,
-				    taken ? json_null() : json_integer((json_int_t)i));
+		add_label(mapping, label_parse(last, &label) ? label : label_of_name('g', last), i);
+		if (dot)
+			add_label(mapping, label_of_name('g', name), i);
 	}
 }
 
@@ -60,7 +86,7 @@ static int add_list(Mapping *mapping, const char *list, Error *error)
 		if (!item || !label_parse(left, &label))
 			return fail(
 				error, -EINVAL,
-				"Cannot map \"%.64s\". Write g4=GROUP for the trace's group 4, or u17=GROUP for its user 17.",
+				"Cannot map \"%.64s\". Write g4=GROUP for the trace's group 4, or u17=GROUP for its user 17. For names, write g:atlas=GROUP or u:alice=GROUP.",
 				left);
 		if (json_object_get(listed, label.text))
 			return fail(error, -EINVAL, "%s is mapped twice.", label.text);
@@ -68,7 +94,8 @@ static int add_list(Mapping *mapping, const char *list, Error *error)
 		int r = policy_require(mapping->policy, text_strip(item), &group, error);
 		if (r < 0)
 			return r;
-		json_object_set_new(listed, label.text, json_integer((json_int_t)group->index));
+		json_object_set_new_nocheck(listed, label.text,
+					    json_integer((json_int_t)group->index));
 	}
 	json_object_update(mapping->labels, listed);
 	return 0;
@@ -107,9 +134,10 @@ static int find_label(const Mapping *mapping, Label label, const Group **group, 
 	return index != NULL;
 }
 
-int mapping_find(const Mapping *mapping, const TraceJob *job, const Group **group, Error *error)
+int mapping_find(const Mapping *mapping, const Trace *trace, const TraceJob *job,
+		 const Group **group, Error *error)
 {
-	int r = find_label(mapping, label_format('u', job->user), group, error);
+	int r = find_label(mapping, label_of(trace, 'u', job->user), group, error);
 
-	return r != 0 ? r : find_label(mapping, label_format('g', job->group), group, error);
+	return r != 0 ? r : find_label(mapping, label_of(trace, 'g', job->group), group, error);
 }

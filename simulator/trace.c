@@ -1,13 +1,14 @@
 #include "simulator/trace.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <zlib.h>
 
-#include "common/memory.h"
+#include "common/json.h"
 #include "common/text.h"
 
-#define LINE_SIZE (64 << 10)
+#define LINE_SIZE (1 << 20) /* some sites list every core of a job on its line */
 #define UTF8_BOM "\xef\xbb\xbf"
 
 /* Numbered from 1, as the format's definition does. */
@@ -24,20 +25,59 @@ enum {
 
 DEFINE_AUTO(struct gzFile_s, gzclose);
 
-/* Some traces have fractions of a second, and some write "unknown" as -1.00. */
+typedef struct Reader {
+	gzFile file;
+	const char *name;
+	Trace *trace;
+	json_t *ids; /* of the trace's names */
+	size_t line;
+	bool after_return;
+	bool past_titles; /* a line has started like a job */
+} Reader;
+
+/* Traces have fractions of a second and exponents, and write "unknown" as -1.00 or -2. */
 static bool read_number(const char *text, int64_t *value)
 {
-	bool negative = text[0] == '-';
-	double number;
+	char *end;
+	double number = strtod(text, &end);
 
-	const char *end = text_read_decimal(text + negative, &number);
-	if (!end || *end || (negative ? number != 1 : number > UINT32_MAX))
+	if (end == text || *end || text[strspn(text, "0123456789.eE+-")] || number > UINT32_MAX)
 		return false;
-	*value = negative ? -1 : (int64_t)ceil(number);
+	*value = number < 0 ? -1 : (int64_t)ceil(number);
 	return true;
 }
 
-static int parse_job(char *line, TraceJob *job, Error *error)
+bool trace_parse_id(const char *text, char kind, int64_t *id)
+{
+	uint64_t number;
+
+	if (tolower((unsigned char)text[0]) != kind)
+		return read_number(text, id);
+	if (!text_to_count(text + 1, 0, UINT32_MAX, &number))
+		return false;
+	*id = (int64_t)number;
+	return true;
+}
+
+static int64_t read_id(const Reader *reader, const char *text, char kind)
+{
+	Trace *trace = reader->trace;
+	int64_t id;
+
+	if (trace_parse_id(text, kind, &id))
+		return id;
+
+	const json_t *known = json_object_get(reader->ids, text);
+	if (known)
+		return json_integer_value(known);
+
+	id = TRACE_FIRST_NAME + (int64_t)trace->name_count;
+	json_object_set_new_nocheck(reader->ids, text, json_integer(id));
+	APPEND(trace->names, trace->name_count, string_copy(text));
+	return id;
+}
+
+static int parse_job(const Reader *reader, char *line, TraceJob *job, Error *error)
 {
 	char *fields[SWF_FIELD_COUNT + 1], *position = NULL;
 	size_t count = 0;
@@ -52,18 +92,15 @@ static int parse_job(char *line, TraceJob *job, Error *error)
 		{ SWF_ALLOCATED_PROCESSORS, "allocated processors", &job->cores },
 		{ SWF_REQUESTED_PROCESSORS, "requested processors", &requested },
 		{ SWF_STATUS, "status", &job->status },
-		{ SWF_USER, "user", &job->user },
-		{ SWF_GROUP, "group", &job->group },
 	};
 
-	for (char *field = strtok_r(line, WHITESPACE, &position); field;
+	for (char *field = strtok_r(line, WHITESPACE, &position); field && count < SWF_FIELD_COUNT;
 	     field = strtok_r(NULL, WHITESPACE, &position))
-		if (++count <= SWF_FIELD_COUNT)
-			fields[count] = field;
-	if (count != SWF_FIELD_COUNT)
+		fields[++count] = field;
+	if (count < SWF_FIELD_COUNT)
 		return fail(
 			error, -EINVAL,
-			"the line has %zu field%s. A job has %d, with spaces between them, and a comment starts with \";\".",
+			"the line has %zu field%s. A job has %d or more, with spaces between them, and a comment starts with \";\".",
 			count, plural_s(count), SWF_FIELD_COUNT);
 
 	for (size_t i = 0; i < COUNT_OF(wanted); i++)
@@ -75,54 +112,88 @@ static int parse_job(char *line, TraceJob *job, Error *error)
 				UINT32_MAX);
 	if (job->cores <= 0)
 		job->cores = requested;
+	job->user = read_id(reader, fields[SWF_USER], 'u');
+	job->group = read_id(reader, fields[SWF_GROUP], 'g');
 	return 0;
 }
 
-static int take_line(Trace *trace, char *line, size_t number, bool last, Error *error)
+static void take_line(Reader *reader, char *line)
 {
-	TraceJob job = { .line = number };
+	TraceJob job = { .line = reader->line };
+	Trace *trace = reader->trace;
+	Error error;
 
-	if (number > TRACE_LINES_MAX)
-		return fail(error, -EFBIG, "the trace is over the limit of %d lines.",
-			    TRACE_LINES_MAX);
-	if (!last && !strchr(line, '\n'))
-		return fail(
-			error, -EILSEQ,
-			"the line is UTF-16, binary or over %d KiB. A trace is plain text, or gzipped.",
-			LINE_SIZE >> 10);
-
-	if (number == 1 && text_after(line, UTF8_BOM))
+	if (text_after(line, UTF8_BOM))
 		line += strlen(UTF8_BOM);
 	line += strspn(line, WHITESPACE);
-	if (line[0] == '\0' || line[0] == ';')
-		return 0;
+	if (line[0] == '\0' || line[0] == ';' || line[0] == '#')
+		return;
 
-	int r = parse_job(line, &job, error);
-	if (r < 0)
-		return r;
-	APPEND(trace->jobs, trace->job_count, job);
-	return 0;
+	/* A title or a heading above the first job is no job that was skipped. */
+	int r = parse_job(reader, line, &job, &error);
+	if (r >= 0 && !reader->past_titles)
+		trace->unreadable_count = 0;
+	reader->past_titles = reader->past_titles || r >= 0 || isdigit((unsigned char)line[0]);
+
+	if (r >= 0)
+		APPEND(trace->jobs, trace->job_count, job);
+	else if (trace->unreadable_count++ == 0)
+		error_format(&trace->first_unreadable, "%s:%zu: %s", reader->name, reader->line,
+			     error.text);
 }
 
-static int read_lines(gzFile file, const char *name, Trace *trace, Error *error)
+/* 1 with a line, which may end in LF, CR or both. 0 at the end of the file. */
+static int read_line(Reader *reader, char line[LINE_SIZE], Error *error)
+{
+	int byte = gzgetc(reader->file);
+	size_t length = 0;
+
+	if (byte == '\n' && reader->after_return)
+		byte = gzgetc(reader->file);
+	if (byte < 0)
+		return 0;
+	if (++reader->line > TRACE_LINES_MAX)
+		return fail(error, -EFBIG, "the trace is over the limit of %d lines.",
+			    TRACE_LINES_MAX);
+
+	for (; byte >= 0 && byte != '\n' && byte != '\r'; byte = gzgetc(reader->file)) {
+		if (byte == '\0' || length == LINE_SIZE - 1)
+			return fail(
+				error, -EILSEQ,
+				"the line is UTF-16, binary or over %d MiB. A trace is plain text, or gzipped.",
+				LINE_SIZE >> 20);
+		line[length++] = (char)byte;
+	}
+	line[length] = '\0';
+	reader->after_return = byte == '\r';
+	return 1;
+}
+
+static int read_lines(Reader *reader, Error *error)
 {
 	AUTO_FREE char *line = NEW(char, LINE_SIZE);
-	size_t number = 0;
-	int r = 0, status;
+	const Trace *trace = reader->trace;
+	int r, status;
 
-	while (r >= 0 && gzgets(file, line, LINE_SIZE))
-		r = take_line(trace, line, ++number, gzeof(file), error);
+	while ((r = read_line(reader, line, error)) > 0)
+		take_line(reader, line);
 
 	/* Damage comes first, since it also explains a broken line. */
-	gzerror(file, &status);
+	gzerror(reader->file, &status);
 	if (status == Z_ERRNO)
-		return fail_errno(error, -errno, "Cannot read %s", name);
+		return fail_errno(error, -errno, "Cannot read %s", reader->name);
 	if (status != Z_OK)
-		return fail(error, -EBADMSG, "%s: the gzip data is damaged or cut short.", name);
+		return fail(error, -EBADMSG, "%s: the gzip data is damaged or cut short.",
+			    reader->name);
 	if (r < 0)
-		return fail(error, r, "%s:%zu: %s", name, number, error->text);
+		return fail(error, r, "%s:%zu: %s", reader->name, reader->line, error->text);
+
+	/* Such a file is in another format, and the few lines that passed did so by chance. */
+	if (trace->unreadable_count > trace->job_count)
+		return fail(error, -EINVAL, "%s Of %zu lines, %zu cannot be read.",
+			    trace->first_unreadable.text, reader->line, trace->unreadable_count);
 	if (trace->job_count == 0)
-		return fail(error, -ENODATA, "%s: the trace has no jobs.", name);
+		return fail(error, -ENODATA, "%s: the trace has no jobs.", reader->name);
 	return 0;
 }
 
@@ -145,7 +216,9 @@ int trace_read(const char *path, Trace **trace, Error *error)
 	if (!file)
 		return fail_errno(error, -errno, "Cannot read %s", name);
 
-	int r = read_lines(file, name, loaded, error);
+	AUTO_JSON json_t *ids = allocated(json_object());
+	int r = read_lines(&(Reader){ .file = file, .name = name, .trace = loaded, .ids = ids },
+			   error);
 	if (r < 0)
 		return r;
 	qsort(loaded->jobs, loaded->job_count, sizeof(TraceJob), compare_submissions);
@@ -155,6 +228,9 @@ int trace_read(const char *path, Trace **trace, Error *error)
 
 void trace_free(Trace *trace)
 {
+	for (size_t i = 0; i < trace->name_count; i++)
+		free(trace->names[i]);
+	free(trace->names);
 	free(trace->jobs);
 	free(trace);
 }

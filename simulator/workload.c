@@ -1,7 +1,6 @@
 #include "simulator/workload.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 /* The statuses of the lines that give a checkpointed job's stretches. */
 #define STATUS_FIRST_PARTIAL 2
@@ -49,7 +48,9 @@ static size_t join_submitter(Workload *workload, json_t *known, const Group *gro
 	return index;
 }
 
-static int add_jobs(Workload *workload, const Trace *trace, const Mapping *mapping, Error *error)
+/* Sets `named` to a job that can run and has a group, or else a user, if there is one. */
+static int add_jobs(Workload *workload, const Trace *trace, const Mapping *mapping,
+		    const TraceJob **named, Error *error)
 {
 	AUTO_JSON json_t *known = allocated(json_object());
 	int64_t origin = 0;
@@ -57,7 +58,7 @@ static int add_jobs(Workload *workload, const Trace *trace, const Mapping *mappi
 	for (const TraceJob *job = trace->jobs; job < trace->jobs + trace->job_count; job++) {
 		const Group *group;
 
-		int mapped = mapping_find(mapping, job, &group, error);
+		int mapped = mapping_find(mapping, trace, job, &group, error);
 		if (mapped < 0)
 			return mapped;
 
@@ -78,14 +79,33 @@ static int add_jobs(Workload *workload, const Trace *trace, const Mapping *mappi
 			.next_job = SIZE_MAX,
 		};
 		workload->unmapped += !mapped;
+		workload->anonymous += !mapped && job->user < 0 && job->group < 0;
+		if (*named ? (*named)->group < 0 && job->group >= 0
+			   : job->group >= 0 || job->user >= 0)
+			*named = job;
 	}
 	return 0;
 }
 
-static int check_usable(const Workload *workload, const Trace *trace, Error *error)
+static int advise_mapping(const Trace *trace, const TraceJob *job, Error *error)
+{
+	bool by_group = job->group >= 0;
+	int64_t id = by_group ? job->group : job->user;
+	Label label = label_of(trace, by_group ? 'g' : 'u', id);
+	AUTO_FREE char *or_declare = id < TRACE_FIRST_NAME
+					     ? string_format(" or declare [Group %s]", label.text)
+					     : string_copy("");
+
+	return fail(
+		error, -ENOENT,
+		"No job of the trace has a group in the policy. For the %s of line %zu, give --map %s=GROUP%s.",
+		by_group ? "group" : "user", job->line, label.text, or_declare);
+}
+
+static int check_usable(const Workload *workload, const Trace *trace, const TraceJob *named,
+			Error *error)
 {
 	const size_t *skipped = workload->skipped;
-	int64_t example = 0;
 
 	if (workload->job_count == 0)
 		return fail(
@@ -93,16 +113,9 @@ static int check_usable(const Workload *workload, const Trace *trace, Error *err
 			"No job can run: %zu too wide for the pool or a cap, and %zu incomplete or partial.",
 			skipped[SKIP_OVER_POOL] + skipped[SKIP_OVER_CAP],
 			skipped[SKIP_INCOMPLETE] + skipped[SKIP_PARTIAL]);
-	if (workload->unmapped < workload->job_count)
-		return 0;
-
-	if (trace->jobs[0].group >= 0)
-		example = trace->jobs[0].group;
-	return fail(error, -ENOENT,
-		    "No job of the trace has a group in the policy. For the trace's group %" PRId64
-		    ", declare [Group g%" PRId64 "] or give --map g%" PRId64
-		    "=GROUP. Users go the same way, as u1.",
-		    example, example, example);
+	return named && workload->unmapped == workload->job_count
+		       ? advise_mapping(trace, named, error)
+		       : 0;
 }
 
 static void drop_unused_groups(Workload *workload, const Policy *policy)
@@ -124,10 +137,12 @@ int workload_new(const Trace *trace, const Mapping *mapping, uint64_t cores, Wor
 
 	made->cores = cores;
 	made->jobs = NEW(Submission, trace->job_count);
+	made->skipped[SKIP_UNREADABLE] = trace->unreadable_count;
 
-	int r = add_jobs(made, trace, mapping, error);
+	const TraceJob *named = NULL;
+	int r = add_jobs(made, trace, mapping, &named, error);
 	if (r >= 0)
-		r = check_usable(made, trace, error);
+		r = check_usable(made, trace, named, error);
 	if (r < 0)
 		return r;
 	drop_unused_groups(made, mapping->policy);

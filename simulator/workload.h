@@ -8,6 +8,7 @@
 #define CORES_ROUNDING 1e-6
 
 typedef enum Skip {
+	SKIP_UNREADABLE,
 	SKIP_INCOMPLETE, /* no submit time, run time or size */
 	SKIP_PARTIAL,    /* one stretch of a job that has a line of its own */
 	SKIP_OVER_POOL,
@@ -40,7 +41,8 @@ typedef struct Workload {
 	size_t submitter_count;
 
 	size_t skipped[SKIP_COUNT];
-	size_t unmapped; /* jobs that are replayed in the root for want of a group */
+	size_t unmapped;  /* jobs that are replayed in the root for want of a group */
+	size_t anonymous; /* those of them that have neither a user nor a group in the trace */
 } Workload;
 
 /* The mapping's policy must be apportioned for `cores`, and must outlive the workload. */

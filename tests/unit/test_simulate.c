@@ -406,18 +406,129 @@ static void a_trace_may_be_untidy(void **state)
 	assert_memory_equal(trace->jobs, expected, sizeof(expected));
 }
 
+static Trace *trace_from(const char *text)
+{
+	Trace *trace = NULL;
+	Error error;
+
+	write_scratch("t.swf", text);
+	if (trace_read(scratch_path("t.swf"), &trace, &error) < 0)
+		fail_msg("%s", error.text);
+	return trace;
+}
+
+static void I4_any_mix_of_line_ends_gives_the_same_jobs(void **state)
+{
+	static const char *const ends[] = { "\r", "\n", "\r\n" };
+
+	random_seed(4);
+	for (size_t round = 0; round < 30; round++) {
+		AUTO_FREE char *text = string_format(
+			"; Version: 2.2%s" JOB_LINE "%s; more%s" JOB_LINE "%s", ends[round % 3],
+			ends[random_below(3)], ends[random_below(3)], ends[random_below(3)]);
+		AUTO(trace_free) Trace *trace = trace_from(text);
+
+		assert_int_equal(trace->job_count, 2);
+		assert_int_equal(trace->jobs[1].line, 4);
+		assert_int_equal(trace->unreadable_count, 0);
+	}
+}
+
+static void lines_that_cannot_be_read_are_counted_and_the_first_is_named(void **state)
+{
+	AUTO(trace_free)
+	Trace *trace = trace_from("# JobID SubmitTime\n"
+				  "id submit wait run a b c d e f g user group h i j k l\n" JOB_LINE
+				  " {12,13} q_2w 1:ppn=12\n"
+				  "2 6 0 1e+05 1 -1 -1 -1 -1 -1 1 7 4 -1 -1 -1 -1 -1\n"
+				  "3 7 0 -25 1 -1 -1 -1 -1 -1 1 7 4 -1 -1 -1 -1 -1\n"
+				  "4 8 0 60 1 -1 -");
+
+	assert_int_equal(trace->job_count, 3);
+	assert_int_equal(trace->jobs[1].run_seconds, 100000);
+	assert_int_equal(trace->jobs[2].run_seconds, -1);
+	assert_int_equal(trace->unreadable_count, 1);
+	assert_contains(trace->first_unreadable.text, "t.swf:6: the line has 7 fields");
+}
+
+#define JOB_OF(user, group) "1 5 -1 60 1 -1 -1 -1 -1 -1 1 " user " " group " -1 -1 -1 -1 -1\n"
+
+/* The scene borrows the names. */
+static void submit_trace(Scene *scene, const Trace *trace)
+{
+	for (size_t i = 0; i < trace->job_count; i++)
+		submit(scene, 1, trace->jobs[i]);
+	scene->trace.names = trace->names;
+}
+
+static void users_and_groups_may_have_names(void **state)
+{
+	AUTO(trace_free)
+	Trace *trace = trace_from(JOB_OF("U2S1", "G1") JOB_OF("ann", "ATLAS") JOB_OF(
+		"ann", "cms.prod") JOB_OF("Ben", "ATLAS") JOB_OF("atlas", "lhcb"));
+	AUTO_SCENE scene = { 0 };
+
+	submit_trace(&scene, trace);
+	assert_int_equal(
+		play(&scene,
+		     "[Group g1]\n[Group Atlas]\n[Group CMS]\n[Group CMS.Prod]\n[Group B]\n",
+		     "u:ben=B", 4),
+		0);
+	const char *const groups[] = { "g1", "Atlas", "CMS.Prod", "B", NO_GROUP };
+	for (size_t i = 0; i < COUNT_OF(groups); i++)
+		assert_string_equal(workload_job_group(scene.workload, i)->name, groups[i]);
+}
+
+static void I3_a_trace_without_users_and_groups_is_replayed(void **state)
+{
+	const char *const cases[][2] = { { NULL, NO_GROUP }, { "g-1=g2", "g2" } };
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		AUTO_SCENE scene = { 0 };
+
+		submit(&scene, 3, (TraceJob){ .user = -1, .group = -1, .run_seconds = HOUR });
+		assert_int_equal(play(&scene, HALVES, cases[i][0], 4), 0);
+		assert_int_equal(held_at(&scene, MODEL_CGQUOTA, cases[i][1], 0), 3);
+		assert_int_equal(scene.workload->anonymous, cases[i][0] ? 0 : 3);
+	}
+}
+
+static void I3_the_advice_for_an_unmapped_trace_works(void **state)
+{
+	const char *const cases[][2] = {
+		{ JOB_OF("-1", "-1") JOB_OF("34", "-1"), "u34=" },
+		{ JOB_OF("34", "-1") JOB_OF("34", "9"), "g9=" },
+		{ "1 0 -1 -1 1 -1 -1 -1 -1 -1 1 1 8 -1 -1 -1 -1 -1\n" JOB_OF("1", "9"), "g9=" },
+		{ JOB_OF("ann", "Wren"), "g:wren=" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		AUTO(trace_free) Trace *trace = trace_from(cases[i][0]);
+		AUTO_FREE char *map = string_format("%sA", cases[i][1]);
+		AUTO_SCENE before = { 0 };
+		AUTO_SCENE after = { 0 };
+
+		submit_trace(&before, trace);
+		assert_int_equal(play(&before, "[Group A]\n", NULL, 4), -ENOENT);
+		assert_contains(before.error.text, cases[i][1]);
+		submit_trace(&after, trace);
+		assert_int_equal(play(&after, "[Group A]\n", map, 4), 0);
+		assert_int_equal(score_of(&after, MODEL_CGQUOTA, "A")->job_count, 1);
+	}
+}
+
 static void a_bad_trace_is_refused_with_its_line(void **state)
 {
-	AUTO_FREE char *endless = string_format(";%70000s\n", "");
+	AUTO_FREE char *endless = string_format(";%1100000s\n", "");
 	const char *const cases[][2] = {
 		{ "; nothing\n", "t.swf: the trace has no jobs" },
-		{ JOB_LINE "\n1,2,3\n", "t.swf:2: the line has 1 field." },
-		{ JOB_LINE " 0\n", "t.swf:1: the line has 19 fields" },
+		{ JOB_LINE "\n1,2,3\n4,5,6\n", "t.swf:2: the line has 1 field." },
 		{ "1 5 -1 1h 2 -1 -1 -1 -1 -1 1 7 4 -1 -1 -1 -1 -1",
 		  "field 4 (run time) is \"1h\"" },
-		{ "1 -5 -1 6 2 -1 -1 -1 -1 -1 1 7 4 -1 -1 -1 -1 -1", "field 2 (submit time)" },
-		{ "1 5 -1 6 2 -1 -1 -1 -1 -1 1 7 4294967296 -1 -1 -1 -1 -1", "field 13 (group)" },
-		{ endless, "over 64 KiB" },
+		{ "1 4294967296 -1 6 2 -1 -1 -1 -1 -1 1 7 4 -1 -1 -1 -1 -1",
+		  "field 2 (submit time)" },
+		{ "1 5 -1 nan 2 -1 -1 -1 -1 -1 1 7 4 -1 -1 -1 -1 -1", "field 4 (run time)" },
+		{ endless, "over 1 MiB" },
 	};
 	Trace *trace = NULL;
 	Error error;
@@ -429,6 +540,7 @@ static void a_bad_trace_is_refused_with_its_line(void **state)
 	}
 	assert_int_equal(trace_read(scratch_path("absent"), &trace, &error), -ENOENT);
 	assert_int_equal(trace_read("/", &trace, &error), -EISDIR);
+	assert_int_equal(trace_read("/dev/zero", &trace, &error), -EILSEQ);
 }
 
 static void a_gzipped_trace_must_be_whole(void **state)
@@ -492,6 +604,11 @@ int main(void)
 		cmocka_unit_test(a_mapping_that_cannot_work_says_why),
 		cmocka_unit_test(jobs_that_cannot_run_are_counted),
 		cmocka_unit_test(a_trace_may_be_untidy),
+		cmocka_unit_test(I4_any_mix_of_line_ends_gives_the_same_jobs),
+		cmocka_unit_test(lines_that_cannot_be_read_are_counted_and_the_first_is_named),
+		cmocka_unit_test(users_and_groups_may_have_names),
+		cmocka_unit_test(I3_a_trace_without_users_and_groups_is_replayed),
+		cmocka_unit_test(I3_the_advice_for_an_unmapped_trace_works),
 		cmocka_unit_test(a_bad_trace_is_refused_with_its_line),
 		cmocka_unit_test(a_gzipped_trace_must_be_whole),
 		cmocka_unit_test(the_plot_escapes_text_and_shows_the_largest_groups),
