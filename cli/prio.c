@@ -27,27 +27,66 @@ typedef struct Wishes {
 	bool reset, all;
 } Wishes;
 
-/* Each group followed by its users. Both lists come in tree order. */
-static json_t *interleave(const json_t *view, bool name_every_row)
+/* Prints users as they come. In a table each group is followed by its users. */
+typedef struct Printer {
+	Listing listing;
+	JsonStream stream;
+	size_t groups_printed;
+} Printer;
+
+static void printer_clear(Printer *printer)
 {
-	const json_t *groups = json_object_get(view, "groups"),
-		     *users = json_object_get(view, "users");
-	json_t *rows = allocated(json_array());
-	size_t next_user = 0;
+	listing_clear(&printer->listing);
+}
 
-	for (size_t i = 0; i < json_array_size(groups); i++) {
-		json_t *group = json_array_get(groups, i), *user;
+/* Both groups and users come in tree order. With NULL it prints all groups that are left. */
+static void print_groups_up_to(Printer *printer, const json_t *view, const char *name)
+{
+	const json_t *groups = json_object_get(view, "groups");
+	size_t *printed = &printer->groups_printed;
 
-		json_array_append(rows, group);
-		while ((user = json_array_get(users, next_user)) &&
-		       text_equal(json_text_at(user, "group"), json_text_at(group, "name"))) {
-			if (name_every_row)
-				json_object_set(user, "name", json_object_get(group, "name"));
-			json_array_append(rows, user);
-			next_user++;
-		}
+	for (; *printed < json_array_size(groups); ++*printed) {
+		if (name && *printed > 0 &&
+		    text_equal(json_text_at(json_array_get(groups, *printed - 1), "name"), name))
+			return;
+		listing_add(&printer->listing, json_array_get(groups, *printed));
 	}
-	return rows;
+}
+
+/* `view` has all but the users. */
+static void print_user(void *context, json_t *view, json_t *user)
+{
+	Printer *printer = context;
+
+	if (printer->listing.format->json) {
+		printer->stream.head = view;
+		json_stream_add(&printer->stream, user);
+		return;
+	}
+	print_groups_up_to(printer, view, json_text_at(user, "group"));
+	if (printer->listing.format->csv)
+		json_object_set(user, "name", json_object_get(user, "group"));
+	listing_add(&printer->listing, user);
+}
+
+static void print_users_of(Printer *printer, json_t *view)
+{
+	AUTO_JSON json_t *users = json_incref(json_object_get(view, "users"));
+
+	json_object_del(view, "users");
+	for (size_t i = 0; i < json_array_size(users); i++)
+		print_user(printer, view, json_array_get(users, i));
+}
+
+static void print_rest(Printer *printer, json_t *view)
+{
+	if (printer->listing.format->json) {
+		printer->stream.head = view;
+		json_stream_end(&printer->stream);
+	} else {
+		print_groups_up_to(printer, view, NULL);
+		listing_end(&printer->listing);
+	}
 }
 
 static void check_wishes(const Usage *usage, const Wishes *wishes, const CentralClient *central)
@@ -141,13 +180,16 @@ int prio_main(Usage *usage, int argc, char **argv)
 	format_check(&format, usage);
 	check_wishes(usage, &wishes, &central);
 
+	__attribute__((cleanup(printer_clear)))
+	Printer printer = { .listing = { .format = &format, .columns = columns },
+			    .stream.key = "users" };
 	int r = wishes.usage_file ? work_out(&wishes, &view, &error)
 				  : ask_central(usage, &wishes, &central, &view, &error);
 	if (r < 0)
 		return conclude(r, &error);
 
-	AUTO_JSON json_t *rows = interleave(view, format.csv);
-	print_view(&format, view, columns, rows);
+	print_users_of(&printer, view);
+	print_rest(&printer, view);
 	if (json_text_at(view, "policy_error")[0])
 		log_warning("Central ranks by its last good policy. %s",
 			    json_text_at(view, "policy_error"));

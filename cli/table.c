@@ -289,3 +289,39 @@ void listing_clear(Listing *listing)
 	if (listing->page)
 		grid_free(listing->page);
 }
+
+static char *indented_json(json_t *value)
+{
+	AUTO_JSON json_t *plain = with_plain_numbers(value);
+
+	return allocated(json_dumps(plain, JSON_INDENT(2) | JSON_DIGITS));
+}
+
+static void json_stream_begin(const JsonStream *stream)
+{
+	AUTO_FREE char *text = indented_json(stream->head);
+
+	*strrchr(text, '\n') = '\0';
+	printf("%s,\n  \"%s\": [", text, stream->key);
+}
+
+void json_stream_add(JsonStream *stream, json_t *row)
+{
+	AUTO_FREE char *text = indented_json(row);
+
+	if (stream->count++ == 0)
+		json_stream_begin(stream);
+	else
+		putchar_unlocked(',');
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		fputs_unlocked("\n    ", stdout);
+		fputs_unlocked(line, stdout);
+	}
+}
+
+void json_stream_end(JsonStream *stream)
+{
+	if (stream->count == 0)
+		json_stream_begin(stream);
+	puts(stream->count == 0 ? "]\n}" : "\n  ]\n}");
+}

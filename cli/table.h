@@ -61,3 +61,13 @@ typedef struct Listing {
 void listing_add(Listing *listing, json_t *row);
 void listing_end(Listing *listing);
 void listing_clear(Listing *listing);
+
+/* Prints as print_json does a view whose last member is a long array, without holding the array. */
+typedef struct JsonStream {
+	json_t *head; /* the other members; at least one */
+	const char *key;
+	size_t count;
+} JsonStream;
+
+void json_stream_add(JsonStream *stream, json_t *row);
+void json_stream_end(JsonStream *stream);

@@ -19,58 +19,67 @@ typedef enum Role {
 
 static const char *const headings[ROLE_COUNT] = { "group", "user", "corehours" };
 
-typedef struct Row {
-	size_t first; /* in UsageFile.cells */
-	size_t count; /* without the empty cells at its end */
-	unsigned line;
-} Row;
+/* The state of one pass over the text. It holds one row at a time. */
+typedef struct Sheet Sheet;
+struct Sheet {
+	int (*take_row)(Sheet *sheet); /* anything but 0 ends the pass */
+	int result;
+	Error *error;
 
-typedef struct Sheet {
-	UsageFile *file;
-	Row *rows;
-	size_t row_count;
-	Row open_row;
+	char **cells;
+	size_t cell_count;
+	size_t filled_count; /* without the empty cells at the row's end */
+	size_t row_number;   /* from 1, and without empty rows */
 	unsigned line;
 
-	size_t first_data_row;
+	char separator;
+	size_t heading_row; /* 0 for none */
 	size_t column_of[ROLE_COUNT];
 	size_t width; /* of the heading */
-} Sheet;
 
-static void sheet_clear(Sheet *sheet)
+	const Policy *policy;
+	UsageFile *file;
+};
+
+static void drop_row(Sheet *sheet)
 {
-	free(sheet->rows);
+	while (sheet->cell_count > 0)
+		free(sheet->cells[--sheet->cell_count]);
+	free(TAKE(sheet->cells));
+	sheet->filled_count = 0;
 }
 
 static void on_cell(void *bytes, size_t length, void *context)
 {
 	Sheet *sheet = context;
-	AUTO_FREE char *copy = allocated(strndup(bytes ? bytes : "", length));
-	char *cell = string_copy(text_strip(copy));
+	char *cell = allocated(strndup(bytes ? bytes : "", length));
+	const char *stripped = text_strip(cell);
 
-	APPEND(sheet->file->cells, sheet->file->cell_count, cell);
+	memmove(cell, stripped, strlen(stripped) + 1);
+	APPEND(sheet->cells, sheet->cell_count, cell);
 	if (cell[0])
-		sheet->open_row.count = sheet->file->cell_count - sheet->open_row.first;
+		sheet->filled_count = sheet->cell_count;
 }
 
 static void on_row_end(int terminator, void *context)
 {
 	Sheet *sheet = context;
 
-	sheet->open_row.line = sheet->line;
-	if (sheet->open_row.count > 0)
-		APPEND(sheet->rows, sheet->row_count, sheet->open_row);
-	sheet->open_row = (Row){ .first = sheet->file->cell_count };
+	if (sheet->filled_count > 0 && sheet->result == 0) {
+		sheet->row_number++;
+		sheet->result = sheet->take_row(sheet);
+	}
+	drop_row(sheet);
 }
 
-/* Fed a line at a time, for the line numbers. */
-static bool split(Sheet *sheet, const char *text, char separator, unsigned lines_max)
+/* Fed a line at a time, for the line numbers. Returns what ended the pass, or 0. */
+static int read_rows(Sheet *sheet, const char *text)
 {
 	struct csv_parser parser;
 	bool good = csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI) == 0;
 
-	csv_set_delim(&parser, (unsigned char)separator);
-	while (good && *text && sheet->line < lines_max) {
+	csv_set_delim(&parser, (unsigned char)sheet->separator);
+	while (good && *text && sheet->result == 0) {
 		size_t length = strcspn(text, "\n");
 
 		length += text[length] == '\n';
@@ -80,12 +89,17 @@ static bool split(Sheet *sheet, const char *text, char separator, unsigned lines
 	}
 	good = good && csv_fini(&parser, on_cell, on_row_end, sheet) == 0;
 	csv_free(&parser);
-	return good;
+	drop_row(sheet);
+	if (!good && sheet->result == 0)
+		return fail(sheet->error, -EINVAL,
+			    "a quotation mark is out of place or not closed.");
+	return sheet->result;
 }
 
-static const char *cell_at(const Sheet *sheet, const Row *row, size_t column)
+static const char *cell_for(const Sheet *sheet, Role role)
 {
-	return column < row->count ? sheet->file->cells[row->first + column] : "";
+	return sheet->column_of[role] < sheet->filled_count ? sheet->cells[sheet->column_of[role]]
+							    : "";
 }
 
 /* "Core Hours" and "core_hours" alike. */
@@ -97,13 +111,13 @@ static bool is_heading(const char *cell, const char *heading)
 	return *heading == '\0';
 }
 
-static bool names_all_columns(Sheet *sheet, const Row *row)
+static bool names_all_columns(Sheet *sheet)
 {
 	for (Role role = 0; role < ROLE_COUNT; role++) {
 		size_t matches = 0;
 
-		for (size_t column = 0; column < row->count; column++)
-			if (is_heading(cell_at(sheet, row, column), headings[role])) {
+		for (size_t column = 0; column < sheet->filled_count; column++)
+			if (is_heading(sheet->cells[column], headings[role])) {
 				sheet->column_of[role] = column;
 				matches++;
 			}
@@ -113,33 +127,37 @@ static bool names_all_columns(Sheet *sheet, const Row *row)
 	return true;
 }
 
-static bool find_heading(Sheet *sheet)
+static int look_for_heading(Sheet *sheet)
 {
-	for (size_t i = 0; i < sheet->row_count && i <= TITLE_ROWS_MAX; i++)
-		if (names_all_columns(sheet, &sheet->rows[i])) {
-			sheet->first_data_row = i + 1;
-			sheet->width = sheet->rows[i].count;
-			return true;
-		}
-
-	for (Role role = 0; role < ROLE_COUNT; role++)
-		sheet->column_of[role] = role;
-	sheet->width = ROLE_COUNT;
-	return false;
+	if (!names_all_columns(sheet))
+		return sheet->row_number > TITLE_ROWS_MAX;
+	sheet->heading_row = sheet->row_number;
+	sheet->width = sheet->filled_count;
+	return 1;
 }
 
 /* Where commas are decimal, spreadsheets put something else between the cells. */
-static char separator_of(const char *text)
+static void find_layout(Sheet *sheet, const char *text)
 {
-	for (const char *separator = ";\t"; *separator; separator++) {
-		__attribute__((cleanup(usage_file_clear))) UsageFile file = { 0 };
-		__attribute__((cleanup(sheet_clear))) Sheet sheet = { .file = &file };
+	for (const char *separator = ";\t,"; *separator; separator++) {
+		Sheet trial = { .take_row = look_for_heading,
+				.error = sheet->error,
+				.separator = *separator };
 
-		split(&sheet, text, *separator, TITLE_ROWS_MAX);
-		if (find_heading(&sheet))
-			return *separator;
+		read_rows(&trial, text);
+		if (trial.heading_row > 0) {
+			sheet->separator = *separator;
+			sheet->heading_row = trial.heading_row;
+			sheet->width = trial.width;
+			memcpy(sheet->column_of, trial.column_of, sizeof(sheet->column_of));
+			return;
+		}
 	}
-	return ',';
+
+	sheet->separator = ',';
+	sheet->width = ROLE_COUNT;
+	for (Role role = 0; role < ROLE_COUNT; role++)
+		sheet->column_of[role] = role;
 }
 
 static int read_hours(const char *text, double *hours, Error *error)
@@ -154,17 +172,28 @@ static int read_hours(const char *text, double *hours, Error *error)
 	return 0;
 }
 
-static int read_row(const Sheet *sheet, const Row *row, const Policy *policy, Error *error)
+static void add_user(UsageFile *file, UserStanding user)
 {
-	const char *group = cell_at(sheet, row, sheet->column_of[ROLE_GROUP]);
-	UserStanding user = { .user = cell_at(sheet, row, sheet->column_of[ROLE_USER]),
-			      .factor = 1 };
+	size_t size = strlen(user.user) + 1;
+
+	user.user = memcpy(file->names + file->names_size, user.user, size);
+	file->names_size += size;
+	APPEND(file->users, file->count, user);
+}
+
+static int read_user(Sheet *sheet)
+{
+	const char *group = cell_for(sheet, ROLE_GROUP);
+	UserStanding user = { .user = cell_for(sheet, ROLE_USER), .factor = 1 };
+	Error *error = sheet->error;
 	char printable[NAME_SIZE];
 
-	if (row->count > sheet->width)
+	if (sheet->row_number <= sheet->heading_row)
+		return 0;
+	if (sheet->filled_count > sheet->width)
 		return fail(error, -EINVAL,
 			    "the row has %zu cells, not %zu. A number has no comma in it.",
-			    row->count, sheet->width);
+			    sheet->filled_count, sheet->width);
 	if (!group[0] || !user.user[0])
 		return fail(
 			error, -EINVAL,
@@ -176,48 +205,43 @@ static int read_row(const Sheet *sheet, const Row *row, const Policy *policy, Er
 			error, -EINVAL,
 			"the user's name is too long, has a control character, or is not UTF-8.");
 
-	int r = read_hours(cell_at(sheet, row, sheet->column_of[ROLE_HOURS]), &user.charge, error);
+	int r = read_hours(cell_for(sheet, ROLE_HOURS), &user.charge, error);
 	if (r >= 0)
-		r = policy_require(policy, group, &user.group, error);
+		r = policy_require(sheet->policy, group, &user.group, error);
 	if (r < 0)
 		return r;
 
 	user.charge *= 3600;
-	APPEND(sheet->file->users, sheet->file->count, user);
+	add_user(sheet->file, user);
 	return 0;
 }
 
 int usage_file_read(const char *path, const Policy *policy, UsageFile *file, Error *error)
 {
-	__attribute__((cleanup(sheet_clear))) Sheet sheet = { .file = file };
+	Sheet sheet = { .take_row = read_user, .error = error, .policy = policy, .file = file };
 	AUTO_FREE char *text = NULL;
 
 	int r = file_read_text(path, &text, error);
 	if (r < 0)
 		return r;
-	if (!split(&sheet, text, separator_of(text), UINT32_MAX))
-		return fail(error, -EINVAL,
-			    "%s:%u: a quotation mark is out of place or not closed.", path,
-			    sheet.line);
 
-	bool has_heading = find_heading(&sheet);
-	if (!has_heading && sheet.row_count == 0)
+	/* The names cannot outgrow the text, and pages that they do not reach cost nothing. */
+	file->names = allocated(malloc(strlen(text) + 1));
+	find_layout(&sheet, text);
+	r = read_rows(&sheet, text);
+	if (r < 0)
+		return fail(error, -EINVAL, "%s:%u: %s%s", path, sheet.line, error->text,
+			    sheet.heading_row > 0 || sheet.row_number > 1
+				    ? ""
+				    : " A heading reads: group,user,core_hours");
+	if (sheet.row_number == 0)
 		return fail(error, -EINVAL, "%s is empty. It needs rows of group,user,core_hours.",
 			    path);
-	for (size_t i = sheet.first_data_row; i < sheet.row_count; i++)
-		if (read_row(&sheet, &sheet.rows[i], policy, error) < 0)
-			return fail(error, -EINVAL, "%s:%u: %s%s", path, sheet.rows[i].line,
-				    error->text,
-				    has_heading || i > 0
-					    ? ""
-					    : " A heading reads: group,user,core_hours");
 	return 0;
 }
 
 void usage_file_clear(UsageFile *file)
 {
-	for (size_t i = 0; i < file->cell_count; i++)
-		free(file->cells[i]);
-	free(file->cells);
+	free(file->names);
 	free(file->users);
 }

@@ -6,8 +6,8 @@
 typedef struct UsageFile {
 	UserStanding *users;
 	size_t count;
-	char **cells; /* own the users' names */
-	size_t cell_count;
+	char *names; /* the users', one after another */
+	size_t names_size;
 } UsageFile;
 
 /* A heading row may name the columns in any order, among others, and titles may stand above it. */
