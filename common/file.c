@@ -67,17 +67,31 @@ int file_read_text(const char *path, char **text, Error *error)
 	return 0;
 }
 
-static int fill(int fd, const char *text, time_t modified)
+/* The owner comes first, since a change of it clears some bits of the mode. */
+static int fill(int fd, const char *text, time_t modified, const struct stat *old)
 {
 	const struct timespec times[] = { { .tv_nsec = UTIME_NOW }, { .tv_sec = modified } };
 
-	if (dprintf(fd, "%s", text) < 0 || fchmod(fd, 0644) < 0 ||
+	if (dprintf(fd, "%s", text) < 0 || (old && fchown(fd, old->st_uid, old->st_gid) < 0) ||
+	    fchmod(fd, old ? old->st_mode & ALLPERMS : 0644) < 0 ||
 	    futimens(fd, modified > 0 ? times : NULL) < 0 || fsync(fd) < 0)
 		return -errno;
 	return 0;
 }
 
-int file_replace(const char *path, const char *text, time_t modified, Error *error)
+/* Makes a rename outlast a power cut. The rename stands whether or not this works. */
+static void sync_folder(const char *path, const char *name)
+{
+	AUTO_FREE char *folder = string_format("%.*s.", (int)(name - path), path);
+	AUTO_CLOSE int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0)
+		fsync(fd);
+}
+
+/* The new file gets the owner and the mode of `old`, unless that is NULL. */
+static int replace(const char *path, const char *text, time_t modified, const struct stat *old,
+		   Error *error)
 {
 	const char *name = basename(path);
 	AUTO_FREE char *draft = string_format("%.*s.%s.XXXXXX", (int)(name - path), path, name);
@@ -86,12 +100,43 @@ int file_replace(const char *path, const char *text, time_t modified, Error *err
 	if (fd < 0)
 		return fail_errno(error, -errno, "Cannot write %s", path);
 
-	int r = fill(fd, text, modified);
+	int r = fill(fd, text, modified, old);
 	if (r >= 0 && rename(draft, path) < 0)
 		r = -errno;
-	if (r >= 0)
-		return 0;
+	if (r < 0) {
+		unlink(draft);
+		return fail_errno(error, r, "Cannot write %s", path);
+	}
+	sync_folder(path, name);
+	return 0;
+}
 
-	unlink(draft);
-	return fail_errno(error, r, "Cannot write %s", path);
+int file_replace(const char *path, const char *text, time_t modified, Error *error)
+{
+	return replace(path, text, modified, NULL, error);
+}
+
+int file_rewrite(const char *path, const char *text, Error *error)
+{
+	struct stat old, found;
+
+	/* Unlike realpath, stat refuses a link that another user has put in a folder like /tmp. */
+	if (stat(path, &old) < 0) {
+		if (errno != ENOENT)
+			return fail_errno(error, -errno, "Cannot write %s", path);
+		if (lstat(path, &found) == 0)
+			return fail(error, -ENOENT,
+				    "Cannot write %s: it is a link to a file that does not exist.",
+				    path);
+		return replace(path, text, 0, NULL, error);
+	}
+	if (!S_ISREG(old.st_mode))
+		return fail(error, -EINVAL, "Cannot write %s: it is not a regular file.", path);
+
+	AUTO_FREE char *target = realpath(path, NULL);
+	if (!target || lstat(target, &found) < 0)
+		return fail_errno(error, -errno, "Cannot write %s", path);
+	if (found.st_dev != old.st_dev || found.st_ino != old.st_ino)
+		return fail(error, -ESTALE, "Cannot write %s: it has just been replaced.", path);
+	return replace(target, text, 0, &old, error);
 }

@@ -1,7 +1,9 @@
 #include "condor/draft.h"
 
 #include <math.h>
-#include <string.h>
+
+#include "common/text.h"
+#include "policy/policy.h"
 
 void draft_clear(Draft *draft)
 {
@@ -12,15 +14,70 @@ void draft_clear(Draft *draft)
 	free(draft->groups);
 }
 
+static int compare_name_with_group(const void *name, const void *group)
+{
+	return group_name_compare(name, ((const DraftGroup *)group)->name);
+}
+
+DraftGroup *draft_find(const Draft *draft, const char *name, size_t length)
+{
+	AUTO_FREE char *key = allocated(strndup(name, length));
+
+	return bsearch(key, draft->groups + 1, draft->group_count - 1, sizeof(DraftGroup),
+		       compare_name_with_group);
+}
+
+DraftGroup *draft_find_deepest(const Draft *draft, const char *name)
+{
+	DraftGroup *group = NULL;
+
+	for (const char *end = name + strlen(name); end && !group;
+	     end = memrchr(name, '.', (size_t)(end - name)))
+		group = draft_find(draft, name, (size_t)(end - name));
+	return group ? group : draft->groups;
+}
+
+/* A note becomes a comment, so it must stay on one line whatever the site's files hold. */
+__attribute__((format(printf, 3, 0))) static void add_note(Draft *draft, const char *kind,
+							   const char *format, va_list arguments)
+{
+	AUTO_FREE char *text = NULL;
+
+	if (vasprintf(&text, format, arguments) < 0)
+		abort();
+	text_make_printable(text);
+	json_array_append_new(draft->notes, json_sprintf("%s: %s", kind, text));
+}
+
 void draft_note(Draft *draft, const char *format, ...)
 {
 	va_list arguments;
-	Error note;
 
 	va_start(arguments, format);
-	error_vformat(&note, format, arguments);
+	add_note(draft, "Not carried over", format, arguments);
 	va_end(arguments);
-	json_array_append_new(draft->notes, json_string(note.text));
+}
+
+void draft_ask(Draft *draft, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	add_note(draft, "Please check", format, arguments);
+	va_end(arguments);
+}
+
+char *names_join(json_t *names, const char *separator)
+{
+	char *text = NULL;
+	size_t size;
+	FILE *out = allocated(open_memstream(&text, &size));
+
+	for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at))
+		fprintf(out, "%s%s", at == json_object_iter(names) ? "" : separator,
+			json_object_iter_key(at));
+	fclose(out);
+	return allocated(text);
 }
 
 /* Without an exponent, which a policy does not take. */
@@ -34,20 +91,18 @@ static void write_quota(FILE *out, double amount, const char *unit)
 	fprintf(out, "Quota=%.*s%s\n", length - (digits[length - 1] == '.'), digits, unit);
 }
 
-static void write_members(const Draft *draft, const DraftGroup *group, FILE *out)
+static void write_members(const DraftGroup *group, FILE *out)
 {
-	size_t count = json_array_size(group->users);
+	AUTO_FREE char *users = names_join(group->users, " ");
 
-	if (group->open || draft->all_open)
-		fputs(count > 0 ? "Members=*\n#Members=" : "Members=*", out);
-	else
-		fputs(count > 0 ? "Members="
-				: "# The map gives this group to nobody.\nMembers=root",
-		      out);
-	for (size_t i = 0; i < count; i++)
-		fprintf(out, "%s%s", i > 0 ? " " : "",
-			json_string_value(json_array_get(group->users, i)));
-	fputc('\n', out);
+	if (group->open)
+		fputs("Members=*\n", out);
+	if (users[0])
+		fprintf(out, "%sMembers=%s\n", group->open ? "#" : "", users);
+	else if (!group->open)
+		fprintf(out, "# %s\nMembers=root\n",
+			group->parent ? "The map gives this group to nobody."
+				      : "The schedd takes no job outside a group.");
 }
 
 static void write_group(const Draft *draft, const DraftGroup *group, FILE *out)
@@ -60,7 +115,7 @@ static void write_group(const Draft *draft, const DraftGroup *group, FILE *out)
 	if (!group->accept_surplus)
 		fputs("AcceptSurplus=no\n", out);
 	if (draft->has_members)
-		write_members(draft, group, out);
+		write_members(group, out);
 }
 
 void draft_write(const Draft *draft, FILE *out)
@@ -70,8 +125,7 @@ void draft_write(const Draft *draft, FILE *out)
 	fputs("# Made by `cgquota import htcondor`. See what it comes to with: cgquota quota\n",
 	      out);
 	for (size_t i = 0; i < json_array_size(draft->notes); i++)
-		fprintf(out, "# Not carried over: %s\n",
-			json_string_value(json_array_get(draft->notes, i)));
+		fprintf(out, "# %s\n", json_string_value(json_array_get(draft->notes, i)));
 
 	fputs("\n[Defaults]\n", out);
 	if (draft->pool_cores >= 1)
@@ -82,6 +136,8 @@ void draft_write(const Draft *draft, FILE *out)
 						? USEC_INFINITY
 						: (uint64_t)half_life_usec)
 				.text);
-	for (size_t i = 0; i < draft->group_count; i++)
+	if (!draft->groups[0].open)
+		write_members(draft->groups, out);
+	for (size_t i = 1; i < draft->group_count; i++)
 		write_group(draft, &draft->groups[i], out);
 }

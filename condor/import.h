@@ -7,9 +7,11 @@
 #include "common/json.h"
 
 typedef struct ImportOptions {
-	const char *map_file; /* NULL for the one that the configuration names, if any */
-	double pool_cores;    /* 0 to ask the collector, should a fixed quota need it */
+	const char *const *map_files; /* besides the one that the configuration names, if any */
+	size_t map_file_count;
+	double pool_cores; /* 0 to ask the collector, should a fixed quota need it */
 } ImportOptions;
 
-/* Writes the policy, or on failure nothing. Appends to `notes` what it could not carry over. */
+/* Writes the policy, or on failure nothing. Appends to `notes` a line for each way in which
+ * the policy differs from the configuration, or may differ. */
 int import_policy(const ImportOptions *options, FILE *out, json_t *notes, Error *error);
