@@ -37,7 +37,7 @@ static void reader_clear(Reader *reader)
 static char *take_field(char **rest, const char **flags)
 {
 	char *field = *rest + strspn(*rest, WHITESPACE);
-	char quote = *field == '"' || (flags && *field == '/') ? *field++ : '\0';
+	int quote = *field == '"' || (flags && *field == '/') ? *field++ : '\0';
 	char *end = field;
 
 	if (!quote)
