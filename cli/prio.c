@@ -135,7 +135,7 @@ static int ask_central(const Usage *usage, const Wishes *wishes, CentralClient *
 	return r < 0 ? r : central_call(central, PATH_STANDINGS, NULL, view, error);
 }
 
-static int work_out(const Wishes *wishes, json_t **view, Error *error)
+static int work_out(const Wishes *wishes, Printer *printer, json_t **view, Error *error)
 {
 	__attribute__((cleanup(usage_file_clear))) UsageFile file = { 0 };
 	AUTO(policy_unref) Policy *policy = NULL;
@@ -144,7 +144,7 @@ static int work_out(const Wishes *wishes, json_t **view, Error *error)
 	if (r >= 0)
 		r = usage_file_read(wishes->usage_file, policy, &file, error);
 	if (r >= 0)
-		*view = standings_to_view(policy, file.users, file.count, 0);
+		*view = standings_each_user(policy, file.users, file.count, 0, print_user, printer);
 	return r;
 }
 
@@ -183,7 +183,7 @@ int prio_main(Usage *usage, int argc, char **argv)
 	__attribute__((cleanup(printer_clear)))
 	Printer printer = { .listing = { .format = &format, .columns = columns },
 			    .stream.key = "users" };
-	int r = wishes.usage_file ? work_out(&wishes, &view, &error)
+	int r = wishes.usage_file ? work_out(&wishes, &printer, &view, &error)
 				  : ask_central(usage, &wishes, &central, &view, &error);
 	if (r < 0)
 		return conclude(r, &error);

@@ -159,22 +159,41 @@ static json_t *view_user(const Viewer *viewer, const UserStanding *user, const U
 			  &row, reason);
 }
 
-json_t *standings_to_view(const Policy *policy, UserStanding *users, size_t user_count,
-			  double pool_cores)
+json_t *standings_each_user(const Policy *policy, UserStanding *users, size_t user_count,
+			    double pool_cores, UserRowHandler *handle, void *context)
 {
 	AUTO_FREE GroupStanding *standings = rank_standings(policy, users, &user_count);
 	AUTO_FREE Tallied *tallies = tally_groups(policy, users, user_count, pool_cores);
 	const Viewer viewer = { standings, tallies, standings[0].charge };
-	json_t *group_rows = allocated(json_array()), *user_rows = allocated(json_array());
+	json_t *group_rows = allocated(json_array());
 
 	for (size_t i = 0; i < policy->group_count; i++)
 		json_array_append_new(group_rows, view_group(&viewer, policy->groups[i]));
+
+	json_t *view = allocated(json_pack("{so so}", "half_life_seconds",
+					   json_seconds(policy_half_life_usec(policy)), "groups",
+					   group_rows));
 	for (size_t i = 0; i < user_count; i++) {
 		bool follows = i > 0 && users[i - 1].group == users[i].group;
-		json_array_append_new(
-			user_rows, view_user(&viewer, &users[i], follows ? &users[i - 1] : NULL));
+		AUTO_JSON json_t *row =
+			view_user(&viewer, &users[i], follows ? &users[i - 1] : NULL);
+
+		handle(context, view, row);
 	}
-	return allocated(json_pack("{so so so}", "half_life_seconds",
-				   json_seconds(policy_half_life_usec(policy)), "groups",
-				   group_rows, "users", user_rows));
+	return view;
+}
+
+static void keep_row(void *rows, json_t *view, json_t *row)
+{
+	json_array_append(rows, row);
+}
+
+json_t *standings_to_view(const Policy *policy, UserStanding *users, size_t user_count,
+			  double pool_cores)
+{
+	json_t *rows = allocated(json_array());
+	json_t *view = standings_each_user(policy, users, user_count, pool_cores, keep_row, rows);
+
+	json_object_set_new(view, "users", rows);
+	return view;
 }
