@@ -70,8 +70,8 @@ job_at_central() {
 assert_totals_agree() {
 	local node
 	for node in "${NODES[@]}"; do
-		assert_equal "$node $(ask two usage --by node --json | jq -r --arg node "$node" '.rows[] | select(.name == $node) | "\(.jobs) \(.cpu_seconds * 1e6 | round)"')" \
-			"$node $(on "$node" 'cgquota jobs --all --json' | jq -r '.jobs | "\(length) \(map(.cpu_seconds) | add * 1e6 | round)"')"
+		assert_same "$(ask two usage --by node --json | jq -r --arg node "$node" '.rows[] | select(.name == $node) | "\(.jobs) \(.cpu_seconds * 1e6 | round)"')" \
+			"$(on "$node" 'cgquota jobs --all --json' | jq -r '.jobs | "\(length) \(map(.cpu_seconds) | add * 1e6 | round)"')"
 	done
 }
 
