@@ -3,24 +3,28 @@
 #include "common/bus.h"
 #include "common/text.h"
 
-static int call_plain(const char *method, const Usage *usage, int argc, char **argv)
+int reload_main(Usage *usage, int argc, char **argv)
 {
 	Error error;
 
-	options_parse(usage, argc, argv);
-	return conclude(agent_ask(method, NULL, &error, ""), &error);
-}
-
-int reload_main(Usage *usage, int argc, char **argv)
-{
 	usage->example = "cgquota check && cgquota reload";
-	return call_plain("Reload", usage, argc, argv);
+	options_parse(usage, argc, argv);
+	return conclude(agent_ask("Reload", NULL, &error, ""), &error);
 }
 
 int flush_main(Usage *usage, int argc, char **argv)
 {
+	bool write_off = false;
+	Error error;
+
+	usage->options = (const Option[]){
+		{ "write-off", NULL, "then give up on the records that central refuses",
+		  .flag = &write_off },
+		{ 0 },
+	};
 	usage->example = "cgquota flush && cgquota usage";
-	return call_plain("Flush", usage, argc, argv);
+	options_parse(usage, argc, argv);
+	return conclude(agent_ask(write_off ? "WriteOff" : "Flush", NULL, &error, ""), &error);
 }
 
 static int set_paused(bool paused, const Usage *usage, int argc, char **argv)

@@ -16,6 +16,13 @@ groups:
         annotations:
           summary: "The policy on {{ $labels.instance }} does not load. Run: cgquota check"
 
+      - alert: CgquotaCentralDateWrong
+        expr: abs(cgquota_central_clock_skew_seconds) >= 120
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The date of {{ $labels.instance }} is {{ $value }} s from the pool's time. Check its time service."
+
       # Centrals that share a database give the same figures, so the rest take one of them.
       - alert: CgquotaPoolSilent
         expr: max by (job) (cgquota_central_nodes{state="silent"}) > 0.2 * sum by (job) (max by (job, state) (cgquota_central_nodes))

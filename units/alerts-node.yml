@@ -52,6 +52,20 @@ groups:
         annotations:
           summary: "Nodes that cannot report to central: {{ $value }}. Their usage waits in their spools."
 
+      - alert: CgquotaUsageUnbilled
+        expr: cgquota_agent_unbilled_records > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Central refuses {{ $value }} records of {{ $labels.instance }}. See: cgquota status"
+
+      - alert: CgquotaDateWrong
+        expr: abs(cgquota_agent_clock_skew_seconds) >= 120
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "The date of {{ $labels.instance }} is {{ $value }} s from the pool's time. Check its time service."
+
       - alert: CgquotaJobStuck
         expr: cgquota_agent_stuck_jobs > 0
         for: 30m

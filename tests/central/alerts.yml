@@ -22,6 +22,7 @@ tests:
     input_series:
       - {series: 'up{job="cgquota-central", instance="c"}', values: 0x120}
       - {series: 'cgquota_central_policy_broken{job="cgquota-central", instance="a"}', values: 1x120}
+      - {series: 'cgquota_central_clock_skew_seconds{job="cgquota-central", instance="a"}', values: 900x120}
       - {series: 'cgquota_central_nodes{job="cgquota-central", instance="a", state="ok"}', values: 70x120}
       - {series: 'cgquota_central_nodes{job="cgquota-central", instance="b", state="ok"}', values: 70x120}
       - {series: 'cgquota_central_nodes{job="cgquota-central", instance="a", state="silent"}', values: 30x120}
@@ -38,6 +39,7 @@ tests:
         exp_samples:
           - {labels: '{alertname="CgquotaCentralDown"}', value: 1}
           - {labels: '{alertname="CgquotaPolicyBroken"}', value: 1}
+          - {labels: '{alertname="CgquotaCentralDateWrong"}', value: 1}
           - {labels: '{alertname="CgquotaPoolSilent"}', value: 1}
           - {labels: '{alertname="CgquotaNodesUnwell"}', value: 1}
           - {labels: '{alertname="CgquotaRecordsSetAside"}', value: 1}

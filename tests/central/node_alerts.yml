@@ -12,6 +12,8 @@ tests:
       - {series: 'cgquota_agent_paused{instance="well"}', values: 0x50}
       - {series: 'cgquota_agent_failing{instance="well", part="policy"}', values: 0x50}
       - {series: 'cgquota_agent_failing{instance="well", part="central"}', values: 0x50}
+      - {series: 'cgquota_agent_unbilled_records{instance="well"}', values: 0x50}
+      - {series: 'cgquota_agent_clock_skew_seconds{instance="well"}', values: -3x50}
       - {series: 'cgquota_agent_stuck_jobs{instance="well"}', values: 0x50}
       - {series: 'cgquota_agent_stray_cpu_seconds_total{instance="well"}', values: 0+30x50}
 
@@ -24,6 +26,8 @@ tests:
       - {series: 'cgquota_agent_failing{instance="stale", part="policy"}', values: 1x50}
       - {series: 'cgquota_agent_failing{instance="cut1", part="central"}', values: 1x50}
       - {series: 'cgquota_agent_failing{instance="cut2", part="central"}', values: 1x50}
+      - {series: 'cgquota_agent_unbilled_records{instance="unbilled"}', values: 2x50}
+      - {series: 'cgquota_agent_clock_skew_seconds{instance="behind"}', values: -900x50}
       - {series: 'cgquota_agent_stuck_jobs{instance="stuck"}', values: 1x50}
       - {series: 'cgquota_agent_stray_cpu_seconds_total{instance="stray"}', values: 0+300x50}
 
@@ -44,6 +48,8 @@ tests:
           - {labels: '{alertname="CgquotaLeftPaused", instance="paused"}', value: 1}
           - {labels: '{alertname="CgquotaPolicyNotLoaded", instance="stale"}', value: 1}
           - {labels: '{alertname="CgquotaReportsFailing"}', value: 1}
+          - {labels: '{alertname="CgquotaUsageUnbilled", instance="unbilled"}', value: 1}
+          - {labels: '{alertname="CgquotaDateWrong", instance="behind"}', value: 1}
           - {labels: '{alertname="CgquotaJobStuck", instance="stuck"}', value: 1}
           - {labels: '{alertname="CgquotaStrayCPU", instance="stray"}', value: 1}
 
