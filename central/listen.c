@@ -1,11 +1,16 @@
 #include "central/listen.h"
 
+#include <endian.h>
 #include <errno.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <sys/xattr.h>
 
+#include "common/http.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -14,7 +19,7 @@
 
 DEFINE_AUTO(struct addrinfo, freeaddrinfo);
 
-int listen_on_path(const char *path, Error *error)
+static int listen_with_mode(const char *path, mode_t mode, Error *error)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCKET_TYPE, 0);
@@ -31,10 +36,48 @@ int listen_on_path(const char *path, Error *error)
 			return fail(error, -EADDRINUSE, "Another central listens on %s", path);
 		unlink(path);
 	}
-	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || chmod(path, 0666) < 0 ||
+	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || chmod(path, mode) < 0 ||
 	    listen(fd, SOMAXCONN) < 0)
 		return fail_errno(error, -errno, "Cannot listen on %s", path);
 	return take_fd(&fd);
+}
+
+int listen_on_path(const char *path, Error *error)
+{
+	return listen_with_mode(path, 0666, error);
+}
+
+/* The feed is root without the capability to pass over a file's mode, and central cannot give a
+ * file away. So this does what `setfacl -m u:root:rw` does. */
+static int let_root_in(const char *path)
+{
+	const __le16 both = htole16(ACL_READ | ACL_WRITE);
+	const struct {
+		struct posix_acl_xattr_header header;
+		struct posix_acl_xattr_entry entries[5];
+	} acl = { { htole32(POSIX_ACL_XATTR_VERSION) },
+		  { { htole16(ACL_USER_OBJ), both, 0 },
+		    { htole16(ACL_USER), both, 0 },
+		    { htole16(ACL_GROUP_OBJ), 0, 0 },
+		    { htole16(ACL_MASK), both, 0 },
+		    { htole16(ACL_OTHER), 0, 0 } } };
+
+	return lsetxattr(path, "system.posix_acl_access", &acl, sizeof(acl), 0) < 0 ? -errno : 0;
+}
+
+int listen_for_admins(int listener, Error *error)
+{
+	struct sockaddr_un address = { 0 };
+
+	if (getsockname(listener, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }) < 0)
+		return fail_errno(error, -errno, "Cannot find the path of the socket");
+
+	AUTO_FREE char *path = string_format("%s" ADMIN_SOCKET_SUFFIX, address.sun_path);
+	int fd = listen_with_mode(path, 0600, error);
+	int r = fd < 0 || geteuid() == 0 ? 0 : let_root_in(path);
+	if (r < 0)
+		log_write(LOG_WARNING, NULL, r, "The feed cannot use %s, which takes no ACL", path);
+	return fd;
 }
 
 static int listen_at(const struct addrinfo *at)

@@ -7,6 +7,11 @@
 
 int listen_on_path(const char *path, Error *error);
 
+/* A second Unix socket beside that one, which only root and central's own user may connect to. The
+ * kernel's queue of new connections is not shared fairly, so any user can fill that of the first.
+ */
+int listen_for_admins(int listener, Error *error);
+
 /* "host:7443" or "[::1]:7443", with the colon. Port 0 is any free one. */
 int listen_on_address(const char *address, Error *error);
 

@@ -6,6 +6,8 @@
 #include "central/httpd.h"
 #include "central/listen.h"
 #include "central/metrics.h"
+#include "central/origin.h"
+#include "central/reads.h"
 #include "central/snapshot.h"
 #include "central/web_chart.h"
 #include "central/web_files.h"
@@ -16,9 +18,6 @@
 #include "common/text.h"
 
 #define IDLE_TIMEOUT_SECONDS 30U
-#define CONNECTIONS_MAX 256U
-/* Half of the desk's places, so that the negotiator's feed always finds one. */
-#define READS_WAITING_MAX 32
 
 #define JSON_TYPE "application/json"
 #define TEXT_TYPE "text/plain; charset=utf-8"
@@ -27,6 +26,8 @@ struct Web {
 	Httpd httpd;
 	const char *hosts;
 	Desk *desk;
+	ClientPool clients;
+	ReadQueue reads;
 	Snapshot snapshot; /* the desk's thread has it */
 	bool stopping;
 };
@@ -42,6 +43,7 @@ typedef struct Visit {
 	struct MHD_Connection *connection;
 	const View *view;
 	json_t *arguments;
+	Read read;
 
 	unsigned status;
 	const char *type;
@@ -72,11 +74,12 @@ static const char *const standing_headers[][2] = {
 	{ "Allow", "GET, HEAD" },
 };
 
-static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
-			       const char *text)
+/* Takes the text. */
+static enum MHD_Result respond_with(struct MHD_Connection *connection, unsigned status,
+				    const char *type, char *text)
 {
-	struct MHD_Response *response = allocated(MHD_create_response_from_buffer(
-		strlen(text), string_copy(text), MHD_RESPMEM_MUST_FREE));
+	struct MHD_Response *response = allocated(
+		MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
 
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
 	for (size_t i = 0; i < COUNT_OF(standing_headers); i++)
@@ -87,8 +90,14 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
 	return queued;
 }
 
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
+			       const char *text)
+{
+	return respond_with(connection, status, type, string_copy(text));
+}
+
 /* On the desk's thread. */
-static void work_out_answer(void *context)
+static size_t work_out_answer(void *context)
 {
 	static const Peer anyone = { RIGHT_READ, .label = "The web page" };
 	Visit *visit = context;
@@ -105,20 +114,21 @@ static void work_out_answer(void *context)
 		visit->type = view->text_type ? view->text_type : JSON_TYPE;
 		visit->answer = view->text_type ? string_copy(json_text_at(reply, "text"))
 						: json_to_text(reply);
-		return;
+		return strlen(visit->answer);
 	}
 
 	visit->status = r == -EINVAL ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_SERVICE_UNAVAILABLE;
 	visit->type = TEXT_TYPE;
 	visit->answer = string_copy(error.text);
-	if (r != -EINVAL)
-		log_error("%s", error.text);
+	return strlen(visit->answer);
 }
 
 static void resume_visit(void *context)
 {
 	const Visit *visit = context;
 
+	if (visit->status == MHD_HTTP_SERVICE_UNAVAILABLE)
+		client_log(visit->read.client, LOG_ERR, "%s", visit->answer);
 	httpd_resume(&visit->web->httpd, visit->connection);
 }
 
@@ -153,16 +163,18 @@ static json_t *without_blanks(json_t *arguments)
 
 static enum MHD_Result send_to_desk(Visit *visit, const View *view)
 {
-	Worker *worker = visit->web->desk->worker;
+	Client *client = httpd_socket_context(visit->connection);
+	Error error;
 
-	if (worker_backlog(worker) >= READS_WAITING_MAX)
+	if (read_check_room(client, &error) < 0)
 		return respond(visit->connection, MHD_HTTP_SERVICE_UNAVAILABLE, TEXT_TYPE,
-			       "Too many requests are waiting. Try again.");
+			       error.text);
 
 	visit->view = view;
 	visit->arguments = without_blanks(httpd_parameters(visit->connection));
 	MHD_suspend_connection(visit->connection);
-	worker_submit(worker, work_out_answer, resume_visit, visit);
+	visit->read = (Read){ client, work_out_answer, resume_visit, .context = visit };
+	read_submit(&visit->web->reads, &visit->read);
 	return MHD_YES;
 }
 
@@ -200,15 +212,19 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 				  const char *body, size_t *body_size, void **state)
 {
 	Visit *visit = *state;
+	Client *client = httpd_socket_context(connection);
 	Web *web = context;
 
+	if (!client->owner)
+		return MHD_NO;
 	if (!visit) {
+		client_touch(client);
 		visit = *state = NEW(Visit, 1);
 		*visit = (Visit){ web, .connection = connection };
 		return screen(web, connection, method);
 	}
 	if (visit->answer)
-		return respond(connection, visit->status, visit->type, visit->answer);
+		return respond_with(connection, visit->status, visit->type, TAKE(visit->answer));
 	return web->stopping || *body_size > 0 ? MHD_NO : route(visit, path);
 }
 
@@ -219,8 +235,25 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 
 	if (!visit)
 		return;
+	read_finish(&visit->read);
 	json_decref(visit->arguments);
 	free(visit->answer);
+}
+
+static void on_connection(void *context, struct MHD_Connection *connection, void **state,
+			  enum MHD_ConnectionNotificationCode code)
+{
+	Client *client = *state;
+	Web *web = context;
+
+	if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
+		client_leave(client);
+		free(client);
+		return;
+	}
+	client = *state = NEW(Client, 1);
+	client->fd = httpd_prepare_socket(connection);
+	client_join(client, &web->clients, origin_of(client->fd).name);
 }
 
 static int open_web(Web *web, sd_event *loop, const char *address, Error *error)
@@ -233,7 +266,8 @@ static int open_web(Web *web, sd_event *loop, const char *address, Error *error)
 	struct MHD_Daemon *daemon = MHD_start_daemon(HTTPD_FLAGS, 0, NULL, NULL, on_request, web,
 		MHD_OPTION_LISTEN_SOCKET, listener,
 		MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_SECONDS,
-		MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
+		MHD_OPTION_CONNECTION_LIMIT, HTTPD_CONNECTION_LIMIT,
+		MHD_OPTION_NOTIFY_CONNECTION, on_connection, web,
 		MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
 		MHD_OPTION_END);
 	/* clang-format on */
@@ -262,6 +296,8 @@ Web *web_start(sd_event *loop, const Site *site, Desk *desk)
 	web->hosts = site->web_hosts;
 	web->desk = desk;
 	web->snapshot.followed = &desk->policy;
+	client_pool_init(&web->clients, OWNER_CLIENTS_MAX);
+	read_queue_init(&web->reads, desk->worker, false);
 
 	int listener = open_web(web, loop, site->web, &error);
 	if (listener < 0) {
@@ -281,7 +317,7 @@ void web_stop(Web *web)
 		return;
 
 	web->stopping = true;
-	worker_drain(web->desk->worker);
+	read_queue_stop(&web->reads);
 	httpd_clear(&web->httpd);
 	snapshot_clear(&web->snapshot);
 	free(web);

@@ -110,7 +110,7 @@ static int transfer(const Call *call, json_t **answer, Error *error)
 	curl.set(call->request, CURLOPT_ERRORBUFFER, NULL);
 	fclose(sink);
 	if (result == CURLE_COULDNT_CONNECT)
-		return fail(error, -EHOSTUNREACH,
+		return fail(error, -ECONNREFUSED,
 			    "nothing answers. Is cgquota-central.service running?");
 	if (result != CURLE_OK)
 		return fail(error, -EHOSTUNREACH, "%s", detail[0] ? detail : curl.strerror(result));
@@ -119,14 +119,34 @@ static int transfer(const Call *call, json_t **answer, Error *error)
 	return (int)status;
 }
 
+static int transfer_to(const Call *call, const char *address, json_t **answer, Error *error)
+{
+	int r = aim(call, address, error);
+
+	return r < 0 ? r : transfer(call, answer, error);
+}
+
+/* In a folder that others can write, only the owner shows that both sockets are central's. */
+static bool may_use_admin_socket(const char *address, const char *admin_path)
+{
+	struct stat usual, admin;
+
+	return !text_after(address, "https://") && stat(address, &usual) == 0 &&
+	       lstat(admin_path, &admin) == 0 && S_ISSOCK(admin.st_mode) &&
+	       admin.st_uid == usual.st_uid && access(admin_path, W_OK) == 0;
+}
+
 /* -EHOSTUNREACH means that another address may do better. */
 static int call_address(const Call *call, const char *address, json_t **reply, Error *error)
 {
 	AUTO_JSON json_t *answer = NULL;
+	AUTO_FREE char *admin_path = string_format("%s" ADMIN_SOCKET_SUFFIX, address);
+	int status = -ECONNREFUSED;
 
-	int status = aim(call, address, error);
-	if (status >= 0)
-		status = transfer(call, &answer, error);
+	if (may_use_admin_socket(address, admin_path))
+		status = transfer_to(call, admin_path, &answer, error);
+	if (status == -ECONNREFUSED)
+		status = transfer_to(call, address, &answer, error);
 	if (status < 0)
 		return fail(error, -EHOSTUNREACH, "Cannot reach central at %s: %s", address,
 			    error->text);

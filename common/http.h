@@ -4,6 +4,9 @@
 #include "common/error.h"
 #include "common/json.h"
 
+/* Added to the path of central's socket, it names one that other users cannot connect to. */
+#define ADMIN_SOCKET_SUFFIX ".admin"
+
 typedef struct CentralClient {
 	const char *site_path; /* NULL for the usual one. It is read again for each call */
 	const char *addresses; /* NULL for its Central= */

@@ -114,10 +114,14 @@ size_t worker_backlog(const Worker *worker)
 	return worker->backlog;
 }
 
+void worker_wait(Worker *worker)
+{
+	poll(&(struct pollfd){ .fd = worker->done_fd, .events = POLLIN }, 1, -1);
+	finish_one(worker);
+}
+
 void worker_drain(Worker *worker)
 {
-	while (worker->backlog > 0) {
-		poll(&(struct pollfd){ .fd = worker->done_fd, .events = POLLIN }, 1, -1);
-		finish_one(worker);
-	}
+	while (worker->backlog > 0)
+		worker_wait(worker);
 }

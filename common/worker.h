@@ -16,5 +16,8 @@ void worker_submit(Worker *worker, TaskStep run, TaskStep finish, void *task);
 /* The tasks that have not finished. */
 size_t worker_backlog(const Worker *worker);
 
+/* Blocks the loop until the oldest task of the backlog has finished. */
+void worker_wait(Worker *worker);
+
 /* Blocks the loop until the backlog is gone, with whatever finishing a task submits. */
 void worker_drain(Worker *worker);
