@@ -99,7 +99,7 @@ install: all
 	install -D -t $(DESTDIR)$(LIBEXECDIR) $(HELPERS)
 	install condor/await-hold $(DESTDIR)$(LIBEXECDIR)/cgquota-await-hold
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(filter %.service,$(TEMPLATED))
-	install -D -m 644 -t $(DESTDIR)$(UNITDIR) units/cgquota-exporter.socket
+	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(wildcard units/*.socket units/*.service)
 	install -D -m 644 -t $(DESTDIR)$(DATADIR) units/alerts-node.yml
 	install -D -m 644 -t $(DESTDIR)$(DATADIR) $(BUILD)/units/99-cgquota.conf \
 		units/99-cgquota-negotiator.conf units/alerts-central.yml

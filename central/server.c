@@ -48,6 +48,7 @@ struct Server {
 typedef struct Caller {
 	Client client;
 	Httpd *httpd;
+	TlsSession tls;
 	Peer peer;
 } Caller;
 
@@ -205,10 +206,8 @@ static int identify(const Exchange *exchange, Error *error)
 
 	if (!server->tls)
 		return caller->peer.local ? 0 : fail(error, -EACCES, "Cannot tell who is calling");
-	if (caller->peer.label[0])
-		return 0;
 
-	int r = tls_identify(server->tls, session_of(exchange->connection), &caller->peer, error);
+	int r = tls_identify(server->tls, &caller->tls, &caller->peer, error);
 	if (r >= 0)
 		join_pool(server, caller);
 	return r;
@@ -287,7 +286,10 @@ static enum MHD_Result submit_exchange(Exchange *exchange, const char *method, c
 	Server *server = exchange->server;
 	Error error;
 
-	int r = route_writes(exchange->route) ? 0 : read_check_room(&caller->client, &error);
+	/* Again, since the body may have taken any time. */
+	int r = identify(exchange, &error);
+	if (r >= 0 && !route_writes(exchange->route))
+		r = read_check_room(&caller->client, &error);
 	if (r < 0)
 		return refuse(exchange, method, path, r, &error);
 
@@ -379,6 +381,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 
 	if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
 		client_leave(&caller->client);
+		tls_session_clear(&caller->tls);
 		peer_clear(&caller->peer);
 		free(caller);
 		return;
@@ -391,7 +394,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
 		admit_local(server, caller);
 		return;
 	}
-	tls_prepare(server->tls, session_of(connection));
+	tls_prepare(server->tls, session_of(connection), &caller->tls);
 	client_join(&caller->client, &server->strangers, origin_of(caller->client.fd).name);
 }
 
@@ -440,7 +443,7 @@ static void set_limits(Server *server)
 	read_queue_init(&server->other_reads, server->desks->reading.worker, false);
 }
 
-int server_start(sd_event *loop, int listener, const Tls *tls, Desks *desks, Server **server,
+int server_start(sd_event *loop, int listener, Tls *tls, Desks *desks, Server **server,
 		 Error *error)
 {
 	AUTO(server_stop) Server *started = NEW(Server, 1);
@@ -450,8 +453,9 @@ int server_start(sd_event *loop, int listener, const Tls *tls, Desks *desks, Ser
 	int r = intake_start(loop, &desks->writing, on_report_done, &started->intake, error);
 	if (r >= 0)
 		r = start_listener(started, &started->listener, loop, listener, error);
-	if (r >= 0 && !tls)
-		r = start_admin_listener(started, loop, listener, error);
+	if (r >= 0)
+		r = tls ? tls_watch(tls, loop, error)
+			: start_admin_listener(started, loop, listener, error);
 	if (r < 0)
 		return r;
 

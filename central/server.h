@@ -12,7 +12,7 @@ typedef struct Desks {
 } Desks;
 
 /* Takes the descriptor. `tls` is NULL for a Unix socket. */
-int server_start(sd_event *loop, int listener, const Tls *tls, Desks *desks, Server **server,
+int server_start(sd_event *loop, int listener, Tls *tls, Desks *desks, Server **server,
 		 Error *error);
 
 /* Answers the requests that are at a desk, and drops the rest. */

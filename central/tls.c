@@ -2,73 +2,31 @@
 
 #include <errno.h>
 #include <gnutls/x509.h>
-#include <sys/stat.h>
 
+#include "central/tls_files.h"
 #include "common/text.h"
+
+#define CHAIN_LENGTH_MAX 16
 
 struct Tls {
 	const Site *site;
-	gnutls_certificate_credentials_t credentials;
+	TlsFiles files;
 };
 
+/* A client's certificate, and then those that it sent along. */
+typedef struct Chain {
+	gnutls_x509_crt_t certificates[CHAIN_LENGTH_MAX];
+	unsigned length;
+} Chain;
+
 DEFINE_AUTO(Tls, tls_free);
-
-/* A host's key is root's alone, so the unit has systemd pass central a copy. */
-static char *key_path(const Site *site)
-{
-	const char *passed = getenv("CREDENTIALS_DIRECTORY");
-	bool usual = text_equal(site->certificates, CERTIFICATES_PATH);
-
-	return string_format("%s/" KEY_FILE, passed && usual ? passed : site->certificates);
-}
-
-static int load_identity(Tls *tls, Error *error)
-{
-	const char *folder = tls->site->certificates;
-	AUTO_FREE char *certificate = string_format("%s/" CERTIFICATE_FILE, folder);
-	AUTO_FREE char *key = key_path(tls->site);
-
-	if (access(certificate, R_OK) < 0)
-		return fail_errno(error, -errno, "Cannot read %s", certificate);
-	if (access(key, R_OK) < 0)
-		return fail_errno(error, -errno, "Cannot read %s", key);
-
-	int r = gnutls_certificate_set_x509_key_file(tls->credentials, certificate, key,
-						     GNUTLS_X509_FMT_PEM);
-	if (r < 0)
-		return fail(error, -EINVAL, "Cannot use %s with %s/" KEY_FILE ": %s", certificate,
-			    folder, gnutls_strerror(r));
-	return 0;
-}
-
-static int load_authority(Tls *tls, Error *error)
-{
-	AUTO_FREE char *path = string_format("%s/" AUTHORITY_FILE, tls->site->certificates);
-	struct stat status;
-
-	if (stat(path, &status) < 0)
-		return fail_errno(error, -errno, "Cannot read %s", path);
-
-	int count = (S_ISDIR(status.st_mode) ? gnutls_certificate_set_x509_trust_dir
-					     : gnutls_certificate_set_x509_trust_file)(
-		tls->credentials, path, GNUTLS_X509_FMT_PEM);
-	if (count <= 0)
-		return fail(error, -EINVAL, "%s has no certificate of an authority in PEM form",
-			    path);
-	return 0;
-}
 
 int tls_load(const Site *site, Tls **tls, Error *error)
 {
 	AUTO(tls_free) Tls *loaded = NEW(Tls, 1);
 
 	loaded->site = site;
-	if (gnutls_certificate_allocate_credentials(&loaded->credentials) < 0)
-		abort();
-
-	int r = load_identity(loaded, error);
-	if (r >= 0)
-		r = load_authority(loaded, error);
+	int r = tls_files_load(&loaded->files, site, error);
 	if (r >= 0)
 		*tls = TAKE(loaded);
 	return r;
@@ -77,13 +35,24 @@ int tls_load(const Site *site, Tls **tls, Error *error)
 void tls_free(Tls *tls)
 {
 	if (tls)
-		gnutls_certificate_free_credentials(tls->credentials);
+		tls_files_clear(&tls->files);
 	free(tls);
 }
 
-void tls_prepare(const Tls *tls, gnutls_session_t session)
+int tls_watch(Tls *tls, sd_event *loop, Error *error)
 {
-	gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, tls->credentials);
+	return tls_files_watch(&tls->files, loop, error);
+}
+
+void tls_session_clear(TlsSession *session)
+{
+	identity_unref(TAKE(session->identity));
+}
+
+void tls_prepare(const Tls *tls, gnutls_session_t session, TlsSession *prepared)
+{
+	*prepared = (TlsSession){ session, .identity = identity_ref(tls->files.identity) };
+	gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, prepared->identity->credentials);
 	gnutls_certificate_server_set_request(session, GNUTLS_CERT_REQUEST);
 	/* A grid trusts some hundred authorities, and a client has only one certificate to offer.
 	 */
@@ -97,14 +66,46 @@ int tls_offer_nothing(gnutls_session_t session, const gnutls_datum_t *authoritie
 	return -1;
 }
 
+static void chain_clear(Chain *chain)
+{
+	while (chain->length > 0)
+		gnutls_x509_crt_deinit(chain->certificates[--chain->length]);
+}
+
+static int read_chain(gnutls_session_t session, Chain *chain, Error *error)
+{
+	unsigned length = 0;
+	const gnutls_datum_t *sent = gnutls_certificate_get_peers(session, &length);
+
+	if (!sent || length == 0)
+		return fail(error, -EACCES, "The client showed no certificate");
+	if (length > CHAIN_LENGTH_MAX)
+		return fail(error, -EACCES, "The client showed more than %d certificates",
+			    CHAIN_LENGTH_MAX);
+
+	for (unsigned i = 0; i < length; i++) {
+		if (gnutls_x509_crt_init(&chain->certificates[chain->length++]) < 0)
+			abort();
+		if (gnutls_x509_crt_import(chain->certificates[i], &sent[i], GNUTLS_X509_FMT_DER) <
+		    0)
+			return fail(error, -EACCES, "The client's certificate cannot be read");
+	}
+	return 0;
+}
+
 /* Its purpose is not checked: many host certificates name only that of a server. */
-static int verify(gnutls_session_t session, Error *error)
+static int verify(const Authority *authority, Chain chain, Error *error)
 {
 	gnutls_datum_t words = { 0 };
 	unsigned status;
 
-	if (gnutls_certificate_verify_peers2(session, &status) < 0)
-		return fail(error, -EACCES, "The client showed no certificate");
+	if (gnutls_x509_trust_list_verify_crt(authority->trust, chain.certificates, chain.length,
+					      GNUTLS_PROFILE_TO_VFLAGS(GNUTLS_PROFILE_LOW), &status,
+					      NULL) < 0)
+		status = GNUTLS_CERT_INVALID;
+	for (unsigned i = 0; status == 0 && i < chain.length; i++)
+		if (authority_revokes(authority, chain.certificates[i]))
+			status = GNUTLS_CERT_INVALID | GNUTLS_CERT_REVOKED;
 	if (status == 0)
 		return 0;
 
@@ -141,27 +142,40 @@ char **tls_read_names(gnutls_x509_crt_t certificate, size_t *count)
 	return names;
 }
 
-int tls_identify(const Tls *tls, gnutls_session_t session, Peer *peer, Error *error)
+static void name_peer(const Site *site, gnutls_x509_crt_t certificate, Peer *peer)
 {
-	AUTO_FREE char **names = NULL;
-	gnutls_x509_crt_t certificate;
-	unsigned chain_length;
 	size_t count = 0;
+	AUTO_FREE char **names = tls_read_names(certificate, &count);
 
-	int r = verify(session, error);
+	peer_from_names(peer, names, count, site);
+	for (size_t i = 0; i < count; i++)
+		free(names[i]);
+}
+
+int tls_identify(const Tls *tls, TlsSession *session, Peer *peer, Error *error)
+{
+	if (session->generation == tls->files.generation && time(NULL) < session->valid_until)
+		return 0;
+
+	__attribute__((cleanup(chain_clear))) Chain chain = { 0 };
+	session->generation = 0;
+	peer_clear(peer);
+
+	int r = read_chain(session->session, &chain, error);
 	if (r < 0)
 		return r;
 
-	if (gnutls_x509_crt_init(&certificate) < 0)
-		abort();
-	if (gnutls_x509_crt_import(certificate,
-				   gnutls_certificate_get_peers(session, &chain_length),
-				   GNUTLS_X509_FMT_DER) >= 0)
-		names = tls_read_names(certificate, &count);
-	gnutls_x509_crt_deinit(certificate);
+	Peer named;
+	name_peer(tls->site, chain.certificates[0], &named);
+	r = verify(tls->files.authority, chain, error);
+	if (r < 0) {
+		error_format(error, "%s: %s", named.label, error->text);
+		peer_clear(&named);
+		return r;
+	}
 
-	peer_from_names(peer, names, count, tls->site);
-	for (size_t i = 0; i < count; i++)
-		free(names[i]);
+	*peer = named;
+	session->generation = tls->files.generation;
+	session->valid_until = gnutls_x509_crt_get_expiration_time(chain.certificates[0]);
 	return 0;
 }

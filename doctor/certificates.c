@@ -4,11 +4,13 @@
 #include <sys/utsname.h>
 
 #include "central/tls.h"
+#include "central/tls_files.h"
 #include "common/file.h"
 #include "common/text.h"
 #include "doctor/checks.h"
 
 #define RENEW_WITHIN_SECONDS ((time_t)14 * 24 * 60 * 60)
+#define TLS_PROBLEMS_PATH "/run/cgquota-central/" TLS_PROBLEMS_FILE
 
 DEFINE_AUTO(struct gnutls_x509_crt_int, gnutls_x509_crt_deinit);
 
@@ -70,32 +72,71 @@ static void check_key(Checkup *checkup, const Site *site)
 {
 	AUTO_FREE char *path = string_format("%s/" KEY_FILE, site->certificates);
 	AUTO_FREE char *hide = string_format("chmod o-rwx %s, and replace the key.", path);
+	AUTO(identity_unref) Identity *identity = NULL;
 	struct stat status;
-	Tls *tls = NULL;
 	Error error;
 
 	if (stat(path, &status) == 0 && status.st_mode & S_IROTH)
 		checkup_fail(checkup, hide, "Any user can read %s, and so speak for this machine.",
 			     path);
 
-	int r = tls_load(site, &tls, &error);
+	int r = identity_load(site, &identity, &error);
 	if (r < 0)
 		checkup_fail_to_load(checkup, r,
-				     "Put this machine's " KEY_FILE
-				     " and the pool's " AUTHORITY_FILE
-				     " beside its " CERTIFICATE_FILE ".",
+				     "Put this machine's " KEY_FILE " beside its " CERTIFICATE_FILE
+				     ".",
 				     error.text);
-	tls_free(tls);
 }
 
-static void check_served(Checkup *checkup, const char *path, const Unit *central)
+static void check_authority(Checkup *checkup, const Site *site, const char *path,
+			    gnutls_x509_crt_t certificate)
 {
-	struct stat status;
+	AUTO(authority_free) Authority *authority = NULL;
+	Error error;
 
-	if (central->active && stat(path, &status) == 0 &&
-	    (uint64_t)status.st_mtime > central->started_usec / USEC_PER_SEC)
-		checkup_warn(checkup, "systemctl restart cgquota-central",
-			     "Central has not read %s since it was changed.", path);
+	int r = authority_load(site, NULL, &authority, &error);
+	if (r < 0) {
+		checkup_fail_to_load(checkup, r,
+				     "Put the pool's " AUTHORITY_FILE
+				     " beside this machine's " CERTIFICATE_FILE ".",
+				     error.text);
+		return;
+	}
+
+	if (authority_revokes(authority, certificate))
+		checkup_fail(checkup, "Get a new certificate, with a new key.", "%s is revoked.",
+			     path);
+	for (size_t i = 0; i < authority->problem_count; i++)
+		checkup_warn(checkup, "Get the file anew from the authority. On a grid: fetch-crl",
+			     "%s", authority->problems[i]);
+}
+
+static bool is_noted(const Checkup *checkup, const char *message)
+{
+	for (size_t i = 0; i < checkup->count; i++)
+		if (text_equal(checkup->findings[i].message, message))
+			return true;
+	return false;
+}
+
+/* Central is not root, so it may fail to read what the doctor can. */
+static void check_served(Checkup *checkup, const Site *site)
+{
+	AUTO_FREE char *problems = NULL;
+	Error ignored;
+
+	if (text_equal(site->certificates, CERTIFICATES_PATH) && access(KEY_SOCKET, F_OK) < 0)
+		checkup_warn(
+			checkup,
+			"systemctl daemon-reload && systemctl start cgquota-central-key.socket",
+			"Central could not take up a new key.");
+	if (file_read_text(TLS_PROBLEMS_PATH, &problems, &ignored) < 0)
+		return;
+
+	for (char *rest = problems, *line; (line = strtok_r(rest, "\n", &rest));)
+		if (!is_noted(checkup, line))
+			checkup_warn(checkup, "Mend the file. Central then takes it up by itself.",
+				     "%s", line);
 }
 
 void check_certificates(Checkup *checkup, const Machine *machine, const Site *site)
@@ -122,8 +163,9 @@ void check_certificates(Checkup *checkup, const Machine *machine, const Site *si
 	if (calls && machine->is_node)
 		check_name(checkup, certificate);
 	check_key(checkup, site);
-	if (serves)
-		check_served(checkup, path, &machine->central);
+	check_authority(checkup, site, path, certificate);
+	if (serves && machine->central.active)
+		check_served(checkup, site);
 	checkup_pass(checkup, "The certificate fits its key, and is valid until %s.",
 		     date_format((double)gnutls_x509_crt_get_expiration_time(certificate)).text);
 }
