@@ -67,6 +67,10 @@ static int use_certificates(CURL *request, const char *folder, Error *error)
 	curl.set(request, CURLOPT_CAINFO, S_ISDIR(status.st_mode) ? NULL : authority);
 	curl.set(request, CURLOPT_CAPATH, S_ISDIR(status.st_mode) ? authority : NULL);
 	curl.set(request, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+#if LIBCURL_VERSION_NUM >= 0x075700
+	/* From 7.87 on, libcurl would go on for a day with an authority that has been replaced. */
+	curl.set(request, CURLOPT_CA_CACHE_TIMEOUT, 0L);
+#endif
 	return 0;
 }
 
