@@ -9,7 +9,7 @@
 #include "common/text.h"
 
 #define KEY_BYTES_MAX (64U << 10)
-#define KEY_TIMEOUT_SECONDS 30
+#define KEY_TIMEOUT_SECONDS 10
 
 static void wipe(gnutls_datum_t *data)
 {
