@@ -1,6 +1,7 @@
 #include "central/tls_files.h"
 
 #include <libgen.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -123,6 +124,8 @@ static void keep_lists(Watch *watch, const Authority *authority)
 	}
 	free(watch->known_lists);
 	watch->known_lists = lists;
+	/* Parsing takes nearly 2 kB for each entry of a list, which malloc would keep. */
+	malloc_trim(0);
 }
 
 static char *list_problems(const Watch *watch, const Authority *authority)
