@@ -38,6 +38,7 @@ static void central_clear(Central *central)
 	server_stop(central->local_server);
 	tls_free(central->tls);
 	desk_clear(&central->desks.reading);
+	desk_clear(&central->desks.public_reading);
 	desk_clear(&central->desks.writing);
 	sd_event_source_unref(central->sweep_timer);
 	sd_event_unref(central->loop);
@@ -115,6 +116,8 @@ static int central_start(Central *central, Error *error)
 		r = schema_finish_upgrade(central->desks.writing.sql, error);
 	if (r >= 0)
 		r = open_desk(central, &central->desks.reading, false, error);
+	if (r >= 0)
+		r = open_desk(central, &central->desks.public_reading, false, error);
 	if (r >= 0 && central->site->listen[0])
 		r = serve_network(central, error);
 	if (r >= 0)
@@ -125,7 +128,7 @@ static int central_start(Central *central, Error *error)
 	if (r < 0)
 		return r;
 
-	central->web = web_start(central->loop, central->site, &central->desks.reading);
+	central->web = web_start(central->loop, central->site, &central->desks.public_reading);
 	r = sd_event_add_time(central->loop, &central->sweep_timer, CLOCK_MONOTONIC, 0,
 			      USEC_PER_MSEC, on_sweep_timer, central);
 	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;

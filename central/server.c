@@ -118,7 +118,10 @@ static Desk *desk_for(const Exchange *exchange)
 {
 	Desks *desks = exchange->server->desks;
 
-	return route_writes(exchange->route) ? &desks->writing : &desks->reading;
+	if (route_writes(exchange->route))
+		return &desks->writing;
+	return exchange->caller->peer.rights & RIGHT_ADMIN ? &desks->reading
+							   : &desks->public_reading;
 }
 
 /* On the desk's thread. */
@@ -440,7 +443,7 @@ static void set_limits(Server *server)
 	client_pool_init(&server->readers, OWNER_CLIENTS_MAX);
 	client_pool_init(&server->strangers, HANDSHAKES_PER_OWNER_MAX);
 	read_queue_init(&server->admin_reads, server->desks->reading.worker, true);
-	read_queue_init(&server->other_reads, server->desks->reading.worker, false);
+	read_queue_init(&server->other_reads, server->desks->public_reading.worker, false);
 }
 
 int server_start(sd_event *loop, int listener, Tls *tls, Desks *desks, Server **server,

@@ -7,7 +7,8 @@
 typedef struct Server Server;
 
 typedef struct Desks {
-	Desk reading;
+	Desk reading;        /* for admins, and so for the feed */
+	Desk public_reading; /* for all others, whose queries may take any time */
 	Desk writing;
 } Desks;
 
