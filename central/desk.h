@@ -1,5 +1,5 @@
 /* Where requests are answered: a thread with its own connection to the store and its own policy.
- * Central has one for writing and one for reading, so that no query holds up the nodes' reports. */
+ * Central has one for writing and two for reading, so that no query holds up the nodes' reports. */
 #pragma once
 
 #include "central/call.h"
@@ -12,7 +12,7 @@ typedef struct Desk {
 	Worker *worker;
 	Sql *sql;
 	FollowedPolicy policy;
-	Clock *clock;            /* shared with the other desk */
+	Clock *clock;            /* shared with the other desks */
 	uint64_t half_life_usec; /* as it last stored it; 0 if it has not */
 } Desk;
 

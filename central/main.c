@@ -42,6 +42,7 @@ static void central_clear(Central *central)
 	server_stop(central->local_server);
 	tls_free(central->tls);
 	desk_clear(&central->desks.reading);
+	desk_clear(&central->desks.public_reading);
 	desk_clear(&central->desks.writing);
 	clock_free(central->clock);
 	sd_event_source_unref(central->sweep_timer);
@@ -103,7 +104,8 @@ static int start_clock(Central *central, Error *error)
 	AUTO_FREE char *path = service_state_path(CLOCK_FILE, central->socket_path);
 
 	int r = clock_open(path, central->desks.writing.sql, &central->clock, error);
-	central->desks.writing.clock = central->desks.reading.clock = central->clock;
+	central->desks.writing.clock = central->clock;
+	central->desks.reading.clock = central->desks.public_reading.clock = central->clock;
 	central->swept_usec = now_usec(CLOCK_BOOTTIME);
 	return r;
 }
@@ -137,6 +139,8 @@ static int central_start(Central *central, Error *error)
 	if (r >= 0)
 		r = open_desk(central, &central->desks.reading, false, error);
 	if (r >= 0)
+		r = open_desk(central, &central->desks.public_reading, false, error);
+	if (r >= 0)
 		r = start_clock(central, error);
 	if (r >= 0 && central->site->listen[0])
 		r = serve_network(central, error);
@@ -148,7 +152,7 @@ static int central_start(Central *central, Error *error)
 	if (r < 0)
 		return r;
 
-	central->web = web_start(central->loop, central->site, &central->desks.reading);
+	central->web = web_start(central->loop, central->site, &central->desks.public_reading);
 	r = sd_event_add_time(central->loop, &central->sweep_timer, CLOCK_MONOTONIC, 0,
 			      USEC_PER_MSEC, on_sweep_timer, central);
 	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;

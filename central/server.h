@@ -7,12 +7,13 @@
 typedef struct Server Server;
 
 typedef struct Desks {
-	Desk reading;
+	Desk reading;        /* for admins, and so for the feed */
+	Desk public_reading; /* for all others, whose queries may take any time */
 	Desk writing;
 } Desks;
 
 /* Takes the descriptor. `tls` is NULL for a Unix socket. */
-int server_start(sd_event *loop, int listener, const Tls *tls, Desks *desks, Server **server,
+int server_start(sd_event *loop, int listener, Tls *tls, Desks *desks, Server **server,
 		 Error *error);
 
 /* Answers the requests that are at a desk, and drops the rest. */
