@@ -137,8 +137,7 @@ static void work_out_answer(void *context)
 				     &error);
 	if (r >= 0)
 		r = desk_answer(desk_for(exchange), exchange->route->handler,
-				(Call){ exchange->arguments, &exchange->caller->peer,
-					.now_usec = now_usec(CLOCK_REALTIME) },
+				(Call){ exchange->arguments, .peer = &exchange->caller->peer },
 				&reply, &error);
 	if (status_for(r) == MHD_HTTP_SERVICE_UNAVAILABLE)
 		exchange->failure = string_copy(error.text);

@@ -106,8 +106,7 @@ static size_t work_out_answer(void *context)
 	Error error;
 
 	int r = desk_answer(visit->web->desk, view->handler,
-			    (Call){ visit->arguments, &anyone, .now_usec = now_usec(CLOCK_REALTIME),
-				    .snapshot = &visit->web->snapshot },
+			    (Call){ visit->arguments, &anyone, .snapshot = &visit->web->snapshot },
 			    &reply, &error);
 	if (r >= 0) {
 		visit->status = MHD_HTTP_OK;
