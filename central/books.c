@@ -6,9 +6,6 @@
 #include "central/records.h"
 #include "common/text.h"
 
-/* No node has this name, as it is not printable. */
-#define ALL_NODES "\tall nodes"
-
 int books_open(Books *books, const Call *call, Error *error)
 {
 	*books = (Books){ .call = call };

@@ -6,6 +6,9 @@
 #include "central/running.h"
 #include "central/tally.h"
 
+/* The name of a lock. No node has this name, as it is not printable. */
+#define ALL_NODES "\tall nodes"
+
 typedef struct Books {
 	const Call *call;
 	HalfLives half_lives;

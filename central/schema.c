@@ -93,6 +93,9 @@ static const char version_2[] =
 	"CREATE INDEX records_by_start ON records (started_usec, ended_usec)";
 
 static const char version_3[] =
+	/* A report that an older central is taking must end first. */
+	"/* a line for PostgreSQL */ SELECT pg_advisory_xact_lock(2, hashtext('" ALL_NODES "'));\n"
+
 	/* The last report that was taken without a gap, for each spool under each name. */
 	"CREATE TABLE receipts ("
 	"  node " NAME ", spool " NAME ", sequence " COUNT ", PRIMARY KEY (node, spool))" CLUSTERED

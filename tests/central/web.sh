@@ -22,7 +22,8 @@ report_node() {
 # add_nodes CENTRAL COUNT CORES JOBS: well nodes that will not fall silent, straight into the store.
 add_nodes() {
 	in_store "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $2)
-		INSERT INTO nodes SELECT 'node' || i, '0.1.0', '$(ask "$1" nodes --json | jq -r .policy)', '', $3, $4, 0,
+		INSERT INTO nodes (name, version, policy, trouble, cores, jobs, set_aside, seen_usec, stray_seconds)
+		SELECT 'node' || i, '0.1.0', '$(ask "$1" nodes --json | jq -r .policy)', '', $3, $4, 0,
 			$((EPOCHSECONDS + 3600))000000, 0 FROM n"
 }
 
