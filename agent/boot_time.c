@@ -1,7 +1,5 @@
 #include "agent/boot_time.h"
 
-#include <sys/param.h>
-
 #include "common/text.h"
 
 #define SLACK_USEC ((int64_t)USEC_PER_SEC)
@@ -77,8 +75,11 @@ static int64_t guess_beginning(const UndatedBoot *boot, int64_t earliest_usec, i
 			       int64_t skew_usec)
 {
 	const int64_t latest_usec = next_usec - boot->length_usec;
-	const int64_t guesses[] = { MAX(boot->began_usec, boot->began_usec - skew_usec),
-				    MIN(boot->began_usec, boot->began_usec - skew_usec) };
+	const int64_t own_usec = boot->began_usec, corrected_usec = own_usec - skew_usec;
+	/* Without a delivery nothing is too early, so the later of the two is the likelier. */
+	const bool own_first = earliest_usec > 0 || own_usec > corrected_usec;
+	const int64_t guesses[] = { own_first ? own_usec : corrected_usec,
+				    own_first ? corrected_usec : own_usec };
 
 	for (size_t i = 0; i < COUNT_OF(guesses); i++)
 		if (guesses[i] >= earliest_usec - SLACK_USEC &&

@@ -203,8 +203,7 @@ void ledger_save(Ledger *ledger, Job *job)
 
 static int deliver(Task *task, Uplink *uplink, Error *error)
 {
-	if (task->reported)
-		uplink->retry_at_usec = 0;
+	uplink->is_urgent = task->reported != NULL;
 
 	int r = uplink_deliver(uplink, &task->node, &task->delivery, error);
 	if (r < 0 || !task->writes_off || task->delivery.left.unbilled == 0)

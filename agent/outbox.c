@@ -1,9 +1,10 @@
 #include "agent/outbox.h"
 
-#include <errno.h>
 #include <inttypes.h>
+#include <systemd/sd-id128.h>
 
 #include "agent/spool.h"
+#include "common/file.h"
 #include "common/log.h"
 #include "common/text.h"
 
@@ -14,6 +15,10 @@
 
 /* Central's answer takes some time, so the pool's time is known no better than this. */
 #define REDATE_BEYOND_USEC (2 * USEC_PER_SEC)
+
+/* A row's start in the pool's time. It is NULL for a row from format 1. */
+#define START                                                                                      \
+	"coalesce(started_usec, uptime_usec + (SELECT began_usec FROM boots WHERE boots.boot = jobs.boot))"
 
 void outbox_batch_clear(OutboxBatch *batch)
 {
@@ -33,11 +38,11 @@ int outbox_read(sqlite3 *spool, OutboxState state, int64_t after_row, OutboxBatc
 
 	int r = database_prepare(
 		spool,
-		"SELECT jobs.rowid, finished, record, CASE WHEN json_valid(record) THEN CASE"
-		"  WHEN abs(began_usec + uptime_usec - json_extract(record, '$.started_usec')) > ?4"
-		"  THEN json_set(record, '$.started_usec', max(began_usec + uptime_usec, 0)) END END"
-		" FROM jobs LEFT JOIN boots USING (boot)"
-		" WHERE sent = ?1 AND jobs.rowid > ?2 ORDER BY jobs.rowid LIMIT ?3",
+		"SELECT place, finished, record, CASE WHEN json_valid(record) THEN CASE"
+		"  WHEN abs(start - json_extract(record, '$.started_usec')) > ?4"
+		"  THEN json_set(record, '$.started_usec', max(start, 0)) END END"
+		" FROM (SELECT rowid AS place, *, " START " AS start FROM jobs)"
+		" WHERE sent = ?1 AND place > ?2 ORDER BY place LIMIT ?3",
 		&query, error);
 	if (r < 0)
 		return r;
@@ -57,63 +62,102 @@ int outbox_read(sqlite3 *spool, OutboxState state, int64_t after_row, OutboxBatc
 	return r;
 }
 
-int outbox_settle(sqlite3 *spool, const OutboxBatch *batch, uint64_t sequence, uint64_t pool_usec,
-		  Error *error)
+static int store_boot(sqlite3 *spool, const char *boot, Error *error)
+{
+	AUTO(sqlite3_finalize) sqlite3_stmt *update = NULL;
+
+	int r = database_prepare(spool, "UPDATE spool SET boot = ?1 WHERE boot <> ?1", &update,
+				 error);
+	if (r < 0)
+		return r;
+
+	sqlite3_bind_text(update, 1, boot, -1, SQLITE_STATIC);
+	return database_step(update, error);
+}
+
+int outbox_settle(sqlite3 *spool, const OutboxBatch *batch, const Receipt *receipt, Error *error)
 {
 	AUTO(sqlite3_finalize) sqlite3_stmt *update = NULL;
 
 	int r = database_run(spool, "BEGIN IMMEDIATE", error);
 	if (r >= 0)
-		r = database_prepare(spool,
-				     "UPDATE jobs SET sent = ?3, sent_usec = ?4, refusal = ?5"
-				     " WHERE rowid = ?1 AND record = ?2",
-				     &update, error);
+		r = store_boot(spool, receipt->boot, error);
+	if (r >= 0)
+		r = database_prepare(
+			spool,
+			"UPDATE jobs SET sent = ?3, sent_usec = ?4, refusal = ?5, started_usec = " START
+			" WHERE rowid = ?1 AND record = ?2",
+			&update, error);
 	for (size_t i = 0; r >= 0 && i < batch->count; i++) {
 		const OutboxEntry *entry = &batch->entries[i];
 
 		sqlite3_bind_int64(update, 1, entry->row);
 		sqlite3_bind_text(update, 2, entry->text, -1, SQLITE_STATIC);
-		sqlite3_bind_int64(update, 3, entry->refusal ? OUTBOX_REFUSED : (int64_t)sequence);
-		sqlite3_bind_int64(update, 4, (int64_t)pool_usec);
+		sqlite3_bind_int64(update, 3,
+				   entry->refusal ? OUTBOX_REFUSED : (int64_t)receipt->sequence);
+		sqlite3_bind_int64(update, 4, (int64_t)receipt->pool_usec);
 		sqlite3_bind_text(update, 5, entry->refusal, -1, SQLITE_STATIC);
 		r = database_step(update, error);
 	}
 	return database_finish(spool, r, error);
 }
 
+/* The id has a file of its own, so that it outlasts a salvage. */
+static int load_id(sqlite3 *spool, Sequencer *sequencer, Error *error)
+{
+	AUTO_FREE char *path = string_format("%s.id", sqlite3_db_filename(spool, "main"));
+	AUTO_FREE char *text = NULL;
+	sd_id128_t id;
+
+	if (file_read_text(path, &text, error) >= 0 && sd_id128_from_string(text, &id) >= 0) {
+		sd_id128_to_string(id, sequencer->id);
+		return 0;
+	}
+
+	int r = sd_id128_randomize(&id);
+	if (r < 0)
+		return fail_errno(error, r, "Cannot make an id for the spool");
+	return file_replace(path, sd_id128_to_string(id, sequencer->id), 0, error);
+}
+
 static int reserve(sqlite3 *spool, Sequencer *sequencer, Error *error)
 {
-	AUTO(sqlite3_finalize) sqlite3_stmt *query = NULL;
+	int64_t reserved = 0;
 
-	int r = database_ask(spool, NULL, error,
-			     "UPDATE spool SET reserved = max(reserved, ?1) + ?2",
-			     (int64_t)sequencer->used, SEQUENCES_AT_ONCE);
+	int r = load_id(spool, sequencer, error);
 	if (r >= 0)
-		r = database_prepare(spool, "SELECT id, reserved FROM spool", &query, error);
+		r = database_ask(spool, NULL, error,
+				 "UPDATE spool SET reserved = max(reserved, ?1) + ?2",
+				 (int64_t)sequencer->used, SEQUENCES_AT_ONCE);
 	if (r >= 0)
-		r = database_step(query, error);
-	if (r <= 0)
-		return r < 0 ? r : fail(error, -EUCLEAN, "The spool has lost its id");
+		r = database_ask(spool, &reserved, error, "SELECT reserved FROM spool");
+	if (r < 0)
+		return r;
 
-	TEXT_COPY(sequencer->id, database_text(query, 0));
-	sequencer->reserved = (uint64_t)sqlite3_column_int64(query, 1);
+	sequencer->reserved = (uint64_t)reserved;
 	sequencer->used = sequencer->reserved - SEQUENCES_AT_ONCE;
 	return 0;
 }
 
 int outbox_number_report(sqlite3 *spool, Sequencer *sequencer, SpoolStatus *status, Error *error)
 {
-	int64_t after = 0;
+	AUTO(sqlite3_finalize) sqlite3_stmt *query = NULL;
 
 	int r = sequencer->used < sequencer->reserved ? 0 : reserve(spool, sequencer, error);
 	if (r >= 0)
-		r = database_ask(spool, &after, error, "SELECT max(sent) FROM jobs WHERE sent > 0");
+		r = database_prepare(
+			spool,
+			"SELECT (SELECT max(sent) FROM jobs WHERE sent > 0), boot FROM spool",
+			&query, error);
+	if (r >= 0)
+		r = database_step(query, error);
 	if (r < 0)
 		return r;
 
 	TEXT_COPY(status->id, sequencer->id);
 	status->sequence = ++sequencer->used;
-	status->after = (uint64_t)after;
+	status->after = (uint64_t)sqlite3_column_int64(query, 0);
+	TEXT_COPY(status->after_boot, database_text(query, 1));
 	return 0;
 }
 
@@ -124,9 +168,9 @@ static void log_rewind(sqlite3 *spool, uint64_t received, uint64_t count)
 	log_info("Sending %" PRIu64 " record%s again, since central has no receipt for them", count,
 		 plural_s(count));
 	database_ask(spool, &pruned, &(Error){ "" }, "SELECT pruned FROM spool");
-	if (received > 0 && received < (uint64_t)pruned)
-		log_error("Central's database is older than the oldest record here. "
-			  "The jobs between the two cannot be billed again.");
+	if (received < (uint64_t)pruned)
+		log_warning(
+			"Older records are no longer here. If central has lost those too, they stay unbilled.");
 }
 
 /* Until the last piece is done, `after` still shows the gap. So a crash here loses nothing. */

@@ -32,9 +32,15 @@ void outbox_batch_clear(OutboxBatch *batch);
 int outbox_read(sqlite3 *spool, OutboxState state, int64_t after_row, OutboxBatch *batch,
 		Error *error);
 
+/* The report that central has taken. */
+typedef struct Receipt {
+	const char *boot;
+	uint64_t sequence;
+	uint64_t pool_usec;
+} Receipt;
+
 /* Stores central's answer. A record that has changed since it was read stays unsent. */
-int outbox_settle(sqlite3 *spool, const OutboxBatch *batch, uint64_t sequence, uint64_t pool_usec,
-		  Error *error);
+int outbox_settle(sqlite3 *spool, const OutboxBatch *batch, const Receipt *receipt, Error *error);
 
 /* Numbers the reports. It starts out zeroed. */
 typedef struct Sequencer {
@@ -42,7 +48,7 @@ typedef struct Sequencer {
 	uint64_t used, reserved;
 } Sequencer;
 
-/* Fills in the id, the sequence and `after` for the next report. */
+/* Fills in all but the flags for the next report. */
 int outbox_number_report(sqlite3 *spool, Sequencer *sequencer, SpoolStatus *status, Error *error);
 
 /* Central has only the reports up to `received`: makes the records of all later ones unsent. */

@@ -23,12 +23,14 @@ static const char version_2[] =
 
 	/* A job started at its boot's `began_usec` plus this, whatever the node's date was. */
 	"ALTER TABLE jobs ADD uptime_usec INTEGER;"
+	"ALTER TABLE jobs ADD started_usec INTEGER;" /* that sum, once central has had it */
 	"CREATE TABLE boots ("
 	"  boot TEXT PRIMARY KEY, began_usec INTEGER NOT NULL, is_settled INTEGER NOT NULL);"
 
-	/* One row, with the last sequence that may have been used, and the last that was pruned. */
-	"CREATE TABLE spool (id TEXT NOT NULL, reserved INTEGER NOT NULL, pruned INTEGER NOT NULL);"
-	"INSERT INTO spool VALUES (lower(hex(randomblob(16))), 1, 0)";
+	/* One row: the last sequence that may have been used, the last that was pruned, and the boot
+	 * in which the last delivery was made. */
+	"CREATE TABLE spool (reserved INTEGER NOT NULL, pruned INTEGER NOT NULL, boot TEXT NOT NULL);"
+	"INSERT INTO spool VALUES (1, 0, '')";
 /* clang-format on */
 
 static const Schema schema = {
@@ -54,7 +56,8 @@ int spool_prepare_put(sqlite3 *spool, sqlite3_stmt **put, Error *error)
 		spool,
 		"INSERT INTO jobs (boot, attempt, id, finished, sent, record, uptime_usec)"
 		" VALUES (?1, ?2, ?3, ?4, 0, ?5, ?6) ON CONFLICT (boot, attempt) DO UPDATE SET"
-		" finished = ?4, sent = 0, record = ?5, uptime_usec = coalesce(uptime_usec, ?6)",
+		" finished = ?4, sent = 0, record = ?5, started_usec = NULL,"
+		" uptime_usec = coalesce(uptime_usec, ?6)",
 		put, error);
 }
 

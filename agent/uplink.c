@@ -7,9 +7,11 @@
 #include "agent/prune.h"
 #include "agent/spool.h"
 #include "common/log.h"
+#include "common/skew.h"
 
 #define BACKOFF_MAX_USEC (5 * USEC_PER_MINUTE)
 #define RETRY_REFUSED_USEC (5 * USEC_PER_MINUTE)
+#define DISPUTE_WAIT_USEC (10 * USEC_PER_MINUTE)
 #define PRUNE_STEPS_MAX 25
 
 /* More would mean that the addresses in Central= do not lead to one database. */
@@ -107,16 +109,28 @@ static int take_refusals(const json_t *reply, OutboxBatch *batch, Error *error)
 	return count;
 }
 
+static int64_t boot_by_date_usec(void)
+{
+	return (int64_t)now_usec(CLOCK_REALTIME) - (int64_t)now_usec(CLOCK_BOOTTIME);
+}
+
 static int learn_time(const Session *session, const json_t *reply, Error *error)
 {
 	const NodeStatus *node = &session->node;
+	Uplink *uplink = session->uplink;
 	uint64_t pool_usec = json_count_at(reply, "now_usec");
 	TimeSample sample = { node->uptime_usec, now_usec(CLOCK_BOOTTIME), node->date_usec,
 			      pool_usec > 0 ? pool_usec : node->date_usec,
 			      json_is_true(json_object_get(reply, "time_is_settled")) };
 
-	return boot_time_learn(session->uplink->spool, node->boot, &sample, &session->uplink->time,
-			       error);
+	int r = boot_time_learn(uplink->spool, node->boot, &sample, &uplink->time, error);
+	if (r < 0)
+		return r;
+
+	if (uplink->first_answer_usec == 0)
+		uplink->first_answer_usec = now_usec(CLOCK_MONOTONIC);
+	uplink->boot_by_date_usec = boot_by_date_usec();
+	return 0;
 }
 
 /* -ESTALE if the spool and central were out of step. They are in step again, and the delivery must
@@ -157,8 +171,9 @@ static int take_answer(Session *session, const SpoolStatus *status, OutboxBatch 
 		log_warning("Central set %d records aside. See: cgquota status", refused);
 		session->delivery->set_aside += (uint64_t)refused;
 	}
-	return outbox_settle(uplink->spool, batch, status->sequence,
-			     boot_time_now_usec(&uplink->time, session->node.uptime_usec), error);
+	Receipt receipt = { session->node.boot, status->sequence,
+			    boot_time_now_usec(&uplink->time, session->node.uptime_usec) };
+	return outbox_settle(uplink->spool, batch, &receipt, error);
 }
 
 static int send_batch(Session *session, SpoolStatus status, OutboxBatch *batch, Error *error)
@@ -183,7 +198,7 @@ static int send_batch(Session *session, SpoolStatus status, OutboxBatch *batch, 
 
 static int send_status(Session *session, Error *error)
 {
-	return send_batch(session, (SpoolStatus){ .more = true }, &(OutboxBatch){ 0 }, error);
+	return send_batch(session, (SpoolStatus){ .partial = true }, &(OutboxBatch){ 0 }, error);
 }
 
 static int send_rows(Session *session, OutboxState state, Error *error)
@@ -197,7 +212,8 @@ static int send_rows(Session *session, OutboxState state, Error *error)
 		bool is_full = batch.count == REPORT_RECORDS_MAX;
 		if (r >= 0)
 			r = send_batch(session,
-				       (SpoolStatus){ .more = is_full || retry, .retry = retry },
+				       (SpoolStatus){ .partial = is_full || after_row > 0 || retry,
+						      .retry = retry },
 				       &batch, error);
 		if (r < 0 || !is_full)
 			return r;
@@ -210,7 +226,8 @@ static int retry_refused(Session *session, Error *error)
 {
 	Uplink *uplink = session->uplink;
 
-	if (session->node.unbilled == 0 || now_usec(CLOCK_MONOTONIC) < uplink->retry_at_usec)
+	if (session->node.unbilled == 0 ||
+	    (!uplink->is_urgent && now_usec(CLOCK_MONOTONIC) < uplink->retry_at_usec))
 		return 0;
 
 	int r = send_rows(session, OUTBOX_REFUSED, error);
@@ -219,19 +236,41 @@ static int retry_refused(Session *session, Error *error)
 	return r;
 }
 
+/* Central has only its own date so far, and the node's is another. Other nodes will soon decide. */
+static bool is_time_disputed(const Uplink *uplink)
+{
+	return !uplink->time.is_settled && !uplink->is_urgent &&
+	       !dates_agree(uplink->time.began_usec, boot_by_date_usec()) &&
+	       now_usec(CLOCK_MONOTONIC) < uplink->first_answer_usec + DISPUTE_WAIT_USEC;
+}
+
+/* A record is dated once and for all, so the pool's time must be fresh. A step of the date may mean
+ * that the machine was paused, and its uptime with it. */
+static int refresh_time(Session *session, Error *error)
+{
+	Uplink *uplink = session->uplink;
+
+	if (uplink->first_answer_usec > 0 &&
+	    dates_agree(uplink->boot_by_date_usec, boot_by_date_usec()) &&
+	    !is_time_disputed(uplink))
+		return 0;
+
+	int r = boot_time_load(uplink->spool, session->node.boot, &uplink->time, error);
+	return r < 0 ? r : send_status(session, error);
+}
+
 static int send_spool(Session *session, Error *error)
 {
 	Uplink *uplink = session->uplink;
 	uint64_t unbilled = 0;
 
 	int r = outbox_count_unbilled(uplink->spool, &session->node.unbilled, error);
-	if (r >= 0 && !uplink->time.is_known)
-		r = boot_time_load(uplink->spool, session->node.boot, &uplink->time, error);
-	/* No record goes before it can be dated. */
-	if (r >= 0 && !uplink->time.is_known)
-		r = send_status(session, error);
 	if (r >= 0)
-		r = retry_refused(session, error);
+		r = refresh_time(session, error);
+	if (r < 0 || is_time_disputed(uplink))
+		return r;
+
+	r = retry_refused(session, error);
 	if (r >= 0)
 		r = send_rows(session, OUTBOX_UNSENT, error);
 	if (r >= 0)

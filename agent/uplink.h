@@ -11,7 +11,11 @@ typedef struct Uplink {
 	sqlite3 *spool; /* NULL while there is none */
 	Sequencer sequencer;
 	BootTime time;
-	uint64_t retry_at_usec; /* for the records that central has refused; monotonic */
+	bool is_urgent; /* the admin asks for this delivery, so nothing is put off */
+
+	int64_t boot_by_date_usec;  /* the node's date less its uptime, at central's last answer */
+	uint64_t first_answer_usec; /* monotonic, as is the next */
+	uint64_t retry_at_usec;     /* for the records that central has refused */
 } Uplink;
 
 typedef struct Delivery {

@@ -53,13 +53,14 @@ static void save_offset(Clock *clock)
 
 int clock_open(const char *path, Sql *sql, Clock **clock, Error *error)
 {
-	uint64_t last_usec = 0;
+	uint64_t last_usec = 0, nodes = 0;
 	sd_id128_t boot = SD_ID128_NULL;
 
 	sql_begin(sql, false);
 	sql_each(
 		sql, sql_take_count, &last_usec,
 		"SELECT coalesce((SELECT max(seen_usec) FROM nodes), reached_usec) FROM retention");
+	sql_each(sql, sql_take_count, &nodes, "SELECT count(*) FROM nodes");
 	int r = sql_end(sql, 0, error);
 	if (r < 0)
 		return r;
@@ -67,6 +68,7 @@ int clock_open(const char *path, Sql *sql, Clock **clock, Error *error)
 	Clock *opened = *clock = NEW(Clock, 1);
 	pthread_mutex_init(&opened->lock, NULL);
 	opened->time = pool_time_start(read_clocks(), last_usec);
+	opened->time.has_other_machines = nodes > 1;
 	opened->path = string_copy(path);
 	r = sd_id128_get_boot(&boot);
 	sd_id128_to_string(boot, opened->boot);
@@ -82,10 +84,32 @@ void clock_free(Clock *clock)
 	free(clock);
 }
 
-void clock_hear(Clock *clock, uint64_t uptime_usec, const NodeStatus *node)
+/* An agent of 0.2.0 sends no date, but the record of a running job reaches up to the present. That
+ * is enough to confirm central's date, and too little to vote against it. */
+static uint64_t confirmed_date_usec(const Report *report)
 {
+	uint64_t date_usec = now_usec(CLOCK_REALTIME);
+
+	for (size_t i = 0; i < report->count; i++) {
+		const Record *record = &report->entries[i]->record;
+
+		if (record->state != JOB_FINISHED && record_ended_usec(record) <= date_usec &&
+		    record_ended_usec(record) + DATE_TOLERANCE_USEC / 2 > date_usec)
+			return record_ended_usec(record);
+	}
+	return 0;
+}
+
+void clock_hear(Clock *clock, uint64_t uptime_usec, const Report *report)
+{
+	NodeStatus node = report->node;
+
+	if (!node.name[0])
+		return;
+	if (node.date_usec == 0)
+		node.date_usec = confirmed_date_usec(report);
 	pthread_mutex_lock(&clock->lock);
-	pool_time_hear(&clock->time, uptime_usec, node, text_equal(node->boot, clock->boot));
+	pool_time_hear(&clock->time, uptime_usec, &node, text_equal(node.boot, clock->boot));
 	pthread_mutex_unlock(&clock->lock);
 }
 

@@ -1,8 +1,8 @@
 /* The pool's time, for all of central's threads. policy/pool_time.h decides it. */
 #pragma once
 
+#include "central/report.h"
 #include "central/sql.h"
-#include "common/wire.h"
 
 #define CLOCK_FILE "pool-time"
 
@@ -19,6 +19,6 @@ int clock_open(const char *path, Sql *sql, Clock **clock, Error *error);
 void clock_free(Clock *clock);
 
 /* `uptime_usec` is when the report arrived, on CLOCK_BOOTTIME. */
-void clock_hear(Clock *clock, uint64_t uptime_usec, const NodeStatus *node);
+void clock_hear(Clock *clock, uint64_t uptime_usec, const Report *report);
 
 Moment clock_read(Clock *clock);

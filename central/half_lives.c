@@ -5,17 +5,19 @@
 
 #include "policy/rank.h"
 
+#define IF_IT_CHANGES                                                                              \
+	" AND NOT EXISTS (SELECT 1 FROM half_lives WHERE until_usec = $2 AND coalesce(usec, 0) = coalesce($3, 0))"
+
 void half_lives_append(Sql *sql, uint64_t now_usec, uint64_t usec)
 {
 	SqlValue now = sql_count(now_usec), end = sql_count(END_OF_TIME_USEC);
 
 	sql_lock(sql, "the half-lives");
-	/* There are later ones only if the pool's time was wrong. */
-	sql_do(sql, "DELETE FROM half_lives WHERE since_usec >= $1 AND since_usec > 0", now);
+	/* There are later ones only if the pool's time is or was wrong. */
 	sql_do(sql,
-	       "UPDATE half_lives SET until_usec ="
-	       " CASE WHEN coalesce(usec, 0) = coalesce($3, 0) THEN $2 ELSE $1 END"
-	       " WHERE until_usec >= $1",
+	       "DELETE FROM half_lives WHERE since_usec >= $1 AND since_usec > 0" IF_IT_CHANGES,
+	       now, end, sql_count(usec));
+	sql_do(sql, "UPDATE half_lives SET until_usec = $1 WHERE until_usec >= $1" IF_IT_CHANGES,
 	       now, end, sql_count(usec));
 	sql_do(sql,
 	       "INSERT INTO half_lives SELECT since_usec, $1, $2"

@@ -10,6 +10,7 @@
 #include "central/nodes.h"
 #include "central/rename.h"
 #include "central/set_aside.h"
+#include "common/skew.h"
 #include "common/text.h"
 
 /* The entries that one report has for one node. */
@@ -18,8 +19,7 @@ typedef struct Section {
 	Report *report;
 	const Sender *sender;
 	const char *node;
-	Entry *const *entries;
-	size_t count;
+	size_t first, count; /* among the report's entries */
 	size_t repeated;
 } Section;
 
@@ -29,9 +29,8 @@ static void fix_start(Record *record, const Attempt *known, uint64_t now_usec)
 {
 	bool is_in_future = record_ended_usec(record) > now_usec + DATE_TOLERANCE_USEC;
 
-	if (known && (is_in_future ||
-		      (record->started_usec < known->record.started_usec + DATE_TOLERANCE_USEC &&
-		       known->record.started_usec < record->started_usec + DATE_TOLERANCE_USEC)))
+	if (known && (is_in_future || dates_agree((int64_t)record->started_usec,
+						  (int64_t)known->record.started_usec)))
 		record->started_usec = known->record.started_usec;
 	else if (is_in_future)
 		record->started_usec = usec_sub(now_usec, record->wall_usec);
@@ -76,21 +75,22 @@ static void enter_entry(Section *section, Entry *entry, Finding *finding, CpuBud
 static int enter_section(Section *section, Error *error)
 {
 	AUTO_FREE Finding *findings = NEW(Finding, section->count);
+	Entry *const *entries = section->report->entries;
 	Sql *sql = section->books->call->sql;
 	AUTO_ROSTER Roster roster;
 	CpuBudget budget = { 0 };
 
 	int r = roster_load(sql, section->node, &roster, error);
 	if (r >= 0)
-		r = lookup_attempts(sql, &roster, section->entries, section->count, findings,
-				    error);
+		r = lookup_attempts(sql, &roster, section->report, section->first, section->count,
+				    findings, error);
 	if (r < 0)
 		return r;
 
 	for (size_t i = 0; i < section->count; i++) {
-		if (entry_repeats_attempt(section->entries, i))
+		if (entry_repeats_attempt(entries + section->first, i))
 			findings[i].known = findings[i - 1].known;
-		enter_entry(section, section->entries[i], &findings[i], &budget);
+		enter_entry(section, entries[section->first + i], &findings[i], &budget);
 	}
 	if (text_equal(section->node, section->report->node.name))
 		r = losses_find(section->books, &roster, section->report, section->sender, error);
@@ -105,10 +105,9 @@ static int enter_sections(Books *books, Report *report, const Sender *sender, Er
 	bool sender_is_done = !report->node.name[0];
 	int r = 0;
 
-	for (size_t first = 0; r >= 0 && first < report->count; first += section.count) {
-		section.node = report->entries[first]->record.node;
-		section.entries = report->entries + first;
-		section.count = report_count_of_node(report, first);
+	for (; r >= 0 && section.first < report->count; section.first += section.count) {
+		section.node = report->entries[section.first]->record.node;
+		section.count = report_count_of_node(report, section.first);
 		sender_is_done = sender_is_done || text_equal(section.node, report->node.name);
 		r = enter_section(&section, error);
 	}

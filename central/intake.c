@@ -68,7 +68,7 @@ static void store_batch(void *context)
 	for (size_t i = 0; i < batch->count; i++)
 		if (batch->parcels[i]->reply)
 			clock_hear(batch->intake->desk->clock, batch->parcels[i]->arrived_usec,
-				   &batch->parcels[i]->report.node);
+				   &batch->parcels[i]->report);
 
 	Call call = desk_begin(batch->intake->desk, (Call){ 0 });
 	int r = ingest_reports(&call, batch->reports, batch->replies, batch->report_count,

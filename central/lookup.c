@@ -25,9 +25,10 @@ static void take_expired(void *context, const SqlRow *row)
 
 /* Most entries are of jobs that were running, and need no query. For the others the marks are read
  * after the record, so that one which retention removes meanwhile is seen in either. */
-int lookup_attempts(Sql *sql, Roster *roster, Entry *const *entries, size_t count,
+int lookup_attempts(Sql *sql, Roster *roster, const Report *report, size_t first, size_t count,
 		    Finding *findings, Error *error)
 {
+	Entry *const *entries = count > 0 ? report->entries + first : NULL;
 	bool asked = false;
 
 	for (size_t i = 0; i < count; i++) {
@@ -39,10 +40,12 @@ int lookup_attempts(Sql *sql, Roster *roster, Entry *const *entries, size_t coun
 
 		if (!entry_repeats_attempt(entries, i))
 			records_find(sql, roster->node, record, take_finished, &findings[i]);
-		sql_each(sql, take_expired, &findings[i],
-			 "SELECT attempt, ended_usec, ended_uptime_usec FROM expired_marks"
-			 " WHERE node = $1 AND boot = $2",
-			 sql_text(roster->node), sql_text(record->boot));
+		/* A record that was refused is in no total, however old it is by now. */
+		if (!report->spool.retry)
+			sql_each(sql, take_expired, &findings[i],
+				 "SELECT attempt, ended_usec, ended_uptime_usec FROM expired_marks"
+				 " WHERE node = $1 AND boot = $2",
+				 sql_text(roster->node), sql_text(record->boot));
 		asked = true;
 	}
 

@@ -13,8 +13,8 @@ typedef struct Finding {
 } Finding;
 
 /* Looks under the roster's node, whichever the entries name, and adds the finished attempts to the
- * roster. `findings` has room for one for each entry. */
-int lookup_attempts(Sql *sql, Roster *roster, Entry *const *entries, size_t count,
+ * roster. That is for `count` entries from `first` on, and `findings` has room for as many. */
+int lookup_attempts(Sql *sql, Roster *roster, const Report *report, size_t first, size_t count,
 		    Finding *findings, Error *error);
 
 static inline bool entry_repeats_attempt(Entry *const *entries, size_t i)

@@ -4,9 +4,6 @@
 
 #include "common/text.h"
 
-/* Twice the longest that a node waits between tries. */
-#define PATIENCE_USEC (10 * USEC_PER_MINUTE)
-
 /* For a boot that ran beside the sender's. It is another machine, which may only be cut off. */
 #define PATIENCE_FOR_DUPLICATE_USEC USEC_PER_DAY
 
@@ -24,9 +21,9 @@ static int lose_boot_if_over(Books *books, Roster *roster, const Sender *sender,
 		 "SELECT max(seen_usec) FROM boots WHERE boot = $1", sql_text(boot));
 	int r = sql_wait(books->call->sql, error);
 	uint64_t silent_usec =
-		usec_sub(books->call->now_usec, MAX(seen_usec, sender->first_seen_usec));
+		usec_sub(books->call->now_usec, MAX(seen_usec, sender->steady_since_usec));
 	if (r < 0 || silent_usec < (seen_usec > sender->booted_usec ? PATIENCE_FOR_DUPLICATE_USEC
-								    : PATIENCE_USEC))
+								    : REPORT_PAUSE_MAX_USEC))
 		return r;
 
 	for (size_t i = 0; i < roster->count; i++)
@@ -70,13 +67,14 @@ static void lose_unmentioned(Books *books, Roster *roster, const Report *report)
 
 	for (size_t i = 0; i < roster->count; i++)
 		running += runs_in(roster->attempts[i], node->boot);
-	if (running <= node->jobs || node->trouble[0] || report->spool.more ||
+	if (running <= node->jobs || node->trouble[0] || report->spool.partial ||
 	    report->size == REPORT_RECORDS_MAX)
 		return;
 
 	for (Attempt **job = roster->attempts; job < roster->attempts + roster->count; job++)
 		if (runs_in(*job, node->boot) &&
-		    record_ended_usec(&(*job)->record) + PATIENCE_USEC < books->call->now_usec &&
+		    record_ended_usec(&(*job)->record) + REPORT_PAUSE_MAX_USEC <
+			    books->call->now_usec &&
 		    !is_in_report(report, &(*job)->record))
 			books_lose(books, roster, *job);
 }

@@ -6,9 +6,11 @@
 
 /* One other name under which the store may have some of the report's attempts. */
 typedef struct Search {
+	const Call *call;
 	Report *report;
 	const Sender *sender;
 	Roster *former;
+	uint64_t is_guarded; /* else any node may end the jobs under the former name */
 	Roster *present;
 	bool *placed;        /* for each of the report's entries: it has its node */
 	size_t first, count; /* the entries to look for */
@@ -23,7 +25,8 @@ static bool may_change(const Search *search, const Record *record, Error *cause)
 		if (text_equal(json_text_at(name, "node"), search->former->node) &&
 		    text_equal(json_text_at(name, "boot"), record->boot))
 			return true;
-	return peer_require_node(search->report->peer, search->former->node, cause) >= 0;
+	return !search->is_guarded ||
+	       peer_require_node(search->report->peer, search->former->node, cause) >= 0;
 }
 
 /* roster_save leaves out those that have finished. */
@@ -60,17 +63,25 @@ static const char *place_entry(const Search *search, const Entry *entry, const F
 	return search->present->node;
 }
 
-static int search_name(Sql *sql, Search search, const char *name, Error *error)
+static int search_name(Search search, const char *name, Error *error)
 {
 	AUTO_FREE Finding *findings = NEW(Finding, search.count);
 	Entry *const *entries = search.report->entries + search.first;
 	bool *placed = search.placed + search.first;
+	Sql *sql = search.call->sql;
 	AUTO_ROSTER Roster former;
 
 	sql_lock(sql, name);
+	/* An agent of 0.2.0 sent no date and no id. Its successor has no proof that it is the same
+	 * machine, but for the silence of the old name. */
+	sql_each(
+		sql, sql_take_count, &search.is_guarded,
+		"SELECT count(*) FROM nodes WHERE name = $1 AND (skew_seconds IS NOT NULL OR seen_usec > $2)",
+		sql_text(name), sql_count(usec_sub(search.call->now_usec, REPORT_PAUSE_MAX_USEC)));
 	int r = roster_load(sql, name, &former, error);
 	if (r >= 0)
-		r = lookup_attempts(sql, &former, entries, search.count, findings, error);
+		r = lookup_attempts(sql, &former, search.report, search.first, search.count,
+				    findings, error);
 	if (r < 0)
 		return r;
 
@@ -86,7 +97,7 @@ static int search_name(Sql *sql, Search search, const char *name, Error *error)
 }
 
 /* An agent of 0.2.0 had each record billed under the name in it, and left no other trace. */
-static int search_own_names(Sql *sql, Search search, Error *error)
+static int search_own_names(Search search, Error *error)
 {
 	const Report *report = search.report;
 	char name[NAME_SIZE];
@@ -97,19 +108,30 @@ static int search_own_names(Sql *sql, Search search, Error *error)
 		TEXT_COPY(name, report->entries[search.first]->record.node);
 		search.count = report_count_of_node(report, search.first);
 		if (!text_equal(name, report->node.name))
-			r = search_name(sql, search, name, error);
+			r = search_name(search, name, error);
 	}
 	return r;
 }
 
-static int search_former_names(Sql *sql, Search search, Error *error)
+static bool has_unplaced(const Search *search, const char *boot)
 {
-	const json_t *names = search.sender->former_names;
+	for (size_t i = 0; i < search->report->count; i++)
+		if (!search->placed[i] && text_equal(search->report->entries[i]->record.boot, boot))
+			return true;
+	return false;
+}
+
+/* Each clone of a machine image has all the others as former names of the image's boot. */
+static int search_former_names(Search search, Error *error)
+{
+	const json_t *name;
+	size_t i;
 	int r = 0;
 
 	search.count = search.report->count;
-	for (size_t i = 0; r >= 0 && i < json_array_size(names); i++)
-		r = search_name(sql, search, json_text_at(json_array_get(names, i), "node"), error);
+	json_array_foreach (search.sender->former_names, i, name)
+		if (r >= 0 && has_unplaced(&search, json_text_at(name, "boot")))
+			r = search_name(search, json_text_at(name, "node"), error);
 	return r;
 }
 
@@ -139,13 +161,13 @@ int rename_entries(const Call *call, Report *report, const Sender *sender, Error
 
 	AUTO_FREE bool *placed = NEW(bool, report->count);
 	AUTO_ROSTER Roster present;
-	const Search search = { report, sender, .present = &present, .placed = placed };
+	const Search search = { call, report, sender, .present = &present, .placed = placed };
 
 	int r = roster_load(call->sql, report->node.name, &present, error);
 	if (r >= 0)
-		r = search_own_names(call->sql, search, error);
+		r = search_own_names(search, error);
 	if (r >= 0)
-		r = search_former_names(call->sql, search, error);
+		r = search_former_names(search, error);
 	if (r < 0)
 		return r;
 

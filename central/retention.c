@@ -4,6 +4,9 @@
 
 #define SWEEP_RECORDS 2000
 
+/* A restart or a short outage of central is no leap. */
+#define LEAP_USEC USEC_PER_DAY
+
 static void note_expired(Sql *sql, const json_t *record)
 {
 	sql_do(sql,
@@ -17,32 +20,58 @@ static void note_expired(Sql *sql, const json_t *record)
 	       sql_count(json_count_at(record, "ended_uptime_usec")));
 }
 
-/* What is removed cannot come back, so retention does not trust even the pool's time. It moves on
- * only as central runs, and a tenth faster, to make up for the time that central was down. */
-static void advance(Sql *sql, const Sweep *sweep, uint64_t *reached_usec)
+typedef struct Progress {
+	uint64_t reached_usec; /* the time from which retention counts back */
+	uint64_t swept_usec;   /* the pool's time at the last sweep */
+	uint64_t steady_usec;  /* how long central has run since that time last leapt */
+} Progress;
+
+static void take_progress(void *context, const SqlRow *row)
 {
-	sql_do(sql,
-	       "UPDATE retention SET reached_usec = greatest(reached_usec, least(reached_usec + $2, $1))"
-	       " WHERE reached_usec IS NOT NULL",
-	       sql_count(sweep->now_usec),
-	       sql_count(sweep->elapsed_usec + sweep->elapsed_usec / 10));
-	sql_do(sql, "UPDATE retention SET reached_usec = $1 WHERE reached_usec IS NULL",
-	       sql_count(sweep->now_usec));
-	sql_each(sql, sql_take_count, reached_usec, "SELECT least(reached_usec, $1) FROM retention",
-		 sql_count(sweep->now_usec));
+	if (!row->at[0].is_null)
+		*(Progress *)context =
+			(Progress){ (uint64_t)row->at[0].integer, (uint64_t)row->at[1].integer,
+				    (uint64_t)row->at[2].integer };
+}
+
+/* What is removed cannot come back, so retention does not follow a leap even of the pool's time. It
+ * moves on only as central runs. It catches up once every record from before the leap is old
+ * enough.
+ */
+static Progress advance(Progress before, const Sweep *sweep)
+{
+	uint64_t expected_usec = before.swept_usec + sweep->elapsed_usec;
+	bool has_leapt = sweep->now_usec > expected_usec + LEAP_USEC ||
+			 sweep->now_usec + LEAP_USEC < expected_usec;
+	Progress after = { sweep->now_usec, sweep->now_usec,
+			   has_leapt ? 0 : before.steady_usec + sweep->elapsed_usec };
+
+	if (after.steady_usec < sweep->keep_usec)
+		after.reached_usec =
+			MAX(before.reached_usec,
+			    MIN(before.reached_usec + sweep->elapsed_usec, sweep->now_usec));
+	return after;
 }
 
 static int remove_some(Sql *sql, const Sweep *sweep, json_t *removed, Error *error)
 {
-	uint64_t reached_usec = 0, newest_usec = 0;
+	Progress progress = { .reached_usec = sweep->now_usec };
+	uint64_t newest_usec = 0;
 
 	sql_lock(sql, "the sweep");
-	advance(sql, sweep, &reached_usec);
+	sql_each(sql, take_progress, &progress,
+		 "SELECT reached_usec, swept_usec, steady_usec FROM retention");
 	sql_each(sql, sql_take_count, &newest_usec,
 		 "SELECT max(ended_usec) FROM records WHERE state = 'finished'");
 	int r = sql_wait(sql, error);
 	if (r < 0)
 		return r;
+
+	progress = advance(progress, sweep);
+	sql_do(sql, "UPDATE retention SET reached_usec = $1, swept_usec = $2, steady_usec = $3",
+	       sql_count(progress.reached_usec), sql_count(progress.swept_usec),
+	       sql_count(progress.steady_usec));
+	uint64_t reached_usec = MIN(progress.reached_usec, sweep->now_usec);
 
 	/* A lost job stays, as its node may yet report how it ended. */
 	sql_each(

@@ -96,14 +96,12 @@ static const char version_3[] =
 	/* A report that an older central is taking must end first. */
 	"/* a line for PostgreSQL */ SELECT pg_advisory_xact_lock(2, hashtext('" ALL_NODES "'));\n"
 
-	/* The last report that was taken without a gap, for each spool under each name. */
-	"CREATE TABLE receipts ("
-	"  node " NAME ", spool " NAME ", sequence " COUNT ", PRIMARY KEY (node, spool))" CLUSTERED
-
-	/* The names under which each boot has reported, and with which spool. */
+	/* The names under which each boot has reported, and with which spool. `sequence` is the
+	 * receipt: the last report that was taken without a gap. */
 	"CREATE TABLE boots ("
-	"  boot " NAME ", node " NAME ", spool " NAME ", first_seen_usec " COUNT ","
-	"  seen_usec " COUNT ", PRIMARY KEY (boot, node))" CLUSTERED
+	"  boot " NAME ", node " NAME ", spool " NAME ", sequence " COUNT ","
+	"  first_seen_usec " COUNT ", steady_since_usec " COUNT ", seen_usec " COUNT ","
+	"  PRIMARY KEY (boot, node))" CLUSTERED
 
 	"ALTER TABLE nodes ADD boot " NAME " DEFAULT '';"
 	"ALTER TABLE nodes ADD duplicate_usec " COUNT " DEFAULT 0;"
@@ -113,10 +111,10 @@ static const char version_3[] =
 	/* The same end on the clock that runs from the boot, since a date may come again changed. */
 	"ALTER TABLE expired_marks ADD ended_uptime_usec " COUNT " DEFAULT 0;"
 
-	/* One row: the time from which retention counts back, or NULL before the first sweep. */
-	"CREATE TABLE retention (reached_usec BIGINT);"
+	/* One row, which retention.c explains. `reached_usec` is NULL before the first sweep. */
+	"CREATE TABLE retention (reached_usec BIGINT, swept_usec " COUNT ", steady_usec " COUNT ");"
 	"INSERT INTO retention SELECT coalesce((SELECT max(seen_usec) FROM nodes),"
-	"  (SELECT max(ended_usec) FROM records WHERE state = 'finished'));"
+	"  (SELECT max(ended_usec) FROM records WHERE state = 'finished')), 0, 0;"
 
 	/* NULL is for no decay. */
 	"CREATE TABLE half_lives (since_usec " COUNT ", until_usec " COUNT ", usec BIGINT);"

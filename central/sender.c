@@ -20,10 +20,13 @@ static void note_boot(const Call *call, const Report *report, const char *boot, 
 			"SELECT node, boot FROM boots WHERE boot = $1 AND node <> $2 AND spool = $3",
 			sql_text(boot), name, spool);
 	sql_do(call->sql,
-	       "INSERT INTO boots VALUES ($1, $2, $3, $4, $4) ON CONFLICT (boot, node) DO UPDATE SET"
+	       "INSERT INTO boots VALUES ($1, $2, $3, 0, $4, $4, $4) ON CONFLICT (boot, node) DO UPDATE SET"
 	       " spool = CASE WHEN $3 = '' THEN boots.spool ELSE $3 END,"
+	       " sequence = CASE WHEN $3 IN ('', boots.spool) THEN boots.sequence ELSE 0 END,"
+	       " steady_since_usec = CASE WHEN $4 > boots.seen_usec + $5 THEN $4 ELSE boots.steady_since_usec END,"
 	       " seen_usec = CASE WHEN $4 = 0 THEN boots.seen_usec ELSE $4 END",
-	       sql_text(boot), name, spool, sql_count(is_present ? call->now_usec : 0));
+	       sql_text(boot), name, spool, sql_count(is_present ? call->now_usec : 0),
+	       sql_count(REPORT_PAUSE_MAX_USEC));
 }
 
 /* A backlog has records of earlier boots. */
@@ -44,33 +47,42 @@ static void store_receipt(const Call *call, const Report *report, uint64_t recei
 	const SpoolStatus *spool = &report->spool;
 
 	if (report->size > 0 && spool->after <= received && spool->sequence > received)
-		sql_do(call->sql,
-		       "INSERT INTO receipts VALUES ($1, $2, $3)"
-		       " ON CONFLICT (node, spool) DO UPDATE SET sequence = $3",
-		       sql_text(report->node.name), sql_text(spool->id),
+		sql_do(call->sql, "UPDATE boots SET sequence = $3 WHERE boot = $1 AND node = $2",
+		       sql_text(report->node.boot), sql_text(report->node.name),
 		       sql_count(spool->sequence));
+}
+
+static void take_times(void *context, const SqlRow *row)
+{
+	Sender *sender = context;
+
+	sender->booted_usec = (uint64_t)row->at[0].integer;
+	sender->steady_since_usec = (uint64_t)row->at[1].integer;
 }
 
 int sender_note_report(const Call *call, const Report *report, Sender *sender, Error *error)
 {
-	const NodeStatus *node = &report->node;
+	SqlValue boot = sql_text(report->node.boot), name = sql_text(report->node.name);
+	const SpoolStatus *spool = &report->spool;
 
-	*sender = (Sender){ call->now_usec, .former_names = allocated(json_array()) };
-	sql_each(call->sql, sql_take_count, &sender->first_seen_usec,
-		 "SELECT first_seen_usec FROM boots WHERE boot = $1 AND node = $2",
-		 sql_text(node->boot), sql_text(node->name));
-	note_boot(call, report, node->boot, sender);
-	if (report->spool.id[0]) {
+	*sender = (Sender){ .former_names = allocated(json_array()) };
+	note_boot(call, report, report->node.boot, sender);
+	sql_each(
+		call->sql, take_times, sender,
+		"SELECT first_seen_usec, steady_since_usec FROM boots WHERE boot = $1 AND node = $2",
+		boot, name);
+	if (spool->id[0]) {
 		note_earlier_boots(call, report, sender);
-		sql_each(call->sql, sql_take_count, &sender->received,
-			 "SELECT sequence FROM receipts WHERE node = $1 AND spool = $2",
-			 sql_text(node->name), sql_text(report->spool.id));
+		sql_each(
+			call->sql, sql_take_count, &sender->received,
+			"SELECT max(sequence) FROM boots WHERE boot IN ($1, $2) AND node = $3 AND spool = $4",
+			boot, sql_text(spool->after_boot), name, sql_text(spool->id));
 	}
 
 	int r = sql_wait(call->sql, error);
-	sender->booted_usec = node->uptime_usec > 0 ? usec_sub(call->now_usec, node->uptime_usec)
-						    : sender->first_seen_usec;
-	if (report->spool.id[0])
+	if (report->node.uptime_usec > 0)
+		sender->booted_usec = usec_sub(call->now_usec, report->node.uptime_usec);
+	if (spool->id[0])
 		store_receipt(call, report, sender->received);
 	return r;
 }

@@ -1,7 +1,5 @@
 #include "common/skew.h"
 
-#include <inttypes.h>
-
 Error skew_describe(const char *whose, int64_t seconds)
 {
 	uint64_t usec = (uint64_t)imaxabs(seconds) * USEC_PER_SEC;

@@ -20,7 +20,8 @@ const Field spool_status_fields[] = {
 	FIELD(SpoolStatus, id, FIELD_NAME),
 	FIELD(SpoolStatus, sequence, FIELD_COUNT),
 	FIELD(SpoolStatus, after, FIELD_COUNT),
-	OPTIONAL_FIELD(SpoolStatus, more, FIELD_FLAG),
+	OPTIONAL_FIELD(SpoolStatus, after_boot, FIELD_TEXT),
+	OPTIONAL_FIELD(SpoolStatus, partial, FIELD_FLAG),
 	OPTIONAL_FIELD(SpoolStatus, retry, FIELD_FLAG),
 	{ 0 },
 };

@@ -61,11 +61,13 @@ extern const Field node_status_fields[];
 /* Where a report stands among those of its spool. Central keeps the last `sequence` that it took
  * without a gap, so both sides can tell what it lacks after it was restored from a backup. */
 typedef struct SpoolStatus {
-	char id[SPOOL_ID_SIZE]; /* random, and known only to the node and central */
-	uint64_t sequence;      /* rises with each report, and is never used twice */
-	uint64_t after;         /* the last one whose records the node counts as delivered */
-	bool more;              /* other records follow in the next report */
-	bool retry;             /* central has refused these records before */
+	char id[SPOOL_ID_SIZE];        /* random, and known only to the node and central */
+	uint64_t sequence;             /* rises with each report, and is never used twice */
+	uint64_t after;                /* the last one whose records the node counts as delivered */
+	char after_boot[BOOT_ID_SIZE]; /* in which that one was sent. It tells clones of a spool
+					  apart. */
+	bool partial;                  /* the report may lack some running jobs */
+	bool retry;                    /* central has refused these records before */
 } SpoolStatus;
 
 extern const Field spool_status_fields[];

@@ -1,8 +1,8 @@
 #include "policy/pool_time.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 
+#include "common/skew.h"
 #include "common/text.h"
 
 #define WITNESS_LIFE_USEC (4 * REPORT_INTERVAL_USEC)
@@ -13,17 +13,15 @@
 /* A time service steps the date soon after the boot. */
 #define BOOT_PHASE_USEC (5 * USEC_PER_MINUTE)
 
+/* After an outage the first few nodes are not the pool. All have tried again within this time. */
+#define MAJORITY_WAIT_USEC (5 * USEC_PER_MINUTE)
+
 /* A pool of one machine has no second date, so there a date that lasts is believed. */
 #define LONE_DATE_WAIT_USEC USEC_PER_HOUR
 
 static int64_t offset_of(uint64_t usec, uint64_t uptime_usec)
 {
 	return (int64_t)usec - (int64_t)uptime_usec;
-}
-
-static bool agree(int64_t a, int64_t b)
-{
-	return imaxabs(a - b) < (int64_t)DATE_TOLERANCE_USEC;
 }
 
 static bool is_fresh(const Witness *witness, uint64_t uptime_usec)
@@ -64,10 +62,10 @@ void pool_time_hear(PoolTime *time, uint64_t uptime_usec, const NodeStatus *node
 		time->offset = offset_of(node->pool_usec, uptime_usec);
 		time->source = TIME_SETTLED;
 	}
+	time->has_other_machines |= !is_own_machine;
 	if (is_own_machine || node->date_usec == 0)
 		return;
 
-	time->has_heard_others = true;
 	Witness *place = find_place(time, uptime_usec, node);
 	if (!place)
 		return;
@@ -95,7 +93,7 @@ static const int64_t *find_majority(const int64_t *dates, size_t count)
 		size_t votes = 0;
 
 		for (size_t j = 0; j < count; j++)
-			votes += agree(dates[i], dates[j]);
+			votes += dates_agree(dates[i], dates[j]);
 		if (votes >= 2 && 2 * votes > count)
 			return &dates[i];
 	}
@@ -115,24 +113,40 @@ static void take_plausible(PoolTime *time, const int64_t *dates, size_t count)
 
 static void settle_on(PoolTime *time, int64_t date)
 {
-	if (!agree(time->offset, date))
+	if (!dates_agree(time->offset, date))
 		time->offset = date;
 	time->source = TIME_SETTLED;
+}
+
+/* The date that most of the machines have, if it is to be taken now. */
+static const int64_t *count_votes(PoolTime *time, const int64_t *dates, size_t count,
+				  uint64_t uptime_usec)
+{
+	const int64_t *majority = find_majority(dates, count);
+
+	if (!majority || dates_agree(*majority, time->own_date) ||
+	    dates_agree(*majority, time->offset)) {
+		time->outvoted_since_usec = 0;
+		return majority;
+	}
+	if (time->outvoted_since_usec == 0)
+		time->outvoted_since_usec = uptime_usec;
+	return uptime_usec >= time->outvoted_since_usec + MAJORITY_WAIT_USEC ? majority : NULL;
 }
 
 uint64_t pool_time_read(PoolTime *time, ClockReading now)
 {
 	int64_t own_date = offset_of(now.date_usec, now.uptime_usec), dates[WITNESSES_MAX + 1];
 
-	if (!agree(own_date, time->own_date))
+	if (!dates_agree(own_date, time->own_date))
 		time->own_date_since_usec = now.uptime_usec;
 	time->own_date = own_date;
 
 	size_t count = list_dates(time, now.uptime_usec, dates);
-	const int64_t *majority = find_majority(dates, count);
+	const int64_t *majority = count_votes(time, dates, count, now.uptime_usec);
 	if (majority)
 		settle_on(time, *majority);
-	else if (!time->has_heard_others &&
+	else if (!time->has_other_machines &&
 		 now.uptime_usec >= time->own_date_since_usec + LONE_DATE_WAIT_USEC)
 		settle_on(time, own_date);
 	else if (time->source == TIME_GUESSED ||
@@ -140,7 +154,7 @@ uint64_t pool_time_read(PoolTime *time, ClockReading now)
 		take_plausible(time, dates, count);
 
 	/* Central's own date has not been under way, so it is the most exact. */
-	if (agree(time->offset, own_date))
+	if (dates_agree(time->offset, own_date))
 		time->offset = own_date;
 	return (uint64_t)MAX(time->offset + (int64_t)now.uptime_usec, 0);
 }

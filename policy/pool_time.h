@@ -29,7 +29,8 @@ typedef struct PoolTime {
 	int64_t earliest; /* as if no time had passed while central was down */
 	int64_t own_date;
 	uint64_t own_date_since_usec; /* the uptime of its last step */
-	bool has_heard_others;
+	bool has_other_machines;
+	uint64_t outvoted_since_usec; /* the uptime since when most disagree with both; else 0 */
 	Witness witnesses[WITNESSES_MAX];
 } PoolTime;
 

@@ -84,6 +84,37 @@ static void T4_the_receipt_does_not_pass_a_gap(void **state)
 	assert_int_equal(json_count_at(send_as(&machine, NULL), "received"), 10);
 }
 
+static void T4_a_receipt_outlasts_a_boot_and_clones_of_a_spool_do_not_share_one(void **state)
+{
+	Machine image = machine_named("n1", "a"), clone = image, other = image;
+	Record record = job_on(&image, 1, 10, true);
+
+	deliver(&image, &record);
+	clone.spool = (SpoolStatus){ "a", .sequence = 50, .after = 1, .after_boot = "a" };
+	TEXT_COPY(clone.node.boot, "b");
+	assert_int_equal(json_count_at(send_as(&clone, &record), "received"), 1);
+
+	other.spool = (SpoolStatus){ "a", .sequence = 9, .after = 9, .after_boot = "c" };
+	TEXT_COPY(other.node.boot, "c");
+	assert_int_equal(json_count_at(send_as(&other, &record), "received"), 0);
+}
+
+static void T5_a_job_of_the_last_release_moves_to_a_new_name_once_the_old_is_silent(void **state)
+{
+	Machine machine = machine_named("n1", "b");
+	Record running = job_on(&machine, 1, 100, false), ended = job_on(&machine, 1, 200, true);
+
+	ask(PATH_REPORTS,
+	    json_pack("{so s[o]}", "node", fields_to_json(node_status_fields, &machine.node),
+		      "records", record_to_json(&running)));
+	TEXT_COPY(machine.node.name, "n2");
+	assert_near(json_number_at(send_as(&machine, &ended), "accepted"), 0);
+	bench.now_usec += USEC_PER_HOUR;
+	deliver(&machine, &ended);
+	assert_near(total("jobs"), 1);
+	assert_near(total("charged_core_seconds"), 200);
+}
+
 static void T5_any_changes_of_name_and_any_repeats_bill_each_job_once(void **state)
 {
 	static const char *const names[] = { "n1", "n2", "n3", "localhost" };
@@ -122,7 +153,9 @@ static void a_node_cannot_touch_the_jobs_of_another_by_naming_its_boot(void **st
 	Record running = job_on(&owner, 1, 100, false), ended = job_on(&owner, 1, 1, true);
 
 	TEXT_COPY(other.spool.id, "another spool");
+	owner.node.date_usec = bench.now_usec;
 	deliver(&owner, &running);
+	bench.now_usec += USEC_PER_HOUR;
 	assert_near(json_number_at(send_as(&other, &ended), "accepted"), 0);
 	assert_true(has_record("state", "running"));
 	assert_near(total("charged_core_seconds"), 100);
@@ -138,10 +171,14 @@ static void T6_a_second_machine_is_a_fault_and_a_new_boot_is_not(void **state)
 	deliver(&second, NULL);
 	assert_contains(json_text_at(node_named("n1"), "trouble"), "Two machines");
 
-	/* The first is cut off for hours. */
-	bench.now_usec += 5 * USEC_PER_HOUR;
-	second.node.uptime_usec += 5 * USEC_PER_HOUR;
-	deliver(&second, NULL);
+	/* Central is away for days, and then the first is cut off for hours. */
+	for (int turn = 0; turn < 30; turn++) {
+		uint64_t pause_usec = turn == 0 ? 3 * USEC_PER_DAY : 5 * USEC_PER_MINUTE;
+
+		bench.now_usec += pause_usec;
+		second.node.uptime_usec += pause_usec;
+		deliver(&second, NULL);
+	}
 	assert_false(has_record("end_reason", "lost"));
 
 	Machine rebooted = machine_named("n1", "c");
@@ -160,11 +197,11 @@ static void a_job_that_its_node_has_forgotten_does_not_run_for_ever(void **state
 	bench.now_usec += USEC_PER_HOUR;
 	deliver(&machine, NULL);
 	machine.node.jobs = 0;
-	machine.spool.more = true;
+	machine.spool.partial = true;
 	deliver(&machine, NULL);
 	assert_true(has_record("state", "running"));
 
-	machine.spool.more = false;
+	machine.spool.partial = false;
 	deliver(&machine, NULL);
 	assert_true(has_record("end_reason", "lost"));
 }
@@ -214,6 +251,28 @@ static void T8_retention_moves_only_as_central_runs(void **state)
 	assert_true(json_is_true(json_object_get(refusal, "billed")));
 	assert_near(total("jobs"), 2);
 	assert_near(json_number_at(node_named("n1"), "set_aside"), 0);
+
+	/* One that was refused until now is as old, and is in no total. */
+	old.attempt--;
+	machine.spool.retry = true;
+	deliver(&machine, &old);
+	assert_near(total("jobs"), 3);
+}
+
+static void retention_catches_up_with_a_time_that_has_lasted(void **state)
+{
+	Machine machine = machine_named("n1", "b");
+
+	sweep_after(0);
+	bench.now_usec += 9000 * USEC_PER_DAY;
+	for (uint64_t id = 0; id < 72; id++) {
+		Record record = job_on(&machine, id, 10, true);
+
+		deliver(&machine, &record);
+		sweep_after(USEC_PER_HOUR);
+		bench.now_usec += USEC_PER_HOUR;
+	}
+	assert_int_equal(json_array_size(json_object_get(ask(PATH_RECORDS, NULL), "records")), 25);
 }
 
 static void
@@ -256,12 +315,12 @@ static void a_record_may_lack_what_only_informs_and_have_what_is_unknown(void **
 
 static void an_optional_field_may_be_missing_but_not_wrong(void **state)
 {
-	SpoolStatus status = { .more = true };
+	SpoolStatus status = { .partial = true };
 	AUTO_JSON json_t *sent = json_pack("{ss si si}", "id", "s", "sequence", 2, "after", 1);
 
 	assert_int_equal(fields_from_json(spool_status_fields, sent, &status, &bench.error), 0);
-	assert_false(status.more);
-	json_object_set_new(sent, "more", json_string("yes"));
+	assert_false(status.partial);
+	json_object_set_new(sent, "partial", json_string("yes"));
 	assert_int_equal(fields_from_json(spool_status_fields, sent, &status, &bench.error),
 			 -EBADMSG);
 }
@@ -270,12 +329,15 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		on_bench(T4_the_receipt_does_not_pass_a_gap),
+		on_bench(T4_a_receipt_outlasts_a_boot_and_clones_of_a_spool_do_not_share_one),
+		on_bench(T5_a_job_of_the_last_release_moves_to_a_new_name_once_the_old_is_silent),
 		on_bench(T5_any_changes_of_name_and_any_repeats_bill_each_job_once),
 		on_bench(a_node_cannot_touch_the_jobs_of_another_by_naming_its_boot),
 		on_bench(T6_a_second_machine_is_a_fault_and_a_new_boot_is_not),
 		on_bench(a_job_that_its_node_has_forgotten_does_not_run_for_ever),
 		on_bench(T7_no_job_is_billed_in_the_future_and_a_start_does_not_waver),
 		on_bench(T8_retention_moves_only_as_central_runs),
+		on_bench(retention_catches_up_with_a_time_that_has_lasted),
 		on_bench(
 			T10_a_charge_is_the_same_whenever_it_is_reported_across_changes_of_the_half_life),
 		on_bench(a_record_may_lack_what_only_informs_and_have_what_is_unknown),

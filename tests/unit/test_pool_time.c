@@ -66,8 +66,11 @@ static void most_of_the_machines_correct_a_time_that_began_wrong(void **state)
 	start(YEAR, YEAR);
 	hear(1, 0);
 	assert_near(error_with(YEAR), YEAR);
-	hear(2, 0);
-	assert_near(error_with(YEAR), 0);
+	for (int minute = 0; minute <= 5; minute++, uptime_usec += USEC_PER_MINUTE) {
+		hear(1, 0);
+		hear(2, 0);
+		assert_near(error_with(YEAR), minute < 5 ? YEAR : 0);
+	}
 
 	start(YEAR, YEAR);
 	hear(1, 0);
@@ -103,6 +106,16 @@ static void a_machine_counts_once_under_any_name_and_a_burst_takes_no_places(voi
 	assert_near(error_with(0), 0);
 }
 
+static void a_node_that_sends_no_date_still_shows_that_central_is_not_alone(void **state)
+{
+	start(0, 0);
+	assert_near(error_with(0), 0);
+	pool_time_hear(&pool, uptime_usec, &(NodeStatus){ "n1", .boot = "b" }, false);
+	assert_near(error_with(YEAR), 0);
+	uptime_usec += USEC_PER_DAY;
+	assert_near(error_with(YEAR), 0);
+}
+
 static void T8_a_lone_machine_believes_an_unlikely_date_only_after_an_hour(void **state)
 {
 	start(2 * YEAR, -600);
@@ -129,6 +142,7 @@ int main(void)
 		cmocka_unit_test(most_of_the_machines_correct_a_time_that_began_wrong),
 		cmocka_unit_test(a_node_keeps_the_time_while_central_boots_with_a_wrong_date),
 		cmocka_unit_test(a_machine_counts_once_under_any_name_and_a_burst_takes_no_places),
+		cmocka_unit_test(a_node_that_sends_no_date_still_shows_that_central_is_not_alone),
 		cmocka_unit_test(T8_a_lone_machine_believes_an_unlikely_date_only_after_an_hour),
 		cmocka_unit_test(a_machine_that_was_down_for_weeks_takes_its_date_at_once),
 	};

@@ -38,7 +38,9 @@ static void send_all_as(sqlite3 *spool, uint64_t sequence, uint64_t pool_usec)
 		AUTO_BATCH OutboxBatch batch = { 0 };
 
 		assert_int_equal(outbox_read(spool, OUTBOX_UNSENT, 0, &batch, &error), 0);
-		assert_int_equal(outbox_settle(spool, &batch, sequence, pool_usec, &error), 0);
+		assert_int_equal(outbox_settle(spool, &batch,
+					       &(Receipt){ "b", sequence, pool_usec }, &error),
+				 0);
 	}
 }
 
@@ -75,7 +77,7 @@ static void a_record_that_changes_while_it_is_being_sent_goes_again(void **state
 	assert_int_equal(outbox_read(spool, OUTBOX_UNSENT, 0, &batch, &error), 0);
 	records[1].wall_usec = 5;
 	assert_int_equal(spool_write(spool, &records[1], 1, &error), 0);
-	assert_int_equal(outbox_settle(spool, &batch, 2, 0, &error), 0);
+	assert_int_equal(outbox_settle(spool, &batch, &(Receipt){ "b", 2, 0 }, &error), 0);
 	assert_int_equal(unsent(spool), 1);
 }
 
@@ -193,6 +195,7 @@ static void T4_a_rewind_makes_unsent_just_what_came_after_the_receipt(void **sta
 	assert_int_equal(unsent(spool), 2500);
 	assert_int_equal(outbox_number_report(spool, &(Sequencer){ 0 }, &status, &error), 0);
 	assert_int_equal(status.after, 5);
+	assert_string_equal(status.after_boot, "b");
 }
 
 static void no_sequence_is_used_twice_and_the_id_stays(void **state)
@@ -221,7 +224,7 @@ static void a_refused_record_is_kept_and_counted_until_it_is_taken_or_written_of
 	assert_int_equal(outbox_read(spool, OUTBOX_UNSENT, 0, &batch, &error), 0);
 	batch.entries[0].refusal = string_copy("no");
 	batch.entries[1].refusal = string_copy("never");
-	assert_int_equal(outbox_settle(spool, &batch, 2, 0, &error), 0);
+	assert_int_equal(outbox_settle(spool, &batch, &(Receipt){ "b", 2, 0 }, &error), 0);
 	prune(spool, END_OF_TIME_USEC, 0);
 	assert_int_equal(counts(spool).unbilled, 2);
 	assert_string_equal(counts(spool).refusal.text, "Job 2: never");
@@ -230,7 +233,7 @@ static void a_refused_record_is_kept_and_counted_until_it_is_taken_or_written_of
 	assert_int_equal(outbox_read(spool, OUTBOX_REFUSED, 0, &batch, &error), 0);
 	assert_int_equal(batch.count, 2);
 	batch.entries[1].refusal = string_copy("never");
-	assert_int_equal(outbox_settle(spool, &batch, 3, 0, &error), 0);
+	assert_int_equal(outbox_settle(spool, &batch, &(Receipt){ "b", 3, 0 }, &error), 0);
 	assert_int_equal(counts(spool).unbilled, 1);
 
 	assert_int_equal(outbox_write_off(spool, &error), 0);
@@ -281,11 +284,34 @@ static void T7_a_boot_that_never_reached_central_lies_between_its_neighbours(voi
 	const uint64_t start = NOW_USEC - 3 * USEC_PER_DAY;
 
 	assert_near(start_as_sent("1.db", "earlier", start, NOW_USEC), (double)start);
+	assert_near(start_as_sent("5.db", "earlier", start, NOW_USEC - USEC_PER_HOUR),
+		    (double)start);
 	assert_near(start_as_sent("2.db", "earlier", start, NOW_USEC - YEAR_USEC), (double)start);
 	assert_within(start_as_sent("3.db", "earlier", start + YEAR_USEC, NOW_USEC + YEAR_USEC),
 		      (double)start, 1e4);
 	assert_near(start_as_sent("4.db", "earlier", 1, NOW_USEC),
 		    (double)(NOW_USEC - USEC_PER_DAY - USEC_PER_HOUR));
+}
+
+static void a_record_goes_again_with_the_start_that_it_had(void **state)
+{
+	AUTO(sqlite3_close_v2) sqlite3 *spool = open_spool("paused.db");
+	AUTO_BATCH OutboxBatch before = { 0 }, after = { 0 };
+	TimeSample sample = { 0, 0, NOW_USEC, NOW_USEC, true };
+	Record record = finished_job(1);
+	BootTime time = { 0 };
+
+	write_finished(spool, 1, 1);
+	assert_int_equal(boot_time_learn(spool, record.boot, &sample, &time, &error), 0);
+	assert_int_equal(outbox_read(spool, OUTBOX_UNSENT, 0, &before, &error), 0);
+	send_all(spool);
+
+	/* The machine was paused for a day, and its uptime with it. */
+	sample.pool_usec += USEC_PER_DAY;
+	assert_int_equal(boot_time_learn(spool, record.boot, &sample, &time, &error), 0);
+	assert_int_equal(outbox_rewind(spool, 0, &error), 0);
+	assert_int_equal(outbox_read(spool, OUTBOX_UNSENT, 0, &after, &error), 0);
+	assert_string_equal(after.entries[0].redated, before.entries[0].redated);
 }
 
 static void a_spool_of_version_1_opens_whole_and_sends_its_history_once_more(void **state)
@@ -318,7 +344,9 @@ static void salvage_keeps_the_latest_copy_of_every_record(void **state)
 {
 	AUTO(sqlite3_close_v2) sqlite3 *spool = open_spool("damaged.db");
 	Record running = sample_record(1, "A", "alice");
+	SpoolStatus before, after;
 
+	assert_int_equal(outbox_number_report(spool, &(Sequencer){ 0 }, &before, &error), 0);
 	assert_int_equal(spool_write(spool, &running, 1, &error), 0);
 	write_finished(spool, 1, 3000);
 	sqlite3_close_v2(TAKE(spool));
@@ -329,6 +357,8 @@ static void salvage_keeps_the_latest_copy_of_every_record(void **state)
 	assert_int_equal(spool_open_or_salvage(scratch_path("damaged.db"), &spool, &error), 0);
 	assert_int_equal(unsent(spool), 3000);
 	assert_true(has_finished(spool, 1) && has_finished(spool, 3000));
+	assert_int_equal(outbox_number_report(spool, &(Sequencer){ 0 }, &after, &error), 0);
+	assert_string_equal(after.id, before.id);
 }
 
 static void a_newer_or_foreign_file_is_refused(void **state)
@@ -389,6 +419,7 @@ int main(void)
 		cmocka_unit_test(T7_a_job_is_dated_by_its_age_whatever_the_date_was),
 		cmocka_unit_test(T7_a_boot_that_never_reached_central_lies_between_its_neighbours),
 		cmocka_unit_test(a_spool_of_version_1_opens_whole_and_sends_its_history_once_more),
+		cmocka_unit_test(a_record_goes_again_with_the_start_that_it_had),
 		cmocka_unit_test(salvage_keeps_the_latest_copy_of_every_record),
 		cmocka_unit_test(a_newer_or_foreign_file_is_refused),
 		cmocka_unit_test(a_memo_comes_back_as_it_was_written),
