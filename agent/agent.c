@@ -215,7 +215,6 @@ static int take_over_node(Agent *agent, Error *error)
 	if (r < 0)
 		return fail_errno(error, r, "Cannot set up the event loop");
 
-	agent->watcher.loop = agent->loop;
 	agent->paused = scope_is_paused();
 	return tree_adopt(agent, error);
 }

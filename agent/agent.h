@@ -6,7 +6,6 @@
 
 #include "bpf/kernel.h"
 #include "bpf/programs.h"
-#include "cgroup/watch.h"
 #include "common/wire.h"
 #include "common/worker.h"
 #include "policy/last_good.h"
@@ -26,7 +25,6 @@ typedef struct Agent {
 	sd_event_source *interval;
 	uint64_t intervals; /* so far */
 	sd_bus *bus;
-	Watcher watcher;
 	Programs *programs;
 	Kernel *kernel;
 	Worker *directory; /* asks NSS */

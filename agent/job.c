@@ -101,11 +101,9 @@ static int watch(Job *job, int leader)
 	if (r < 0)
 		return r;
 
-	/* The timer and the kernel still hold the limits, and the periodic review sees the rest. */
-	r = job_cgroup_watch(job->cgroup, &job->agent->watcher, on_cgroup_change, job);
+	r = job_cgroup_watch(job->cgroup, loop, on_cgroup_change, job);
 	if (r < 0)
-		log_job(job, LOG_WARNING, r,
-			"Cannot watch its cgroup, so changes will be noticed late");
+		log_job(job, LOG_WARNING, r, "Cannot watch its cgroup, and will poll it");
 	return 0;
 }
 

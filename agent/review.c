@@ -17,6 +17,9 @@
 /* The starter blocks until its child has reached exec. Freezing that child would hang both. */
 #define FREEZE_SAFE_AFTER_USEC USEC_PER_SEC
 
+/* For a job whose cgroup cannot be watched. */
+#define POLL_USEC (250 * USEC_PER_MSEC)
+
 static bool is_enforced(const Job *job)
 {
 	return !job->memo.limits.observe && !job->agent->paused;
@@ -119,7 +122,11 @@ static EndReason kernel_verdict(const KernelUsage *usage, EndReason otherwise)
 
 static void review_in(Job *job, uint64_t now, uint64_t usec)
 {
-	sd_event_source_set_time(job->timer, usec_add(now, usec));
+	uint64_t at = usec_add(now, usec);
+
+	if (!job_cgroup_is_watched(job->cgroup))
+		at = MIN(at, now_usec(CLOCK_MONOTONIC) + POLL_USEC);
+	sd_event_source_set_time(job->timer, at);
 	sd_event_source_set_enabled(job->timer, SD_EVENT_ONESHOT);
 }
 
@@ -339,7 +346,7 @@ void job_review(Job *job)
 
 void job_look_in(Job *job, bool thoroughly)
 {
-	if (thoroughly || !job->settled || !job_cgroup_is_watched(job->cgroup)) {
+	if (thoroughly || !job->settled) {
 		job_review(job);
 		job_measure(job);
 	} else {

@@ -208,11 +208,11 @@ JobActivity job_cgroup_activity(const JobCgroup *cgroup)
 	};
 }
 
-int job_cgroup_watch(JobCgroup *cgroup, Watcher *watcher, void (*changed)(void *context),
+int job_cgroup_watch(JobCgroup *cgroup, sd_event *loop, void (*changed)(void *context),
 		     void *context)
 {
-	return watch_new(watcher, cgroup->path, is_scheduled(cgroup) ? PAYLOAD : NULL, changed,
-			 context, &cgroup->watch);
+	return watch_new(loop, cgroup->fd, is_scheduled(cgroup) ? PAYLOAD : NULL, changed, context,
+			 &cgroup->watch);
 }
 
 bool job_cgroup_is_watched(const JobCgroup *cgroup)

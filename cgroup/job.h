@@ -58,7 +58,7 @@ typedef struct JobActivity {
 JobActivity job_cgroup_activity(const JobCgroup *cgroup);
 
 /* Calls `changed` whenever the activity may have changed. It must not close the cgroup. */
-int job_cgroup_watch(JobCgroup *cgroup, Watcher *watcher, void (*changed)(void *context),
+int job_cgroup_watch(JobCgroup *cgroup, sd_event *loop, void (*changed)(void *context),
 		     void *context);
 
 /* False if a change could go unnoticed. */
