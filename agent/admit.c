@@ -103,9 +103,10 @@ static int check_process(const Admission *admission, Error *error)
 		return fail(error, -EINVAL, "The descriptor is not the pidfd of a living process.");
 	if (caller->uid != 0 && !process_belongs_to(pid, caller->uid))
 		return fail(error, -EPERM, "Process %d is not yours.", pid);
-	if (scope_contains(pid) || scope_contains(caller->pid))
+	if (!scope_excludes(pid) || !scope_excludes(caller->pid))
 		return fail(error, -EPERM,
-			    "This is already inside a job, and a job cannot start another.");
+			    "This is already inside a job, or its cgroup cannot be read. "
+			    "A job cannot start another.");
 	return 0;
 }
 

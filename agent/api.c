@@ -11,8 +11,10 @@
 #include "agent/review.h"
 #include "agent/strays.h"
 #include "agent/views.h"
+#include "cgroup/scope.h"
 #include "common/bus.h"
 #include "common/process.h"
+#include "common/text.h"
 #include "policy/access.h"
 
 static int reply_text(sd_bus_message *call, char *taken)
@@ -110,31 +112,34 @@ static int get_job(sd_bus_message *call, void *agent, sd_bus_error *unused)
 
 /* The kernel's word on where the process is. No group's cgroup has a job's prefix, so the first
  * such name is the job's, whatever the job has called the cgroups that it made below. */
-static Job *find_job_of_process(const Agent *agent, pid_t pid)
+static int find_job_of_process(const Agent *agent, pid_t pid, Job **job, Error *error)
 {
 	static const char prefix[] = "/" JOB_CGROUP_PREFIX;
 	AUTO_FREE char *path = process_cgroup(pid);
-	const char *name = path ? strstr(path, prefix) : NULL;
-	Job *job = name ? find_job(agent, strtoull(name + strlen(prefix), NULL, 10)) : NULL;
 
-	return job && job_cgroup_contains(job->cgroup, pid) ? job : NULL;
+	if (!path)
+		return fail_errno(error, -errno, "Cannot read the caller's cgroup");
+
+	const char *name = text_after(path, SCOPE_CGROUP "/") ? strstr(path, prefix) : NULL;
+	*job = name ? find_job(agent, strtoull(name + strlen(prefix), NULL, 10)) : NULL;
+	if (!*job)
+		return fail(error, -ENOENT,
+			    "This is not inside a job. For the node's jobs, see: cgquota top");
+	return 0;
 }
 
 static int get_time_left(sd_bus_message *call, void *agent, sd_bus_error *unused)
 {
+	Job *job = NULL;
 	Caller caller;
 	Error error;
 
 	int r = caller_identify(call, &caller, &error);
+	if (r >= 0)
+		r = find_job_of_process(agent, caller.pid, &job, &error);
 	if (r < 0)
 		return reply_failure(call, r, &error);
 
-	Job *job = find_job_of_process(agent, caller.pid);
-	if (!job)
-		return reply_failure(
-			call, -ENOENT,
-			&(Error){
-				"This is not inside a job. For the node's jobs, see: cgquota top" });
 	job_review(job);
 	job_measure(job);
 	return reply_text(call, view_time_left(job));

@@ -120,12 +120,40 @@ int job_cgroup_attach(const JobCgroup *cgroup, pid_t pid)
 		cgroup->fd, is_scheduled(cgroup) ? STARTER "/cgroup.procs" : "cgroup.procs", pid);
 }
 
+static bool path_is_inside(const JobCgroup *cgroup, const char *path)
+{
+	const char *below = text_after(path, cgroup->path + strlen(CGROUP_MOUNT));
+
+	return below && (*below == '\0' || *below == '/');
+}
+
+typedef struct Walk {
+	ProcessVisitor visit;
+	void *context;
+} Walk;
+
+/* Each process in the cgroup `name` and below it, until a visit returns a positive value. */
+static int walk_processes(void *context, int parent, const char *name)
+{
+	const Walk *walk = context;
+	AUTO_CLOSE int cgroup = cgroupfs_open(parent, name);
+
+	return cgroupfs_each_process(parent, name, walk->visit, walk->context) > 0 ||
+	       cgroupfs_each_child(cgroup, walk_processes, context) > 0;
+}
+
+static int is_wanted(void *wanted, pid_t pid)
+{
+	return pid == *(const pid_t *)wanted;
+}
+
 bool job_cgroup_contains(const JobCgroup *cgroup, pid_t pid)
 {
 	AUTO_FREE char *path = process_cgroup(pid);
-	const char *below = path ? text_after(path, cgroup->path + strlen(CGROUP_MOUNT)) : NULL;
 
-	return below && (*below == '\0' || *below == '/');
+	if (path)
+		return path_is_inside(cgroup, path);
+	return walk_processes(&(Walk){ is_wanted, &pid }, cgroup->fd, ".");
 }
 
 int job_cgroup_set_note(const JobCgroup *cgroup, const char *text)
@@ -153,12 +181,27 @@ KeeperMark job_cgroup_mark(const JobCgroup *cgroup)
 	return (KeeperMark){ cgroupfs_value_of(text, "cause"), cgroupfs_value_of(text, "since") };
 }
 
-static int find_unfrozen_child(void *context, int parent, const char *name)
+typedef struct Events {
+	bool populated;
+	bool frozen;
+} Events;
+
+/* Only a cgroup that is gone may pass for empty without being read, and none for frozen. */
+static Events read_events(int parent, const char *name)
 {
 	AUTO_FREE char *file = string_format("%s/cgroup.events", name);
-	AUTO_FREE char *events = cgroupfs_read(parent, file);
+	AUTO_FREE char *text = cgroupfs_read(parent, file);
 
-	return cgroupfs_value_of(events, "populated") && !cgroupfs_value_of(events, "frozen");
+	if (!text)
+		return (Events){ .populated = errno != ENOENT && errno != ENODEV };
+	return (Events){ cgroupfs_value_of(text, "populated"), cgroupfs_value_of(text, "frozen") };
+}
+
+static int find_unfrozen_child(void *context, int parent, const char *name)
+{
+	Events events = read_events(parent, name);
+
+	return events.populated && !events.frozen;
 }
 
 /* A process that is gone counts too: it may have handed over to a child that the list lacks. */
@@ -189,15 +232,12 @@ uint64_t job_cgroup_payload_cpu_usec(const JobCgroup *cgroup)
 
 JobActivity job_cgroup_activity(const JobCgroup *cgroup)
 {
-	AUTO_FREE char *events = cgroupfs_read(cgroup->fd, "cgroup.events");
-	/* Only a cgroup that is gone may pass for empty without being read. */
-	bool populated = events ? cgroupfs_value_of(events, "populated")
-				: errno != ENOENT && errno != ENODEV;
+	bool populated = read_events(cgroup->fd, ".").populated;
 
 	if (!populated || !is_scheduled(cgroup))
 		return (JobActivity){ .populated = populated, .payload_running = populated };
 
-	bool running = cgroupfs_read_value(cgroup->fd, PAYLOAD "/cgroup.events", "populated");
+	bool running = read_events(cgroup->fd, PAYLOAD).populated;
 	bool helpers = cgroupfs_each_process(cgroup->fd, STARTER, find_user_process, NULL) != 0;
 	return (JobActivity){
 		.populated = true,
@@ -281,24 +321,28 @@ typedef struct Signal {
 	bool (*is_for)(const struct Signal *signal, pid_t pid);
 } Signal;
 
+/* For a process that one of the job's cgroups has just listed. */
+static bool is_still_inside(const JobCgroup *cgroup, pid_t pid)
+{
+	AUTO_FREE char *path = process_cgroup(pid);
+
+	return path ? path_is_inside(cgroup, path) : errno == ENAMETOOLONG;
+}
+
 /* The pidfd comes first: if the pid is reused after it, the signal goes nowhere. */
 static int signal_process(void *context, pid_t pid)
 {
 	const Signal *signal = context;
 	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
 
-	if (pidfd >= 0 && job_cgroup_contains(signal->cgroup, pid) && signal->is_for(signal, pid))
+	if (pidfd >= 0 && is_still_inside(signal->cgroup, pid) && signal->is_for(signal, pid))
 		pidfd_send_signal(pidfd, signal->number, NULL, 0);
 	return 0;
 }
 
-static int signal_tree(void *signal, int parent, const char *name)
+static void signal_tree(Signal *signal, const char *name)
 {
-	AUTO_CLOSE int cgroup = cgroupfs_open(parent, name);
-
-	cgroupfs_each_process(parent, name, signal_process, signal);
-	cgroupfs_each_child(cgroup, signal_tree, signal);
-	return 0;
+	walk_processes(&(Walk){ signal_process, signal }, signal->cgroup->fd, name);
 }
 
 static bool has_handler(const Signal *signal, pid_t pid)
@@ -308,7 +352,7 @@ static bool has_handler(const Signal *signal, pid_t pid)
 
 void job_cgroup_warn(const JobCgroup *cgroup, int signal_number)
 {
-	signal_tree(&(Signal){ cgroup, signal_number, has_handler }, cgroup->fd,
+	signal_tree(&(Signal){ cgroup, signal_number, has_handler },
 		    is_scheduled(cgroup) ? PAYLOAD : ".");
 }
 
@@ -320,7 +364,7 @@ static bool is_not_starter(const Signal *signal, pid_t pid)
 
 void job_cgroup_continue(const JobCgroup *cgroup)
 {
-	signal_tree(&(Signal){ cgroup, SIGCONT, is_not_starter }, cgroup->fd, ".");
+	signal_tree(&(Signal){ cgroup, SIGCONT, is_not_starter }, ".");
 }
 
 static const char *payload_freezer(const JobCgroup *cgroup)
@@ -342,7 +386,7 @@ static int move_helper(void *context, pid_t pid)
 {
 	Roundup *roundup = context;
 
-	if (!process_started_as_root(pid) && job_cgroup_contains(roundup->cgroup, pid) &&
+	if (!process_started_as_root(pid) && is_still_inside(roundup->cgroup, pid) &&
 	    cgroupfs_attach(roundup->cgroup->fd, FREEZER "/cgroup.procs", pid) >= 0)
 		roundup->moved++;
 	return 0;

@@ -208,11 +208,11 @@ void scope_abandon(void)
 	cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" ANCHOR, end_process, NULL);
 }
 
-bool scope_contains(pid_t pid)
+bool scope_excludes(pid_t pid)
 {
 	AUTO_FREE char *cgroup = process_cgroup(pid);
 
-	return cgroup && text_after(cgroup, SCOPE_CGROUP "/");
+	return cgroup && !text_after(cgroup, SCOPE_CGROUP "/");
 }
 
 bool scope_is_paused(void)

@@ -31,8 +31,8 @@ void scope_abandon(void);
 
 int scope_open_cgroup(void);
 
-/* True if the process is in some job. */
-bool scope_contains(pid_t pid);
+/* True only if the process is known to be in no job. */
+bool scope_excludes(pid_t pid);
 
 /* Whether enforcement is paused. It is kept on the scope: over an agent restart, not a reboot. */
 bool scope_is_paused(void);

@@ -8,7 +8,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-/* The rest of the first line that starts with `prefix`, or NULL. */
+/* The rest of the first line that starts with `prefix`, or NULL with errno set. */
 static char *read_line_after(const char *path, const char *prefix)
 {
 	AUTO_FREE char *line = NULL;
@@ -21,14 +21,18 @@ static char *read_line_after(const char *path, const char *prefix)
 	while (!rest && getline(&line, &size, file) > 0)
 		if (text_after(line, prefix))
 			rest = string_copy(text_strip(line + strlen(prefix)));
+
+	int cause = ferror(file) ? errno : ENODATA;
 	fclose(file);
+	errno = cause;
 	return rest;
 }
 
 static char *read_process_line(pid_t pid, const char *file, const char *prefix)
 {
-	AUTO_FREE char *path = string_format("/proc/%d/%s", pid, file);
+	char path[64];
 
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
 	return read_line_after(path, prefix);
 }
 

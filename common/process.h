@@ -17,7 +17,9 @@ bool process_started_as_root(pid_t pid);
 /* True if the process handles the signal, so that sending it does not end the process. */
 bool process_catches(pid_t pid, int signal_number);
 
-/* The process's cgroup v2 path, such as "/system.slice/a.service". NULL if the process is gone. */
+/* The process's cgroup v2 path, such as "/system.slice/a.service". NULL, with errno set, if it
+ * cannot be read. That does not mean that the process is gone: ENAMETOOLONG says that it has nested
+ * its cgroups deeper than the kernel prints. */
 char *process_cgroup(pid_t pid);
 
 /* Calls `visit` for each process whose program has this name, cut to 15 bytes. */
