@@ -16,7 +16,7 @@ static void count_if_unconfined(void *context, pid_t pid)
 	AUTO_FREE char *cgroup = process_cgroup(pid);
 	Agent *agent = context;
 
-	if (cgroup && !text_after(cgroup, SCOPE_CGROUP "/") && process_started_as_root(pid) &&
+	if (!(cgroup && text_after(cgroup, SCOPE_CGROUP "/")) && process_started_as_root(pid) &&
 	    process_has_option(pid, "-f"))
 		agent->unconfined++;
 }
