@@ -6,6 +6,7 @@
 #include "agent/caller.h"
 #include "agent/job.h"
 #include "agent/ledger.h"
+#include "agent/reply.h"
 #include "cgroup/scope.h"
 #include "common/account.h"
 #include "common/process.h"

@@ -1,25 +1,31 @@
 #include "agent/agent.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <systemd/sd-id128.h>
 
 #include "agent/api.h"
-#include "agent/caller.h"
 #include "agent/door.h"
 #include "agent/health.h"
+#include "agent/history.h"
 #include "agent/ledger.h"
 #include "agent/measure.h"
 #include "agent/review.h"
+#include "agent/system_bus.h"
 #include "agent/tree.h"
 #include "cgroup/groups.h"
 #include "cgroup/scope.h"
+#include "common/bus.h"
 #include "common/log.h"
 #include "common/service.h"
 #include "common/text.h"
 #include "policy/digest.h"
 
 #define KEEPER_PROGRAM LIBEXECDIR "/cgquota-keeper"
+#define LOCK_PATH AGENT_FOLDER "/lock"
 #define REPORT_JITTER_USEC (2 * USEC_PER_SEC)
 
 /* The jobs take turns at a thorough look. */
@@ -54,17 +60,26 @@ static void apply_policy(Agent *agent)
 	tree_rebalance(agent);
 }
 
-int agent_reload(Agent *agent, Error *error)
-{
+typedef struct Reload {
+	Agent *agent;
+	ReloadHandler done;
+	void *context;
 	Policy *policy;
+	int result;
+	Error error;
+} Reload;
 
-	int r = policy_load_next(&agent->policy_paths, &policy, error);
-	if (r < 0) {
-		log_error("Keeping the last good policy. %s", error->text);
-		agent->policy_error = *error;
-		return r;
-	}
+/* On the loader's thread. */
+static void read_policy(void *context)
+{
+	Reload *reload = context;
 
+	reload->result =
+		policy_load_next(&reload->agent->policy_paths, &reload->policy, &reload->error);
+}
+
+static void replace_policy(Agent *agent, Policy *policy)
+{
 	policy_unref(agent->policy);
 	agent->policy = policy;
 	agent->policy_error = (Error){ "" };
@@ -73,7 +88,28 @@ int agent_reload(Agent *agent, Error *error)
 
 	apply_policy(agent);
 	api_announce_access_change(agent);
-	return 0;
+}
+
+static void finish_reload(void *context)
+{
+	AUTO_FREE Reload *reload = context;
+
+	if (reload->result >= 0) {
+		replace_policy(reload->agent, reload->policy);
+	} else {
+		log_error("Keeping the last good policy. %s", reload->error.text);
+		reload->agent->policy_error = reload->error;
+	}
+	if (reload->done)
+		reload->done(reload->context, reload->result, &reload->error);
+}
+
+void agent_reload(Agent *agent, ReloadHandler done, void *context)
+{
+	Reload *reload = NEW(Reload, 1);
+
+	*reload = (Reload){ .agent = agent, .done = done, .context = context };
+	worker_submit(agent->loader, read_policy, finish_reload, reload);
 }
 
 int agent_set_paused(Agent *agent, bool paused, Error *error)
@@ -105,7 +141,7 @@ void agent_set_releases(Agent *agent, Release *releases, size_t count)
 static int on_reload_signal(sd_event_source *source, const struct signalfd_siginfo *signal,
 			    void *context)
 {
-	agent_reload(context, &(Error){ "" });
+	agent_reload(context, NULL, NULL);
 	return 0;
 }
 
@@ -230,35 +266,45 @@ static void forget_if_unknown(void *context, uint64_t cgroup_id, const KernelUsa
 	kernel_forget_job(agent->kernel, cgroup_id);
 }
 
-static int connect_bus(Agent *agent, Error *error)
+/* The lock lasts for as long as the process. systemd makes the folder for the service. */
+static int exclude_other_agents(Error *error)
 {
-	int r = sd_bus_open_system(&agent->bus);
-	if (r >= 0)
-		r = sd_bus_attach_event(agent->bus, agent->loop, SD_EVENT_PRIORITY_NORMAL);
-	if (r >= 0)
-		r = sd_bus_set_exit_on_disconnect(agent->bus, true);
-	if (r >= 0)
-		r = sd_bus_add_filter(agent->bus, NULL, caller_ration, NULL);
-	if (r < 0)
-		return fail_errno(error, r, "Cannot connect to the system bus");
+	mkdir(AGENT_FOLDER, 0755);
+	AUTO_CLOSE int lock = open(LOCK_PATH, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0)
+		return errno == EWOULDBLOCK ? fail(error, -EEXIST, "Another cgquotad is running")
+					    : fail_errno(error, -errno, "Cannot lock " LOCK_PATH);
+	take_fd(&lock);
 	return 0;
+}
+
+static int start_workers(Agent *agent, Error *error)
+{
+	int r = worker_start(agent->loop, "directory", &agent->directory, error);
+	if (r >= 0)
+		r = worker_start(agent->loop, "policy", &agent->loader, error);
+	if (r >= 0)
+		r = history_open(agent, error);
+	return r;
 }
 
 int agent_start(Agent *agent, Error *error)
 {
+	int r = exclude_other_agents(error);
+	if (r < 0)
+		return r;
+
 	TAILQ_INIT(&agent->jobs);
 	agent->policy = policy_load_first(&agent->policy_paths, &agent->policy_error);
 
-	int r = identify_node(agent, error);
+	r = identify_node(agent, error);
 	if (r >= 0)
 		r = service_loop_new(&agent->loop, on_reload_signal, agent, error);
 	if (r >= 0)
-		r = connect_bus(agent, error);
-	/* Owning the name comes before all that a second agent could damage. */
+		r = system_bus_open(agent, error);
 	if (r >= 0)
-		r = api_publish(agent, error);
-	if (r >= 0)
-		r = worker_start(agent->loop, "directory", &agent->directory, error);
+		r = start_workers(agent, error);
 	if (r >= 0)
 		r = ledger_open(agent, error);
 	if (r >= 0)
@@ -273,6 +319,7 @@ int agent_start(Agent *agent, Error *error)
 		kernel_read_all(agent->kernel, forget_if_unknown, agent);
 	agent_measure_jobs(agent);
 	ledger_connect(agent->ledger);
+	system_bus_await_name(agent->bus);
 	return 0;
 }
 

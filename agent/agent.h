@@ -13,6 +13,8 @@
 typedef struct Job Job;
 typedef struct Branch Branch;
 typedef struct Ledger Ledger;
+typedef struct History History;
+typedef struct SystemBus SystemBus;
 
 typedef struct Agent {
 	PolicyPaths policy_paths;
@@ -24,11 +26,13 @@ typedef struct Agent {
 	sd_event *loop;
 	sd_event_source *interval;
 	uint64_t intervals; /* so far */
-	sd_bus *bus;
+	SystemBus *bus;
 	Programs *programs;
 	Kernel *kernel;
 	Worker *directory; /* asks NSS */
+	Worker *loader;    /* reads the policy */
 	Ledger *ledger;
+	History *history;
 
 	Policy *policy;
 	Error policy_error; /* why it is not what the files say; empty if it is */
@@ -66,8 +70,11 @@ void agent_stop(Agent *agent);
 void agent_review_jobs(Agent *agent);
 void agent_measure_jobs(Agent *agent);
 
-/* Keeps the last good policy on failure. */
-int agent_reload(Agent *agent, Error *error);
+typedef void (*ReloadHandler)(void *context, int result, const Error *error);
+
+/* Reads the files beside the loop, and keeps the last good policy on failure. `done` may be NULL.
+ */
+void agent_reload(Agent *agent, ReloadHandler done, void *context);
 
 int agent_set_paused(Agent *agent, bool paused, Error *error);
 

@@ -6,35 +6,41 @@
 #include "agent/admit.h"
 #include "agent/caller.h"
 #include "agent/health.h"
+#include "agent/history.h"
 #include "agent/ledger.h"
 #include "agent/measure.h"
+#include "agent/reply.h"
 #include "agent/review.h"
 #include "agent/strays.h"
+#include "agent/system_bus.h"
 #include "agent/views.h"
 #include "cgroup/scope.h"
 #include "common/bus.h"
 #include "common/process.h"
 #include "common/text.h"
-#include "policy/access.h"
 
-static int reply_text(sd_bus_message *call, char *taken)
+/* NULL, with the error, if it cannot be made. */
+typedef char *(*ViewMaker)(Agent *agent, uid_t uid, Error *error);
+
+/* For the answers that grow with the node or the policy. */
+static int reply_view(sd_bus_message *call, Agent *agent, ViewMaker make)
+{
+	uid_t uid = 0;
+	Error error;
+
+	int r = reply_check_ration(call, &uid, &error);
+	if (r < 0)
+		return reply_failure(call, r, &error);
+
+	AUTO_FREE char *text = make(agent, uid, &error);
+	return text ? reply_text(agent, call, uid, text) : reply_failure(call, -EIO, &error);
+}
+
+static int reply_about_job(sd_bus_message *call, char *taken)
 {
 	AUTO_FREE char *text = taken;
 
 	return sd_bus_reply_method_return(call, "s", text);
-}
-
-static int reply_json(sd_bus_message *call, json_t *taken)
-{
-	AUTO_JSON json_t *view = taken;
-
-	return reply_text(call, json_to_text(view));
-}
-
-static int reply_outcome(sd_bus_message *call, int result, const Error *error)
-{
-	return result < 0 ? reply_failure(call, result, error)
-			  : sd_bus_reply_method_return(call, "");
 }
 
 static Job *find_job(const Agent *agent, uint64_t id)
@@ -47,55 +53,26 @@ static Job *find_job(const Agent *agent, uint64_t id)
 	return NULL;
 }
 
-/* A call that is answered once the spool has been read. */
-typedef struct Pending {
-	Agent *agent;
-	sd_bus_message *call;
-	uint64_t id; /* 0 for all jobs */
-} Pending;
-
-static void on_history(void *context, const Record *records, size_t count, const Error *failure)
+static char *make_running_jobs(Agent *agent, uid_t uid, Error *error)
 {
-	AUTO_FREE Pending *pending = context;
-	AUTO(sd_bus_message_unref) sd_bus_message *call = pending->call;
-
-	if (failure)
-		reply_failure(call, -EIO, failure);
-	else if (pending->id == 0)
-		reply_text(call, view_all_jobs(pending->agent, records, count));
-	else if (count > 0)
-		reply_json(call, record_to_view(records));
-	else
-		reply_failure(call, -ENOENT, &(Error){ "This node has no record of that job." });
+	return view_running_jobs(agent);
 }
 
-static int reply_from_history(sd_bus_message *call, Agent *agent, uint64_t id)
+static int list_jobs(sd_bus_message *call, void *context, sd_bus_error *unused)
 {
-	Pending *pending = NEW(Pending, 1);
-	Error error;
-
-	*pending = (Pending){ agent, sd_bus_message_ref(call), id };
-	if (ledger_read_history(agent->ledger, id, on_history, pending, &error) < 0) {
-		reply_failure(call, -EBUSY, &error);
-		sd_bus_message_unref(call);
-		free(pending);
-	}
-	return 1;
-}
-
-static int list_jobs(sd_bus_message *call, void *agent, sd_bus_error *unused)
-{
+	Agent *agent = context;
 	int all;
 
 	int r = sd_bus_message_read(call, "b", &all);
 	if (r < 0)
 		return r;
-	return all ? reply_from_history(call, agent, 0)
-		   : reply_text(call, view_running_jobs(agent));
+	return all ? history_list_jobs(agent->history, call)
+		   : reply_view(call, agent, make_running_jobs);
 }
 
-static int get_job(sd_bus_message *call, void *agent, sd_bus_error *unused)
+static int get_job(sd_bus_message *call, void *context, sd_bus_error *unused)
 {
+	Agent *agent = context;
 	uint64_t id;
 
 	int r = sd_bus_message_read(call, "t", &id);
@@ -104,10 +81,10 @@ static int get_job(sd_bus_message *call, void *agent, sd_bus_error *unused)
 
 	Job *job = find_job(agent, id);
 	if (!job)
-		return reply_from_history(call, agent, id);
+		return history_get_job(agent->history, call, id);
 	job_review(job);
 	job_measure(job);
-	return reply_json(call, record_to_view(&job->record));
+	return reply_about_job(call, view_record(&job->record));
 }
 
 /* The kernel's word on where the process is. No group's cgroup has a job's prefix, so the first
@@ -142,18 +119,18 @@ static int get_time_left(sd_bus_message *call, void *agent, sd_bus_error *unused
 
 	job_review(job);
 	job_measure(job);
-	return reply_text(call, view_time_left(job));
+	return reply_about_job(call, view_time_left(job));
 }
 
 static int append_slot(sd_bus_message *reply, const Job *job)
 {
 	const Record *record = &job->record;
-	bool hold = record->state == JOB_STOPPING && record->end_reason != END_EXITED;
 
 	return sd_bus_message_append(reply, "(" AGENT_SLOT_FIELDS ")", record->slot,
 				     record->scheduler_job, job->memo.activation, record->group,
 				     record->started_usec, job->runtime_in_force_usec,
-				     hold ? end_reason_names[record->end_reason] : "",
+				     job_awaits_hold(job) ? end_reason_names[record->end_reason]
+							  : "",
 				     job->record.reason);
 }
 
@@ -167,21 +144,42 @@ static int append_releases(sd_bus_message *reply, const Agent *agent)
 	return r < 0 ? r : sd_bus_message_close_container(reply);
 }
 
+/* A little more than ListSlots takes. */
+static size_t slots_size(const Agent *agent)
+{
+	const size_t per_entry = 128;
+	size_t size = 0;
+	const Job *job;
+
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		size += per_entry + strlen(job->record.slot) + strlen(job->record.scheduler_job) +
+			strlen(job->record.group) + strlen(job->record.reason);
+	for (size_t i = 0; i < agent->release_count; i++)
+		size += per_entry + strlen(agent->releases[i].slot);
+	return size;
+}
+
 static int list_slots(sd_bus_message *call, void *context, sd_bus_error *unused)
 {
 	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
-	const Agent *agent = context;
+	Agent *agent = context;
 	const Job *job;
+	uid_t uid = 0;
+	Error error;
 
-	int r = sd_bus_message_new_method_return(call, &reply);
+	int r = reply_check_ration(call, &uid, &error);
+	if (r >= 0)
+		r = reply_count(agent, call, uid, slots_size(agent), &error);
+	if (r < 0)
+		return reply_failure(call, r, &error);
+
+	r = sd_bus_message_new_method_return(call, &reply);
 	if (r >= 0)
 		r = sd_bus_message_append(reply, "b", agent_is_ready(agent));
 	if (r >= 0)
 		r = sd_bus_message_open_container(reply, 'a', "(" AGENT_SLOT_FIELDS ")");
 	TAILQ_FOREACH (job, &agent->jobs, link)
-		/* Once the starter has gone, the slot may be the next job's. */
-		if (r >= 0 && job_is_scheduled(job) && job->leader &&
-		    job->record.state != JOB_FINISHED)
+		if (r >= 0 && job_has_slot(job))
 			r = append_slot(reply, job);
 	if (r >= 0)
 		r = sd_bus_message_close_container(reply);
@@ -190,36 +188,42 @@ static int list_slots(sd_bus_message *call, void *context, sd_bus_error *unused)
 	return r < 0 ? r : sd_bus_send(NULL, reply, NULL);
 }
 
-static int get_access(sd_bus_message *call, void *context, sd_bus_error *unused)
+static char *make_access(Agent *agent, uid_t uid, Error *error)
 {
-	const Agent *agent = context;
-	json_t *rules = NULL;
-	Error error;
+	return view_access(agent, error);
+}
 
-	if (agent->paused)
-		return reply_json(call, allocated(json_object()));
-
-	int r = access_rules(agent->policy, NULL, &rules, &error);
-	return r < 0 ? reply_failure(call, r, &error) : reply_json(call, rules);
+static int get_access(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	return reply_view(call, agent, make_access);
 }
 
 /* "Enforced" must be true of now, not of the last time anyone looked. But a look reads every job's
  * cgroup, so callers other than root share one a second. */
-static int get_status(sd_bus_message *call, void *agent, sd_bus_error *unused)
+static char *make_status(Agent *agent, uid_t uid, Error *error)
 {
 	static uint64_t stale_at_usec;
-	Caller caller;
-	Error error;
 
-	int r = caller_identify(call, &caller, &error);
-	if (r < 0)
-		return reply_failure(call, r, &error);
-
-	if (caller.uid == 0 || now_usec(CLOCK_MONOTONIC) >= stale_at_usec) {
+	if (uid == 0 || now_usec(CLOCK_MONOTONIC) >= stale_at_usec) {
 		agent_check_health(agent);
 		stale_at_usec = now_usec(CLOCK_MONOTONIC) + USEC_PER_SEC;
 	}
-	return reply_text(call, view_status(agent));
+	return view_status(agent);
+}
+
+static int get_status(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	return reply_view(call, agent, make_status);
+}
+
+static char *make_snapshot(Agent *agent, uid_t uid, Error *error)
+{
+	return view_snapshot(agent, false);
+}
+
+static char *make_snapshot_with_jobs(Agent *agent, uid_t uid, Error *error)
+{
+	return view_snapshot(agent, true);
 }
 
 static int get_snapshot(sd_bus_message *call, void *agent, sd_bus_error *unused)
@@ -227,17 +231,21 @@ static int get_snapshot(sd_bus_message *call, void *agent, sd_bus_error *unused)
 	int with_jobs;
 
 	int r = sd_bus_message_read(call, "b", &with_jobs);
-	return r < 0 ? r : reply_text(call, view_snapshot(agent, with_jobs));
+	if (r < 0)
+		return r;
+	return reply_view(call, agent, with_jobs ? make_snapshot_with_jobs : make_snapshot);
 }
 
-static int list_strays(sd_bus_message *call, void *context, sd_bus_error *unused)
+static char *make_strays(Agent *agent, uid_t uid, Error *error)
 {
-	const Agent *agent = context;
-	json_t *view = NULL;
-	Error error;
+	AUTO_JSON json_t *view = NULL;
 
-	int r = strays_view(agent->kernel, &view, &error);
-	return r < 0 ? reply_failure(call, r, &error) : reply_json(call, view);
+	return strays_view(agent->kernel, &view, error) < 0 ? NULL : json_to_text(view);
+}
+
+static int list_strays(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	return reply_view(call, agent, make_strays);
 }
 
 static void on_flushed(void *context, const Error *failure)
@@ -262,14 +270,23 @@ static int flush(sd_bus_message *call, void *context, sd_bus_error *unused)
 	return 1;
 }
 
+static void on_reloaded(void *context, int result, const Error *error)
+{
+	AUTO(sd_bus_message_unref) sd_bus_message *call = context;
+
+	reply_outcome(call, result, error);
+}
+
 static int reload(sd_bus_message *call, void *agent, sd_bus_error *unused)
 {
 	Error error;
 
 	int r = caller_require_root(call, "reload the policy", &error);
-	if (r >= 0)
-		r = agent_reload(agent, &error);
-	return reply_outcome(call, r, &error);
+	if (r < 0)
+		return reply_failure(call, r, &error);
+
+	agent_reload(agent, on_reloaded, sd_bus_message_ref(call));
+	return 1;
 }
 
 static int set_paused(sd_bus_message *call, void *agent, sd_bus_error *unused)
@@ -372,28 +389,23 @@ static const sd_bus_vtable vtable[] = {
 };
 /* clang-format on */
 
-int api_serve(Agent *agent, sd_bus *bus)
+int api_serve(Agent *agent, sd_bus *bus, int priority)
 {
-	return sd_bus_add_object_vtable(bus, NULL, AGENT_OBJECT, AGENT_INTERFACE, vtable, agent);
-}
-
-int api_publish(Agent *agent, Error *error)
-{
-	int r = api_serve(agent, agent->bus);
+	/* An agent that stops must not wait for a peer to read. */
+	int r = sd_bus_set_close_on_exit(bus, false);
 	if (r >= 0)
-		r = sd_bus_request_name(agent->bus, AGENT_BUS_NAME, 0);
-	if (r == -EEXIST)
-		return fail(error, r, "Another cgquotad is running");
-	return r < 0 ? fail_errno(error, r, "Cannot take the bus name " AGENT_BUS_NAME) : 0;
+		r = sd_bus_add_object_vtable(bus, NULL, AGENT_OBJECT, AGENT_INTERFACE, vtable,
+					     agent);
+	return r < 0 ? r : sd_bus_attach_event(bus, agent->loop, priority);
 }
 
 void api_announce_change(Agent *agent)
 {
 	agent->announced_ready = agent_is_ready(agent);
-	sd_bus_emit_signal(agent->bus, AGENT_OBJECT, AGENT_INTERFACE, "SlotsChanged", "");
+	system_bus_emit(agent->bus, "SlotsChanged");
 }
 
 void api_announce_access_change(Agent *agent)
 {
-	sd_bus_emit_signal(agent->bus, AGENT_OBJECT, AGENT_INTERFACE, "AccessChanged", "");
+	system_bus_emit(agent->bus, "AccessChanged");
 }

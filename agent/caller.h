@@ -1,24 +1,24 @@
-/* Who is calling on the bus, and how a refusal goes back. */
+/* Who is calling, found out without waiting for the bus. */
 #pragma once
 
 #include <systemd/sd-bus.h>
 
 #include "common/error.h"
 
-/* As the bus got them from the kernel when the caller connected. */
+/* As the bus, or the door's socket, got them from the kernel when the caller connected. */
 typedef struct Caller {
 	uid_t uid;
 	pid_t pid;
 } Caller;
 
+/* For a call that is being dispatched. -EAGAIN if the bus has not been asked about its sender. */
 int caller_identify(sd_bus_message *call, Caller *caller, Error *error);
 
-/* A filter for the bus. It turns away a user who calls too often, before the call costs anything.
- */
-int caller_ration(sd_bus_message *message, void *context, sd_bus_error *unused);
+/* Asks the bus about the sender. The call is dispatched again once it has answered. */
+int caller_look_up(sd_bus_message *call, Error *error);
+
+/* For a connection that is closed. A bus that has restarted gives its names out again. */
+void caller_forget_bus(const sd_bus *bus);
 
 /* -EPERM for anyone but root. */
 int caller_require_root(sd_bus_message *call, const char *action, Error *error);
-
-/* Answers the call with the error. Returns what a method handler should. */
-int reply_failure(sd_bus_message *call, int code, const Error *error);

@@ -37,9 +37,7 @@ static int serve(Agent *agent, int *connection)
 		r = sd_bus_match_signal_async(bus, NULL, NULL, NULL, "org.freedesktop.DBus.Local",
 					      "Disconnected", on_hangup, NULL, NULL);
 	if (r >= 0)
-		r = api_serve(agent, bus);
-	if (r >= 0)
-		r = sd_bus_attach_event(bus, agent->loop, SD_EVENT_PRIORITY_NORMAL);
+		r = api_serve(agent, bus, SD_EVENT_PRIORITY_NORMAL);
 	if (r >= 0)
 		r = sd_bus_start(bus);
 	if (r >= 0)
@@ -62,8 +60,7 @@ int door_open(Agent *agent, Error *error)
 	const struct sockaddr_un address = { AF_UNIX, AGENT_DOOR };
 	AUTO_CLOSE int door = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
-	/* systemd makes the folder for the service. No one can connect before listen(). */
-	mkdir(AGENT_DOOR_FOLDER, 0700);
+	/* No one can connect before listen(). */
 	unlink(AGENT_DOOR);
 	if (door < 0 || bind(door, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
 	    chmod(AGENT_DOOR, 0600) < 0 || listen(door, SOMAXCONN) < 0)

@@ -39,6 +39,18 @@ static inline bool job_is_scheduled(const Job *job)
 	return job->record.slot[0] != '\0';
 }
 
+/* Once the starter has gone, the slot may be the next job's. */
+static inline bool job_has_slot(const Job *job)
+{
+	return job_is_scheduled(job) && job->leader && job->record.state != JOB_FINISHED;
+}
+
+static inline bool job_awaits_hold(const Job *job)
+{
+	return job_has_slot(job) && job->record.state == JOB_STOPPING &&
+	       job->record.end_reason != END_EXITED;
+}
+
 /* Makes the process behind `pidfd` a job in `group`. The caller gives the record's description of
  * the job, and the memo's limits and what it knows of the request. */
 int job_admit(Agent *agent, const Group *group, const Record *record, const Memo *memo, int pidfd,

@@ -10,6 +10,7 @@
 #include "agent/status.h"
 #include "agent/tree.h"
 #include "cgroup/groups.h"
+#include "policy/access.h"
 
 static char *text_of(json_t *taken)
 {
@@ -112,35 +113,60 @@ static json_t *make_record_row(const void *records, size_t index)
 	return record_to_view(((const Record *const *)records)[index]);
 }
 
-static char *view_jobs(Agent *agent, bool all, const Record *history, size_t history_count)
+static void sort_by_id(const Record **records, size_t count)
 {
-	AUTO_FREE const Record **records = NULL;
-	size_t count = 0, distinct = 0;
-	const Job *job;
-
-	free(refresh_running(agent).list);
-	TAILQ_FOREACH (job, &agent->jobs, link)
-		if (all || job->record.state != JOB_FINISHED)
-			APPEND(records, count, &job->record);
-	for (size_t i = 0; i < history_count; i++)
-		APPEND(records, count, &history[i]);
-
 	if (count > 0)
 		qsort(records, count, sizeof(Record *), compare_ids);
-	for (size_t i = 0; i < count; i++)
-		if (distinct == 0 || records[i]->id != records[distinct - 1]->id)
-			records[distinct++] = records[i];
-	return text_with_rows(json_object(), "jobs", make_record_row, records, distinct);
 }
 
 char *view_running_jobs(Agent *agent)
 {
-	return view_jobs(agent, false, NULL, 0);
+	AUTO_FREE const Record **records = NULL;
+	size_t count = 0;
+	const Job *job;
+
+	free(refresh_running(agent).list);
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		if (job->record.state != JOB_FINISHED)
+			APPEND(records, count, &job->record);
+	sort_by_id(records, count);
+	return text_with_rows(json_object(), "jobs", make_record_row, records, count);
 }
 
-char *view_all_jobs(Agent *agent, const Record *history, size_t history_count)
+Record *copy_present_records(Agent *agent, size_t *count)
 {
-	return view_jobs(agent, true, history, history_count);
+	Record *records = NULL;
+	const Job *job;
+
+	free(refresh_running(agent).list);
+	*count = 0;
+	TAILQ_FOREACH (job, &agent->jobs, link)
+		APPEND(records, *count, job->record);
+	return records;
+}
+
+char *view_records(const Record *present, size_t present_count, const Record *finished,
+		   size_t finished_count)
+{
+	AUTO_FREE const Record **records = NEW(const Record *, present_count + finished_count);
+	size_t count = 0;
+
+	for (size_t i = 0; i < present_count; i++)
+		records[count++] = &present[i];
+	sort_by_id(records, count);
+	for (size_t i = 0; i < finished_count; i++) {
+		const Record *record = &finished[i];
+
+		if (!bsearch(&record, records, present_count, sizeof(Record *), compare_ids))
+			records[count++] = record;
+	}
+	sort_by_id(records, count);
+	return text_with_rows(json_object(), "jobs", make_record_row, records, count);
+}
+
+char *view_record(const Record *record)
+{
+	return text_of(record_to_view(record));
 }
 
 static json_t *describe_time_left(const Job *job)
@@ -175,6 +201,15 @@ static json_t *describe_time_left(const Job *job)
 char *view_time_left(const Job *job)
 {
 	return text_of(describe_time_left(job));
+}
+
+char *view_access(const Agent *agent, Error *error)
+{
+	json_t *rules = NULL;
+
+	if (agent->paused)
+		return text_of(json_object());
+	return access_rules(agent->policy, NULL, &rules, error) < 0 ? NULL : text_of(rules);
 }
 
 char *view_status(const Agent *agent)

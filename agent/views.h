@@ -6,8 +6,17 @@
 /* The unfinished jobs, by id. */
 char *view_running_jobs(Agent *agent);
 
-/* Every job in `history` or still in the agent's hands, by id. */
-char *view_all_jobs(Agent *agent, const Record *history, size_t history_count);
+/* The records of all jobs in the agent's hands, as of now. The caller frees them. */
+Record *copy_present_records(Agent *agent, size_t *count);
+
+/* These two touch nothing of the agent's, so any thread may call them. The first lists both kinds
+ * of jobs by id, and a job that is in both as it is in `present`. */
+char *view_records(const Record *present, size_t present_count, const Record *finished,
+		   size_t finished_count);
+char *view_record(const Record *record);
+
+/* Who may use which group. NULL, with the error, if that cannot be told. */
+char *view_access(const Agent *agent, Error *error);
 
 char *view_status(const Agent *agent);
 

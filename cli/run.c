@@ -69,17 +69,15 @@ __attribute__((noreturn)) static void run_child(const Launch *launch, int gate)
 /* The connection does not outlast this call: the bus allows each user only a few hundred. */
 static int admit(const Launch *launch, pid_t child, uint64_t *id, Error *error)
 {
-	AUTO(sd_bus_flush_close_unref) sd_bus *bus = NULL;
+	AUTO(sd_bus_close_unref) sd_bus *bus = NULL;
 	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
 	AUTO_CLOSE int pidfd = pidfd_open(child, 0);
 
 	if (pidfd < 0)
 		return fail_errno(error, -errno, "Cannot open a pidfd");
 
-	int r = agent_connect(&bus, error);
-	if (r >= 0)
-		r = agent_call(&bus, "AdmitCommand", &reply, error, "hssttb", pidfd, launch->user,
-			       launch->group, launch->cpus, launch->wish_usec, (int)launch->nice);
+	int r = agent_call(&bus, "AdmitCommand", &reply, error, "hssttb", pidfd, launch->user,
+			   launch->group, launch->cpus, launch->wish_usec, (int)launch->nice);
 	if (r < 0)
 		return r;
 	r = sd_bus_message_read(reply, "t", id);

@@ -10,9 +10,10 @@
 #define AGENT_INTERFACE AGENT_BUS_NAME
 #define AGENT_OBJECT "/org/cgquota/Agent1"
 
+#define AGENT_FOLDER "/run/cgquotad"
+
 /* Where root can call the same methods without the bus daemon. */
-#define AGENT_DOOR_FOLDER "/run/cgquotad"
-#define AGENT_DOOR AGENT_DOOR_FOLDER "/door"
+#define AGENT_DOOR AGENT_FOLDER "/door"
 
 #define AGENT_ERROR_REFUSED AGENT_INTERFACE ".Refused"
 #define AGENT_ERROR_TRY_AGAIN AGENT_INTERFACE ".TryAgain"
@@ -22,10 +23,11 @@
  * why the job must be held ("" if it need not be), and the reason in words. */
 #define AGENT_SLOT_FIELDS "sststtss"
 
-/* The quickest connection for this user, for the calls that start a job. */
-int agent_connect(sd_bus **bus, Error *error);
+/* Handles one event of the connection, or waits for one. -ETIMEDOUT after that monotonic time. */
+int bus_process_until(sd_bus *bus, uint64_t until_usec);
 
-/* Each calls a method of the agent and waits for the answer. */
+/* Each calls a method of the agent and waits for the answer. Root's calls go to the door, which
+ * no user can fill, and others' to the system bus. */
 
 /* Opens `*bus` if it is NULL. `reply` may be NULL. */
 int agent_call(sd_bus **bus, const char *method, sd_bus_message **reply, Error *error,
@@ -35,6 +37,9 @@ int agent_call(sd_bus **bus, const char *method, sd_bus_message **reply, Error *
  * NULL. */
 int agent_ask(const char *method, json_t **view, Error *error, const char *types, ...);
 
-/* The same for a caller that would rather report an agent that hangs than wait for it. */
+/* Whether users can reach the agent. This goes to the system bus for root too. */
+int agent_ping_on_bus(uint64_t timeout_usec, Error *error);
+
+/* As agent_ask, for a caller that would rather report an agent that hangs than wait for it. */
 int agent_ask_within(uint64_t timeout_usec, const char *method, json_t **view, Error *error,
 		     const char *types, ...);

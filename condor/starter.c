@@ -15,19 +15,17 @@
 
 static int ask_for_place(const Slot *slot, uint64_t *id, int *refused, Error *error)
 {
-	AUTO(sd_bus_flush_close_unref) sd_bus *bus = NULL;
+	AUTO(sd_bus_close_unref) sd_bus *bus = NULL;
 	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
 	AUTO_CLOSE int self = pidfd_open(getpid(), 0);
 
 	if (self < 0)
 		return fail_errno(error, -errno, "Cannot open a pidfd");
 
-	int r = agent_connect(&bus, error);
-	if (r >= 0)
-		r = agent_call(&bus, "AdmitSlot", &reply, error, "hsstsssttb", self, slot->name,
-			       slot->job_id, now_usec(CLOCK_REALTIME) / USEC_PER_SEC, slot->user,
-			       slot->uid_domain, slot->accounting_group, slot->cpus,
-			       slot->wish_usec, (int)slot->nice);
+	int r = agent_call(&bus, "AdmitSlot", &reply, error, "hsstsssttb", self, slot->name,
+			   slot->job_id, now_usec(CLOCK_REALTIME) / USEC_PER_SEC, slot->user,
+			   slot->uid_domain, slot->accounting_group, slot->cpus, slot->wish_usec,
+			   (int)slot->nice);
 	if (r < 0)
 		return r;
 	r = sd_bus_message_read(reply, "tb", id, refused);

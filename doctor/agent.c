@@ -1,5 +1,8 @@
+#include "common/bus.h"
 #include "common/text.h"
 #include "doctor/checks.h"
+
+#define BUS_PATIENCE_USEC (30 * USEC_PER_SEC)
 
 static void check_status(Checkup *checkup, const json_t *status)
 {
@@ -33,12 +36,15 @@ static void check_status(Checkup *checkup, const json_t *status)
 
 void check_agent(Checkup *checkup, const Machine *machine)
 {
+	Error error = machine->status_error;
+
 	checkup->topic = "agent";
 	check_unit(checkup, &machine->agent);
 	if (machine->status)
 		check_status(checkup, machine->status);
-	else if (machine->agent.active)
+	if (machine->status ? agent_ping_on_bus(BUS_PATIENCE_USEC, &error) < 0
+			    : machine->agent.active)
 		checkup_fail(checkup, "systemctl reload dbus && systemctl restart cgquotad",
-			     "cgquotad runs, but not for the bus. %s", machine->status_error.text);
+			     "cgquotad runs, but not for the bus. %s", error.text);
 	checkup_pass(checkup, "cgquotad is up, and enforces the policy.");
 }
