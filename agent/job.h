@@ -2,9 +2,9 @@
 #pragma once
 
 #include "agent/agent.h"
-#include "agent/memo.h"
 #include "cgroup/job.h"
 #include "common/log.h"
+#include "policy/memo.h"
 #include "policy/plan.h"
 
 struct Job {

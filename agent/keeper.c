@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <sys/prctl.h>
 
-#include "agent/memo.h"
 #include "bpf/kernel.h"
 #include "cgroup/groups.h"
 #include "cgroup/job.h"
@@ -13,6 +12,7 @@
 #include "common/options.h"
 #include "common/text.h"
 #include "policy/limits.h"
+#include "policy/memo.h"
 
 #define ROUND_MSEC 250
 

@@ -1,8 +1,8 @@
 #include <errno.h>
 
-#include "agent/memo.h"
 #include "agent/spool.h"
 #include "agent/uplink.h"
+#include "policy/memo.h"
 #include "tests/unit/support.h"
 
 static Error error;

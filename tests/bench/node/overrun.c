@@ -9,11 +9,11 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "agent/memo.h"
 #include "cgroup/job.h"
 #include "common/memory.h"
 #include "common/process.h"
 #include "common/text.h"
+#include "policy/memo.h"
 
 #define HEAD_START_USEC (20 * USEC_PER_MSEC)
 

@@ -1,4 +1,4 @@
-#include "agent/memo.h"
+#include "policy/memo.h"
 
 #include <errno.h>
 
