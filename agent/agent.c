@@ -14,6 +14,7 @@
 #include "agent/ledger.h"
 #include "agent/measure.h"
 #include "agent/review.h"
+#include "agent/startd_files.h"
 #include "agent/system_bus.h"
 #include "agent/tree.h"
 #include "cgroup/groups.h"
@@ -158,6 +159,7 @@ static int on_interval(sd_event_source *timer, uint64_t now, void *context)
 
 	agent->cores = count_cores();
 	agent->intervals++;
+	date_steps_look(&agent->date_steps);
 	TAILQ_FOREACH (job, &agent->jobs, link)
 		job_look_in(job,
 			    (job->record.id + agent->intervals) % REPORTS_PER_THOROUGH_LOOK == 0);
@@ -303,6 +305,8 @@ int agent_start(Agent *agent, Error *error)
 		r = service_loop_new(&agent->loop, on_reload_signal, agent, error);
 	if (r >= 0)
 		r = system_bus_open(agent, error);
+	if (r >= 0)
+		r = startd_files_open(agent, error);
 	if (r >= 0)
 		r = start_workers(agent, error);
 	if (r >= 0)

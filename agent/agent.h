@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 #include <systemd/sd-bus.h>
 
+#include "agent/date_steps.h"
 #include "bpf/kernel.h"
 #include "bpf/programs.h"
 #include "common/wire.h"
@@ -14,6 +15,7 @@ typedef struct Job Job;
 typedef struct Branch Branch;
 typedef struct Ledger Ledger;
 typedef struct History History;
+typedef struct StartdFiles StartdFiles;
 typedef struct SystemBus SystemBus;
 
 typedef struct Agent {
@@ -27,6 +29,7 @@ typedef struct Agent {
 	sd_event_source *interval;
 	uint64_t intervals; /* so far */
 	SystemBus *bus;
+	StartdFiles *startd_files;
 	Programs *programs;
 	Kernel *kernel;
 	Worker *directory; /* asks NSS */
@@ -38,6 +41,7 @@ typedef struct Agent {
 	Error policy_error; /* why it is not what the files say; empty if it is */
 	char policy_digest[POLICY_DIGEST_SIZE];
 	bool paused;
+	DateSteps date_steps;
 
 	Release *releases; /* the claims that central wants let go */
 	size_t release_count;

@@ -11,6 +11,7 @@
 #include "agent/measure.h"
 #include "agent/reply.h"
 #include "agent/review.h"
+#include "agent/startd_files.h"
 #include "agent/strays.h"
 #include "agent/system_bus.h"
 #include "agent/views.h"
@@ -402,10 +403,12 @@ int api_serve(Agent *agent, sd_bus *bus, int priority)
 void api_announce_change(Agent *agent)
 {
 	agent->announced_ready = agent_is_ready(agent);
+	startd_files_renew_slots(agent->startd_files);
 	system_bus_emit(agent->bus, "SlotsChanged");
 }
 
 void api_announce_access_change(Agent *agent)
 {
+	startd_files_renew_access(agent->startd_files);
 	system_bus_emit(agent->bus, "AccessChanged");
 }

@@ -75,6 +75,8 @@ static int on_leader_exit(sd_event_source *source, int fd, uint32_t events, void
 {
 	Job *job = context;
 
+	if (job_awaits_hold(job))
+		api_announce_change(job->agent);
 	job->leader = sd_event_source_disable_unref(job->leader);
 	job_review(job);
 	return 0;
@@ -126,6 +128,7 @@ static int confine(Job *job, int pidfd, Error *error)
 	job->record.started_usec = now_usec(CLOCK_REALTIME);
 	job->record.attempt = job_cgroup_id(job->cgroup);
 	job->record.processes = 1;
+	date_steps_look(&agent->date_steps);
 	if (job->record.state == JOB_STOPPING)
 		job->memo.stopping_since_usec = job->memo.clock.admitted_usec;
 

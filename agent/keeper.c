@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 
+#include "agent/date_steps.h"
 #include "bpf/kernel.h"
 #include "cgroup/groups.h"
 #include "cgroup/job.h"
@@ -15,6 +16,10 @@
 #include "policy/memo.h"
 
 #define ROUND_MSEC 250
+#define DATE_LOOK_MSEC 30000
+
+_Static_assert((int)OVERRUN_RUNTIME == MARK_RUNTIME && (int)OVERRUN_CPU == MARK_CPU,
+	       "a mark's cause is an Overrun");
 
 /* The starter blocks until its child has reached exec. A payload that has computed this long has.
  */
@@ -23,6 +28,7 @@
 typedef struct Keeper {
 	Kernel *kernel;
 	bool agent_is_up;
+	DateSteps date_steps;
 	char **paths; /* of the groups in this round */
 	size_t path_count;
 } Keeper;
@@ -72,7 +78,7 @@ static void log_stop(const JobCgroup *job, const char *name)
 static void visit_job(void *context, void *group_path, const char *name)
 {
 	AUTO(job_cgroup_close) JobCgroup *job = NULL;
-	const Keeper *keeper = context;
+	Keeper *keeper = context;
 	uint64_t now = now_usec(CLOCK_MONOTONIC);
 
 	if (job_cgroup_open(group_path, name, &job, &(Error){ "" }) < 0)
@@ -95,7 +101,7 @@ static void visit_job(void *context, void *group_path, const char *name)
 	stop(job, &activity, &usage);
 	if (mark.since_usec == now && !keeper->agent_is_up)
 		log_stop(job, name);
-	if (now >= mark.since_usec + KILL_AFTER_USEC && activity.populated)
+	if (now >= date_steps_kill_time(&keeper->date_steps, mark.since_usec) && activity.populated)
 		job_cgroup_kill(job);
 }
 
@@ -131,8 +137,12 @@ __attribute__((noreturn)) static void keep(Keeper *keeper)
 	struct pollfd events[] = { { kernel_event_fd(keeper->kernel), POLLIN, 0 }, agent };
 
 	for (;;) {
-		poll(events, keeper->agent_is_up ? 2 : 1, keeper->agent_is_up ? -1 : ROUND_MSEC);
-		if (keeper->agent_is_up)
+		date_steps_look(&keeper->date_steps);
+		if (!keeper->agent_is_up)
+			poll(events, 1, ROUND_MSEC);
+		else if (poll(events, 2, DATE_LOOK_MSEC) == 0)
+			continue;
+		else
 			keeper->agent_is_up = poll(&agent, 1, ROUND_MSEC) <= 0;
 		kernel_dispatch(keeper->kernel);
 		make_round(keeper);

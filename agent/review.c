@@ -62,7 +62,9 @@ static KernelLimits kernel_limits_of(const Job *job)
 	} else if (is_enforced(job)) {
 		entry.deadline_ns = to_nsec(deadline);
 		entry.cpu_budget_ns = to_nsec(limits->max_cpu_usec);
-		entry.grace_ns = job->payload_began ? to_nsec(limits->transfer_grace_usec) : 0;
+		entry.grace_ns = to_nsec(limits->transfer_grace_usec);
+		if (!job->payload_began)
+			entry.grace_ns = pending_grace(entry.grace_ns);
 		if (clock->suspended_since_usec > 0 && deadline != USEC_INFINITY) {
 			entry.deadline_ns = 0;
 			entry.left_ns = to_nsec(usec_sub(deadline, clock->suspended_since_usec));
@@ -158,9 +160,9 @@ static void begin_stop(Job *job, EndReason cause, const char *reason, uint64_t n
 }
 
 /* Freeze, then wait for the hold: HTCondor reports a job that dies first as completed. */
-static void await_hold(Job *job, const Facts *facts)
+static void await_hold(Job *job, const Facts *facts, uint64_t kill_at)
 {
-	uint64_t left = usec_sub(job->memo.stopping_since_usec + KILL_AFTER_USEC, facts->now);
+	uint64_t left = usec_sub(kill_at, facts->now);
 
 	if (facts->activity.payload_running) {
 		uint64_t unsafe_for =
@@ -184,10 +186,12 @@ static void await_hold(Job *job, const Facts *facts)
 
 static void carry_on_stopping(Job *job, const Facts *facts)
 {
-	bool overdue = facts->now >= job->memo.stopping_since_usec + KILL_AFTER_USEC;
+	uint64_t kill_at =
+		date_steps_kill_time(&job->agent->date_steps, job->memo.stopping_since_usec);
+	bool overdue = facts->now >= kill_at;
 
 	if (job_is_scheduled(job) && job->leader && !overdue) {
-		await_hold(job, facts);
+		await_hold(job, facts, kill_at);
 		return;
 	}
 

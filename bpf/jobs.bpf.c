@@ -15,6 +15,9 @@ char LICENSE[] SEC("license") = "Dual MIT/GPL";
 #define SIGKILL 9
 #define SIGSTOP 19
 
+/* The part of an exit code that names the signal which ended the task. */
+#define EXIT_SIGNAL_MASK 0x7f
+
 /* The longest that one tick can stand for. */
 #define TICK_NS_MAX 10000000ULL
 
@@ -31,6 +34,7 @@ struct task_struct {
 	struct sched_entity se;
 	int pid;
 	int tgid;
+	int exit_code;
 	__u64 start_time;
 } __attribute__((preserve_access_index));
 
@@ -240,15 +244,36 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	return 0;
 }
 
+/* For a scheduler's job. One that sleeps meets no tick, so with neither agent nor keeper up, the
+ * kill that ends its hold is the only trace of it. */
+static __always_inline void note_exit(Job *job)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	KernelLimits *limits = job->limits;
+	bool in_starter = limits->starter == bpf_get_current_cgroup_id();
+
+	if (!in_starter && grace_is_pending(limits) && still_is(job))
+		limits->grace_ns &= ~GRACE_PENDING;
+	if (is_schedulers(job) || !(task->exit_code & EXIT_SIGNAL_MASK) || limits->deadline_ns == 0)
+		return;
+
+	Overrun overrun = find_overrun(limits, bpf_ktime_get_ns(), job->usage->cpu_ns, in_starter);
+	if (overrun != OVERRUN_NONE && job->usage->overrun == OVERRUN_NONE && still_is(job))
+		job->usage->overrun = overrun;
+}
+
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit)
 {
 	Job job;
 
-	if (find_current_job(&job))
-		count_cpu(&job, true);
-	else
+	if (!find_current_job(&job)) {
 		count_stray(true);
+		return 0;
+	}
+	count_cpu(&job, true);
+	if (job.limits->starter)
+		note_exit(&job);
 	return 0;
 }
 

@@ -20,6 +20,10 @@
 #define UID_GAP_FIRST 61184
 #define UID_GAP_LAST 65535
 
+/* In grace_ns, until the job's program has run: PreCmd has no grace. The exit hook takes it off, so
+ * that no agent need be up for that. KERNEL_NO_LIMIT is not pending. */
+#define GRACE_PENDING (1ULL << 63)
+
 /* Written by the agent. */
 typedef struct KernelLimits {
 	__u64 job; /* the key again */
@@ -58,6 +62,16 @@ typedef struct StrayKey {
 	char command[16];
 } StrayKey;
 
+static inline __u64 pending_grace(__u64 grace_ns)
+{
+	return GRACE_PENDING | (grace_ns < GRACE_PENDING - 1 ? grace_ns : GRACE_PENDING - 2);
+}
+
+static inline __attribute__((always_inline)) _Bool grace_is_pending(const KernelLimits *limits)
+{
+	return limits->grace_ns >= GRACE_PENDING && limits->grace_ns != KERNEL_NO_LIMIT;
+}
+
 /* Without a sum, as either term may be KERNEL_NO_LIMIT. */
 static inline __attribute__((always_inline)) _Bool is_past(__u64 value, __u64 limit, __u64 grace)
 {
@@ -68,7 +82,7 @@ static inline __attribute__((always_inline)) _Bool is_past(__u64 value, __u64 li
 static inline __attribute__((always_inline)) Overrun
 find_overrun(const KernelLimits *limits, __u64 now_ns, __u64 cpu_ns, _Bool in_starter)
 {
-	__u64 grace = in_starter ? limits->grace_ns : 0;
+	__u64 grace = in_starter && !grace_is_pending(limits) ? limits->grace_ns : 0;
 
 	if (is_past(now_ns, limits->deadline_ns, grace))
 		return OVERRUN_RUNTIME;

@@ -36,11 +36,23 @@ bool job_cgroup_contains(const JobCgroup *cgroup, pid_t pid);
 int job_cgroup_set_note(const JobCgroup *cgroup, const char *text);
 char *job_cgroup_note(const JobCgroup *cgroup);
 
+enum {
+	MARK_RUNTIME = 1,
+	MARK_CPU = 2,
+};
+
 /* Left by the keeper on a job that it froze while the agent was away. Zeroes if there is none. */
 typedef struct KeeperMark {
 	uint64_t cause;
 	uint64_t since_usec;
 } KeeperMark;
+
+static inline EndReason keeper_mark_reason(KeeperMark mark)
+{
+	if (mark.cause == 0)
+		return END_NONE;
+	return mark.cause == MARK_CPU ? END_CPU_LIMIT : END_RUNTIME_LIMIT;
+}
 
 int job_cgroup_set_mark(const JobCgroup *cgroup, KeeperMark mark);
 KeeperMark job_cgroup_mark(const JobCgroup *cgroup);

@@ -192,6 +192,11 @@ int scope_replace_keeper(const char *keeper_program, Error *error)
 	return r;
 }
 
+bool scope_has_keeper(void)
+{
+	return cgroupfs_read_value(AT_FDCWD, SCOPE_PATH "/" KEEPER "/cgroup.events", "populated");
+}
+
 static int end_process(void *context, pid_t pid)
 {
 	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);

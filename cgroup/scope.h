@@ -23,6 +23,8 @@ int scope_open(const char *keeper_program, Error *error);
  * is a pidfd of the caller. Returns a pidfd of it. */
 int scope_replace_keeper(const char *keeper_program, Error *error);
 
+bool scope_has_keeper(void);
+
 /* Ends the keeper and the anchor, and waits for that. The scope then goes with its last job. */
 void scope_abandon(void);
 

@@ -15,6 +15,11 @@
 /* Where root can call the same methods without the bus daemon. */
 #define AGENT_DOOR AGENT_FOLDER "/door"
 
+/* Live files of JSON, for the startd feed. The first has `ready`, `holds[]`, `releases[]`, and an
+ * `access_version` that changes with the second, which has the answer to GetAccess. */
+#define AGENT_SLOTS_FILE AGENT_FOLDER "/slots.json"
+#define AGENT_ACCESS_FILE AGENT_FOLDER "/access.json"
+
 #define AGENT_ERROR_REFUSED AGENT_INTERFACE ".Refused"
 #define AGENT_ERROR_TRY_AGAIN AGENT_INTERFACE ".TryAgain"
 #define AGENT_ERROR_FAILED AGENT_INTERFACE ".Failed"

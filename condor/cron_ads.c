@@ -32,8 +32,11 @@ static void publish(CronAds *ads, const char *tag, const char *ad, bool tell_col
 
 void cron_ads_publish_node(CronAds *ads, bool agent_up, bool ready)
 {
-	AUTO_FREE char *ad = string_format("CgquotaAgentUp = %s\nCgquotaReady = %s\n",
-					   agent_up ? "true" : "false", ready ? "true" : "false");
+	AUTO_FREE char *ad =
+		string_format("CgquotaFeedRun = %" PRIu64 "\n"
+			      "CgquotaAgentUp = %s\n"
+			      "CgquotaReady = %s\n",
+			      ads->run, agent_up ? "true" : "false", ready ? "true" : "false");
 
 	publish(ads, "node", ad, true);
 }
@@ -52,47 +55,58 @@ void cron_ads_publish_access(CronAds *ads, const json_t *rules)
 	publish(ads, "access", ad, true);
 }
 
-static int subcode_of(const char *cause)
+/* The startd compares every slot with every ad that it has, at each poll and for each new ad. So a
+ * slot gets an ad only for a hold. SlotName is a prefix, which is far cheaper for the startd than a
+ * SlotMergeConstraint. The startd keeps the ad longer than this program may live, so the tag is the
+ * slot's: an older ad under another could override it. */
+static void publish_for_slot(CronAds *ads, const char *slot, const char *attributes)
 {
-	for (EndReason reason = END_EXITED; reason < END_REASON_COUNT; reason++)
-		if (text_equal(end_reason_names[reason], cause))
-			return subcodes[reason];
-	return 0;
-}
-
-/* In whole seconds from when cgquota-starter ran, which was a little before the admission. */
-static char *run_time_limit(const SlotNews *news)
-{
-	if (news->runtime_limit_usec == USEC_INFINITY)
-		return string_copy("undefined");
-
-	uint64_t lag_usec = usec_sub(news->admitted_usec, news->job_start * USEC_PER_SEC);
-	return string_format("%" PRIu64, (news->runtime_limit_usec + lag_usec) / USEC_PER_SEC + 1);
-}
-
-/* SlotName is a prefix, which is far cheaper for the startd than a SlotMergeConstraint. The ad also
- * reaches the slot's later jobs, so it says whose it is. The startd keeps it longer than this
- * program may live, so the tag is the slot's: an older ad under another could override it. */
-void cron_ads_publish_slot(CronAds *ads, const SlotNews *news)
-{
-	AUTO_FREE char *slot = classad_quote(news->slot);
-	AUTO_FREE char *job_id = classad_quote(news->job_id);
-	AUTO_FREE char *group = classad_quote(news->group);
-	AUTO_FREE char *reason = classad_quote(news->reason);
-	AUTO_FREE char *limit = run_time_limit(news);
-	AUTO_FREE char *tag =
-		string_format("of_%.*s", (int)strcspn(news->slot, "@:, "), news->slot);
-	AUTO_FREE char *ad = string_format("SlotName = %s\n"
-					   "CgquotaJobId = %s\n"
-					   "CgquotaJobStart = %" PRIu64 "\n"
-					   "CgquotaGroup = %s\n"
-					   "CgquotaRunTimeLimit = %s\n"
-					   "CgquotaHoldSubCode = %d\n"
-					   "CgquotaHoldReason = %s\n",
-					   slot, job_id, news->job_start, group, limit,
-					   subcode_of(news->hold_cause), reason);
+	AUTO_FREE char *name = classad_quote(slot);
+	AUTO_FREE char *tag = string_format("of_%.*s", (int)strcspn(slot, "@:, "), slot);
+	AUTO_FREE char *ad = string_format("SlotName = %s\n%s", name, attributes);
 
 	publish(ads, tag, ad, false);
+}
+
+/* The drop-in takes a hold for the slot's job if CgquotaJobStart is not before its JobStart. A date
+ * would not do here, as it can step. So the hold is for the job of that id until it is withdrawn,
+ * or until another run of this program begins, which could not know to withdraw it. */
+void cron_ads_publish_hold(CronAds *ads, const Hold *hold)
+{
+	AUTO_FREE char *job_id = classad_quote(hold->job_id);
+	AUTO_FREE char *reason = classad_quote(hold->reason);
+	AUTO_FREE char *attributes = string_format("CgquotaJobId = %s\n"
+						   "CgquotaJobStart = MY.CgquotaFeedRun == %" PRIu64
+						   " ? MY.JobStart : undefined\n"
+						   "CgquotaHoldSubCode = %d\n"
+						   "CgquotaHoldReason = %s\n",
+						   job_id, ads->run, subcodes[hold->cause], reason);
+
+	if (!ads->held)
+		ads->held = allocated(json_object());
+	json_object_set_new(ads->held, hold->slot, json_true());
+	publish_for_slot(ads, hold->slot, attributes);
+}
+
+/* The startd never takes an attribute out of a slot's ad. */
+void cron_ads_withdraw_other_holds(CronAds *ads)
+{
+	const json_t *again;
+	const char *slot;
+	void *next;
+
+	json_object_foreach_safe (ads->held, next, slot, again) {
+		if (json_is_true(again)) {
+			json_object_set_new(ads->held, slot, json_false());
+			continue;
+		}
+		publish_for_slot(ads, slot,
+				 "CgquotaJobId = undefined\n"
+				 "CgquotaJobStart = undefined\n"
+				 "CgquotaHoldSubCode = undefined\n"
+				 "CgquotaHoldReason = undefined\n");
+		json_object_del(ads->held, slot);
+	}
 }
 
 /* One list for the whole node, as in "slot1_3/1798761600 slot1_7/1798761655". */

@@ -5,21 +5,27 @@
 
 #include "common/wire.h"
 
-/* Starts out zeroed. */
+/* Starts out zeroed, but for `run`. */
 typedef struct CronAds {
+	uint64_t run;      /* tells this run of the program from earlier ones */
 	json_t *published; /* the last ad under each tag */
+	json_t *held;      /* by slot: true if its hold was published since the last withdrawal */
 } CronAds;
 
-typedef struct SlotNews {
-	const char *slot, *job_id, *group, *hold_cause, *reason;
-	uint64_t job_start, admitted_usec, runtime_limit_usec;
-} SlotNews;
+typedef struct Hold {
+	const char *slot, *job_id;
+	EndReason cause;
+	const char *reason;
+} Hold;
 
-/* Without `agent_up` the startd holds by itself each job that passes its deadline. */
 void cron_ads_publish_node(CronAds *ads, bool agent_up, bool ready);
 
-/* The agent's answer to GetAccess, or NULL. */
+/* The rules as GetAccess gives them, or NULL. */
 void cron_ads_publish_access(CronAds *ads, const json_t *rules);
 
-void cron_ads_publish_slot(CronAds *ads, const SlotNews *news);
+void cron_ads_publish_hold(CronAds *ads, const Hold *hold);
+
+/* Takes back each hold that was not published again since the last call. */
+void cron_ads_withdraw_other_holds(CronAds *ads);
+
 void cron_ads_publish_releases(CronAds *ads, const Release *releases, size_t count);

@@ -1,177 +1,118 @@
 /* cgquota-startd-feed: a startd cron job that stays running and copies the agent's word into the
- * slot ads. */
+ * slot ads. It reads files and cgroups, and so needs neither the bus nor an answer from anyone. */
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <systemd/sd-event.h>
 
 #include "common/bus.h"
+#include "common/live_file.h"
 #include "common/log.h"
 #include "common/options.h"
 #include "common/text.h"
-#include "condor/cron_ads.h"
+#include "condor/outage.h"
 
-/* The startd compares every slot with every ad that it has, at each poll and for each new ad. So a
- * job gets an ad only to be held, or once the agent has been away for longer than a restart takes.
- */
-#define HAND_OVER_AFTER_USEC (5 * USEC_PER_SEC)
-
-/* Each asks for every slot. */
-#define REFRESHES_PER_SECOND 2
+/* The startd acts on a hold only every five seconds. A round without the agent reads every job. */
+#define ROUND_MSEC 250
+#define OUTAGE_ROUND_MSEC 1000
 
 typedef struct Feed {
-	sd_bus *bus;
-	sd_event_source *refresh;
-	sd_bus_message *slots;    /* the agent's last answer */
-	uint64_t away_since_usec; /* 0 while the agent answers */
-	bool access_known;
+	char *slots_text; /* as last read; NULL while the agent is away */
+	uint64_t access_version;
+	Outage outage;
 	CronAds ads;
 } Feed;
 
-/* Reads on from the list in the agent's last answer. */
-static int read_slots(Feed *feed, bool only_holds)
+static EndReason end_reason_named(const char *name)
 {
-	SlotNews news;
-
-	int r = sd_bus_message_enter_container(feed->slots, 'a', "(" AGENT_SLOT_FIELDS ")");
-	while (r > 0 && (r = sd_bus_message_read(feed->slots, "(" AGENT_SLOT_FIELDS ")", &news.slot,
-						 &news.job_id, &news.job_start, &news.group,
-						 &news.admitted_usec, &news.runtime_limit_usec,
-						 &news.hold_cause, &news.reason)) > 0)
-		if (!only_holds || news.hold_cause[0])
-			cron_ads_publish_slot(&feed->ads, &news);
-	return r < 0 ? r : sd_bus_message_exit_container(feed->slots);
+	for (EndReason reason = END_EXITED; reason < END_REASON_COUNT; reason++)
+		if (text_equal(end_reason_names[reason], name))
+			return reason;
+	return END_NONE;
 }
 
-static void read_releases(Feed *feed)
+static void publish_holds(Feed *feed, const json_t *holds)
 {
-	AUTO_FREE Release *releases = NULL;
-	size_t count = 0;
-	Release release;
-	const char *slot;
+	for (size_t i = 0; i < json_array_size(holds); i++) {
+		const json_t *hold = json_array_get(holds, i);
 
-	if (sd_bus_message_enter_container(feed->slots, 'a', "(st)") > 0)
-		while (sd_bus_message_read(feed->slots, "(st)", &slot, &release.claimed) > 0) {
-			TEXT_COPY(release.slot, slot);
-			APPEND(releases, count, release);
-		}
+		cron_ads_publish_hold(
+			&feed->ads, &(Hold){ json_text_at(hold, "slot"), json_text_at(hold, "job"),
+					     end_reason_named(json_text_at(hold, "cause")),
+					     json_text_at(hold, "reason") });
+	}
+	cron_ads_withdraw_other_holds(&feed->ads);
+}
+
+static void publish_releases(Feed *feed, const json_t *list)
+{
+	AUTO_FREE Release *releases = NEW(Release, json_array_size(list));
+	size_t count = 0;
+	Error error;
+
+	for (size_t i = 0; i < json_array_size(list); i++)
+		if (fields_from_json(release_fields, json_array_get(list, i), &releases[count],
+				     &error) >= 0)
+			count++;
 	cron_ads_publish_releases(&feed->ads, releases, count);
 }
 
-static void refresh_at(Feed *feed, uint64_t usec)
+static void publish_access(Feed *feed, uint64_t version)
 {
-	sd_event_source_set_time(feed->refresh, usec);
-	sd_event_source_set_enabled(feed->refresh, SD_EVENT_ONESHOT);
-}
+	AUTO_FREE char *text = live_file_read(AGENT_ACCESS_FILE);
+	AUTO_JSON json_t *rules = text ? json_loads(text, 0, NULL) : NULL;
 
-static void publish_access(Feed *feed)
-{
-	AUTO_JSON json_t *rules = NULL;
-	Error error;
-
-	feed->access_known = agent_ask("GetAccess", &rules, &error, "") >= 0;
+	feed->access_version = version;
 	cron_ads_publish_access(&feed->ads, rules);
 }
 
-static int follow_agent(Feed *feed)
+static void follow_agent(Feed *feed)
 {
-	sd_bus_message *reply = NULL;
-	int ready = false;
-	Error error;
+	AUTO_JSON json_t *slots = json_loads(feed->slots_text, 0, NULL);
+	uint64_t access_version = json_count_at(slots, "access_version");
 
-	int r = agent_call(&feed->bus, "ListSlots", &reply, &error, "");
-	if (r < 0)
-		return r;
-
-	sd_bus_message_unref(feed->slots);
-	feed->slots = reply;
-	r = sd_bus_message_read(reply, "b", &ready);
-	if (r >= 0)
-		r = read_slots(feed, true);
-	if (r < 0)
-		return r;
-
-	read_releases(feed);
-	if (!feed->access_known)
-		publish_access(feed);
-	cron_ads_publish_node(&feed->ads, true, ready);
-	feed->away_since_usec = 0;
-	return 0;
+	outage_end(&feed->outage);
+	publish_holds(feed, json_object_get(slots, "holds"));
+	publish_releases(feed, json_object_get(slots, "releases"));
+	if (access_version != feed->access_version)
+		publish_access(feed, access_version);
+	cron_ads_publish_node(&feed->ads, true, json_is_true(json_object_get(slots, "ready")));
 }
 
-/* Leaves the startd all that it needs to hold jobs by itself. */
-static void hand_over(Feed *feed)
+static void publish_hold(void *ads, const Hold *hold)
 {
-	if (feed->slots && sd_bus_message_rewind(feed->slots, true) >= 0 &&
-	    sd_bus_message_skip(feed->slots, "b") >= 0)
-		read_slots(feed, false);
-	cron_ads_publish_node(&feed->ads, false, false);
+	cron_ads_publish_hold(ads, hold);
 }
 
 static void do_without_agent(Feed *feed)
 {
-	uint64_t now = now_usec(CLOCK_MONOTONIC);
-
-	if (feed->away_since_usec == 0)
-		feed->away_since_usec = now;
+	outage_find_holds(&feed->outage, publish_hold, &feed->ads);
+	cron_ads_withdraw_other_holds(&feed->ads);
 	cron_ads_publish_releases(&feed->ads, NULL, 0);
-	if (now >= feed->away_since_usec + HAND_OVER_AFTER_USEC) {
-		hand_over(feed);
-	} else {
-		cron_ads_publish_node(&feed->ads, true, false);
-		refresh_at(feed, feed->away_since_usec + HAND_OVER_AFTER_USEC);
-	}
+	cron_ads_publish_node(&feed->ads, false, false);
 }
 
-static int on_refresh(sd_event_source *source, uint64_t now, void *feed)
+static void make_round(Feed *feed)
 {
-	if (follow_agent(feed) < 0)
+	AUTO_FREE char *before = feed->slots_text;
+
+	feed->slots_text = live_file_read(AGENT_SLOTS_FILE);
+	if (!feed->slots_text)
 		do_without_agent(feed);
-	if (fflush(stdout) != 0)
-		return sd_event_exit(sd_event_source_get_event(source), EXIT_FAILURE);
-	return 0;
+	else if (!before || !text_equal(feed->slots_text, before))
+		follow_agent(feed);
 }
 
-static int on_change(sd_bus_message *signal, void *context, sd_bus_error *unused)
-{
-	Feed *feed = context;
+static volatile sig_atomic_t must_end;
 
-	if (!sd_bus_message_is_signal(signal, AGENT_INTERFACE, "SlotsChanged"))
-		feed->access_known = false;
-	refresh_at(feed, 0);
-	return 0;
+static void on_terminate(int number)
+{
+	must_end = true;
 }
 
-static int on_startd_gone(sd_event_source *source, int fd, uint32_t events, void *context)
+/* Its end of the pipe closes with it. */
+static bool startd_is_gone(int wait_msec)
 {
-	return sd_event_exit(sd_event_source_get_event(source), EXIT_SUCCESS);
-}
-
-static int listen_to_agent(Feed *feed, sd_event *loop)
-{
-	int r = sd_bus_open_system(&feed->bus);
-	if (r >= 0)
-		r = sd_bus_attach_event(feed->bus, loop, SD_EVENT_PRIORITY_NORMAL);
-	if (r >= 0)
-		r = sd_bus_set_exit_on_disconnect(feed->bus, true);
-	if (r >= 0)
-		r = sd_bus_match_signal(feed->bus, NULL, AGENT_BUS_NAME, AGENT_OBJECT,
-					AGENT_INTERFACE, NULL, on_change, feed);
-	if (r >= 0)
-		r = sd_bus_add_match(
-			feed->bus, NULL,
-			"type='signal',sender='org.freedesktop.DBus',member='NameOwnerChanged',arg0='" AGENT_BUS_NAME
-			"'",
-			on_change, feed);
-	if (r >= 0)
-		r = sd_event_add_time(loop, &feed->refresh, CLOCK_MONOTONIC, 0, 1, on_refresh,
-				      feed);
-	if (r >= 0)
-		r = sd_event_source_set_ratelimit(feed->refresh,
-						  USEC_PER_SEC / REFRESHES_PER_SECOND, 1);
-	/* After all waiting signals, so that a burst of them costs one call. */
-	if (r >= 0)
-		r = sd_event_source_set_priority(feed->refresh, SD_EVENT_PRIORITY_IDLE);
-	return r;
+	return poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, wait_msec) > 0;
 }
 
 static const Usage usage = {
@@ -183,31 +124,21 @@ static const Usage usage = {
 int main(int argc, char **argv)
 {
 	static Feed feed;
-	sd_event *loop = NULL;
 
 	options_parse(&usage, argc, argv);
 	log_use_journal();
 	/* The startd sends this on each reconfiguration. */
 	signal(SIGHUP, SIG_IGN);
+	signal(SIGTERM, on_terminate);
 
-	int r = sd_event_default(&loop);
-	if (r >= 0)
-		r = sd_event_add_signal(loop, NULL, SIGTERM | SD_EVENT_SIGNAL_PROCMASK, NULL, NULL);
-	if (r >= 0)
-		r = listen_to_agent(&feed, loop);
-	if (r >= 0) {
-		/* This fails, harmlessly, when the output is a file and not the startd's pipe. */
-		sd_event_add_io(loop, NULL, STDOUT_FILENO, 0, on_startd_gone, NULL);
-		r = sd_event_loop(loop);
-	}
-	if (r < 0)
-		log_errno(r, "Cannot follow cgquotad on the system bus");
+	feed.ads.run = now_usec(CLOCK_MONOTONIC);
+	do {
+		make_round(&feed);
+		if (fflush(stdout) != 0)
+			return EXIT_FAILURE;
+	} while (!startd_is_gone(feed.slots_text ? ROUND_MSEC : OUTAGE_ROUND_MSEC) && !must_end);
 
-	/* The startd keeps the last ads, and starts this program again. Its successor can ask
-	 * an agent that is there. */
-	if (feed.away_since_usec > 0 || r != 0)
-		hand_over(&feed);
-	else
-		cron_ads_publish_node(&feed.ads, true, false);
-	return r == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+	/* The startd keeps the last ads, and starts this program again. */
+	cron_ads_publish_node(&feed.ads, feed.slots_text != NULL, false);
+	return EXIT_SUCCESS;
 }
