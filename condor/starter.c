@@ -2,18 +2,45 @@
  * becomes the real starter. That builds its own cgroup beside the one it finds itself in, so
  * HTCondor's memory limits, suspension and usage figures work as they do without cgquota. */
 #include <errno.h>
+#include <math.h>
 #include <sys/pidfd.h>
 
 #include "common/bus.h"
 #include "common/log.h"
 #include "common/options.h"
 #include "common/text.h"
+#include "condor/classad.h"
+#include "condor/far_end.h"
 #include "condor/slot.h"
 #include "policy/members.h"
 
 #define REAL_STARTER CONDOR_PREFIX "/sbin/condor_starter"
 
-static int ask_for_place(const Slot *slot, uint64_t *id, int *refused, Error *error)
+/* What the agent has made of the job. */
+typedef struct Place {
+	uint64_t id;
+	int refused;
+	json_t *job; /* as in `cgquota jobs`; NULL if the agent has died since the admission */
+} Place;
+
+static void place_clear(Place *place)
+{
+	json_decref(place->job);
+}
+
+static json_t *ask_about_job(sd_bus **bus, uint64_t id)
+{
+	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
+	const char *text;
+	Error error;
+
+	if (agent_call(bus, "GetJob", &reply, &error, "t", id) < 0 ||
+	    sd_bus_message_read(reply, "s", &text) <= 0)
+		return NULL;
+	return json_loads(text, 0, NULL);
+}
+
+static int ask_for_place(const Slot *slot, Place *place, Error *error)
 {
 	AUTO(sd_bus_close_unref) sd_bus *bus = NULL;
 	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
@@ -28,8 +55,12 @@ static int ask_for_place(const Slot *slot, uint64_t *id, int *refused, Error *er
 			   (int)slot->nice);
 	if (r < 0)
 		return r;
-	r = sd_bus_message_read(reply, "tb", id, refused);
-	return r < 0 ? fail_errno(error, r, "Cannot read cgquotad's answer") : 0;
+	r = sd_bus_message_read(reply, "tb", &place->id, &place->refused);
+	if (r < 0)
+		return fail_errno(error, r, "Cannot read cgquotad's answer");
+
+	place->job = ask_about_job(&bus, place->id);
+	return 0;
 }
 
 /* Only a live starter can hold a job. This hook keeps it from fetching or running any of the job's
@@ -42,18 +73,61 @@ static void stall_until_held(void)
 	       true);
 }
 
-static int enter_job(int socket, Handover *handover, Slot *slot, uint64_t *id, Error *error)
+/* In whole seconds, or NULL for none. */
+static char *runtime_limit_of(const json_t *job)
 {
-	int refused = false;
+	const json_t *seconds = json_object_get(job, "max_runtime_seconds");
 
+	return json_is_number(seconds) ? string_format("%.0f", floor(json_number_value(seconds)))
+				       : NULL;
+}
+
+/* The drop-in has the starter pass these on. */
+static void tell_environment(const json_t *job)
+{
+	AUTO_FREE char *limit = runtime_limit_of(job);
+
+	setenv("CGQUOTA_GROUP", json_text_at(job, "group"), true);
+	setenv("CGQUOTA_RUNTIME_LIMIT", limit ? limit : "infinity", true);
+}
+
+/* The starter writes the slot's ad to .machine.ad. The startd sent that ad before the job had a
+ * limit, and with what the feed had said of the slot's last job. */
+static int tell_machine_ad(int socket, const Handover *handover, const Place *place, Error *error)
+{
+	AUTO_FREE char *group =
+		place->job ? classad_quote(json_text_at(place->job, "group")) : NULL;
+	AUTO_FREE char *limit = runtime_limit_of(place->job);
+	const Amendment amendments[] = {
+		{ "CgquotaGroup", group },      { "CgquotaRunTimeLimit", limit },
+		{ "CgquotaJobId", NULL },       { "CgquotaJobStart", NULL },
+		{ "CgquotaHoldSubCode", NULL }, { "CgquotaHoldReason", NULL },
+	};
+	AUTO_CLOSE int far_end = far_end_open(socket, getppid(), error);
+
+	if (far_end >= 0)
+		return handover_amend(socket, far_end, handover, amendments, COUNT_OF(amendments),
+				      error);
+	log_write(LOG_WARNING, &(LogSubject){ .job = place->id }, 0,
+		  "The job's .machine.ad will lack its limit: %s", error->text);
+	return 0;
+}
+
+static int enter_job(int socket, Handover *handover, Slot *slot, Place *place, Error *error)
+{
 	int r = handover_peek(socket, handover, error);
 	if (r >= 0)
 		r = slot_read(handover, slot, error);
 	if (r >= 0)
-		r = ask_for_place(slot, id, &refused, error);
-	if (r >= 0 && refused)
+		r = ask_for_place(slot, place, error);
+	if (r < 0)
+		return r;
+
+	if (place->refused)
 		stall_until_held();
-	return r;
+	if (place->job)
+		tell_environment(place->job);
+	return tell_machine_ad(socket, handover, place, error);
 }
 
 /* Only the agent resolves the group, so this has the name that the job asked for. */
@@ -83,7 +157,7 @@ int main(int argc, char **argv)
 {
 	__attribute__((cleanup(handover_clear))) Handover handover = { 0 };
 	__attribute__((cleanup(slot_clear))) Slot slot = { 0 };
-	uint64_t id = 0;
+	__attribute__((cleanup(place_clear))) Place place = { 0 };
 	Error error;
 
 	if (argc == 2 && text_after(argv[1], "--"))
@@ -98,15 +172,15 @@ int main(int argc, char **argv)
 		}
 
 		log_use_journal();
-		if (enter_job(socket, &handover, &slot, &id, &error) < 0) {
+		if (enter_job(socket, &handover, &slot, &place, &error) < 0) {
 			error_format(&error, "Sending a job back to the queue: %s", error.text);
-			log_failure(&slot, id, &error);
+			log_failure(&slot, place.id, &error);
 			return EXIT_FAILURE;
 		}
 	}
 
 	execv(REAL_STARTER, argv);
 	error_format(&error, "Cannot run " REAL_STARTER ": %m");
-	log_failure(&slot, id, &error);
+	log_failure(&slot, place.id, &error);
 	return EXIT_FAILURE;
 }

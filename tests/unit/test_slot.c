@@ -91,6 +91,53 @@ static void the_socket_is_the_first_that_is_inherited(void **state)
 	assert_int_equal(handover_find_socket(&error), -EINVAL);
 }
 
+static void an_amended_ad_has_only_those_changes_and_later_messages_follow_it(void **state)
+{
+	static const Amendment amendments[] = {
+		{ "Cpus", "7" }, { "uiddomain", NULL }, { "New", "1" }, { "Absent", NULL }
+	};
+	static const char later[] = "\1\0\0\0\2hi";
+
+	random_seed(15);
+	for (int round = 0; round < 100; round++) {
+		AUTO_FREE char *filler =
+			string_format("CpusToo = \"%*s\"", (int)random_below(9000), "");
+		AUTO_FREE char *machine = string_format(SLOT "\n%s", filler);
+		Bytes bytes = encode(machine, JOB "CgquotaNice = 1");
+		char left[16384];
+		int ends[2];
+
+		assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+		assert_int_equal(write(ends[0], bytes.data, bytes.size), bytes.size);
+		assert_int_equal(write(ends[0], later, sizeof(later)), sizeof(later));
+		for (int pass = 0; pass < 2; pass++) {
+			slot_clear(&slot);
+			handover_clear(&handover);
+			assert_int_equal(handover_peek(ends[1], &handover, &error), 0);
+			assert_int_equal(slot_read(&handover, &slot, &error), 0);
+			if (pass == 0)
+				assert_int_equal(handover_amend(ends[1], ends[0], &handover,
+								amendments, COUNT_OF(amendments),
+								&error),
+						 0);
+		}
+
+		assert_int_equal(handover.slot.count, 5);
+		assert_string_equal(handover.slot.lines[2], filler);
+		assert_string_equal(ad_find(&handover.slot, "New"), "1");
+		assert_string_equal(slot.name, "slot1@n");
+		assert_string_equal(slot.uid_domain, "");
+		assert_int_equal(slot.cpus, 7);
+		assert_true(slot.nice);
+		assert_int_equal(read(ends[1], left, sizeof(left)),
+				 handover.socket_length + sizeof(later));
+		assert_memory_equal(left + handover.socket_length, later, sizeof(later));
+		free(bytes.data);
+		close(ends[0]);
+		close(ends[1]);
+	}
+}
+
 static void the_ads_are_read_however_the_packets_fall(void **state)
 {
 	random_seed(6);
@@ -169,6 +216,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_socket_is_the_first_that_is_inherited),
+		cmocka_unit_test(an_amended_ad_has_only_those_changes_and_later_messages_follow_it),
 		cmocka_unit_test(the_ads_are_read_however_the_packets_fall),
 		cmocka_unit_test(a_job_that_drops_its_group_keeps_that_of_its_claim),
 		cmocka_unit_test(no_request_in_a_job_ad_can_keep_the_slot_from_being_read),
