@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "agent/admit.h"
 #include "agent/caller.h"
@@ -200,14 +201,16 @@ static int get_access(sd_bus_message *call, void *agent, sd_bus_error *unused)
 }
 
 /* "Enforced" must be true of now, not of the last time anyone looked. But a look reads every job's
- * cgroup, so callers other than root share one a second. */
+ * cgroup and every process's name, so callers other than root share one a second. Users can make it
+ * slow by forking, and then it gets no more than a twentieth of the time. */
 static char *make_status(Agent *agent, uid_t uid, Error *error)
 {
 	static uint64_t stale_at_usec;
+	uint64_t began = now_usec(CLOCK_MONOTONIC);
 
-	if (uid == 0 || now_usec(CLOCK_MONOTONIC) >= stale_at_usec) {
+	if (uid == 0 || began >= stale_at_usec) {
 		agent_check_health(agent);
-		stale_at_usec = now_usec(CLOCK_MONOTONIC) + USEC_PER_SEC;
+		stale_at_usec = began + MAX(USEC_PER_SEC, 20 * (now_usec(CLOCK_MONOTONIC) - began));
 	}
 	return view_status(agent);
 }
