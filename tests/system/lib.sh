@@ -135,6 +135,13 @@ kill_agent_for_good() {
 	wait_until prints failed systemctl is-active cgquotad
 }
 
+# Its next start fails, and it stays down.
+hide_btf_from_agent() {
+	forbid_agent_restart
+	printf '%s\n' '[Service]' 'TemporaryFileSystem=/sys/kernel/btf' >/run/systemd/system/cgquotad.service.d/no-btf.conf
+	systemctl daemon-reload
+}
+
 revive_agent() {
 	if [[ -e /run/systemd/system/cgquotad.service.d ]]; then
 		rm -r /run/systemd/system/cgquotad.service.d
@@ -146,6 +153,21 @@ revive_agent() {
 # A stopped agent leaves an ended job's cgroup in place, so that a test can read it.
 signal_agent() {
 	pkill "-$1" -x cgquotad
+}
+
+# A bus that is stopped stands for one that users have filled: it takes no call and delivers none.
+stop_bus() {
+	bus_pid=$(systemctl show --property MainPID --value dbus)
+	kill -STOP "$bus_pid"
+}
+
+continue_bus() {
+	kill -CONT "$bus_pid"
+}
+
+# step_date SECONDS
+step_date() {
+	date --set "$1 seconds" >/dev/null
 }
 
 # central_row JOB KEY: from central's rows for that job of this node.
@@ -164,7 +186,7 @@ no_job_cgroups() {
 
 reset_node() {
 	local leftover
-	pkill -CONT '^(cgquota|condor_)' || true
+	pkill -CONT '^(cgquota|condor_|dbus-)' || true
 	rm -f /etc/cgquota/policy.conf.d/*
 	write_policy
 	revive_agent
