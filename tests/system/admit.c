@@ -5,6 +5,7 @@
  *   admit many COUNT         runs so many jobs that end at once
  *   admit crowd COUNT        starts so many jobs that sleep, and leaves them
  *   admit flood SECONDS      calls as fast as the bus lets it, and waits for no answer
+ *   admit unread COUNT       asks so many times for each large answer, reads none, and stays
  */
 #include <fcntl.h>
 #include <signal.h>
@@ -91,6 +92,41 @@ static int flood(uint64_t seconds)
 	return r;
 }
 
+static int ask_without_waiting(const char *method, const char *types)
+{
+	AUTO(sd_bus_message_unref) sd_bus_message *call = NULL;
+	uint64_t cookie;
+
+	int r = sd_bus_message_new_method_call(bus, &call, AGENT_BUS_NAME, AGENT_OBJECT,
+					       AGENT_INTERFACE, method);
+	if (r >= 0)
+		r = sd_bus_message_append(call, types, true);
+	/* Without a place for the cookie, the call would say that it wants no answer. */
+	if (r >= 0)
+		r = sd_bus_send(bus, call, &cookie);
+	return r < 0 ? r : sd_bus_flush(bus);
+}
+
+/* The bus keeps only so much for one connection, and lets it wait for only so many answers. */
+static int leave_unread(uint64_t count)
+{
+	int r = 0;
+
+	for (uint64_t i = 0; r >= 0 && i < count; i++) {
+		if (i % 50 == 0)
+			r = sd_bus_open_system(&bus);
+		if (r >= 0)
+			r = ask_without_waiting("ListJobs", "b");
+		if (r >= 0)
+			r = ask_without_waiting("GetAccess", "");
+	}
+	if (r < 0)
+		return r;
+	puts("asked");
+	fflush(stdout);
+	return pause();
+}
+
 int main(int argc, char **argv)
 {
 	Error error = { "The bus failed" };
@@ -106,6 +142,8 @@ int main(int argc, char **argv)
 		r = admit_many(number, text_equal(argv[1], "crowd"), &error);
 	else if (text_equal(argv[1], "flood"))
 		r = flood(number);
+	else if (text_equal(argv[1], "unread"))
+		r = leave_unread(number);
 	else if (text_equal(argv[1], "slot"))
 		r = agent_call(&bus, "AdmitSlot", NULL, &error, "hsstsssttb",
 			       pidfd_open((pid_t)number, 0), "slot1@node1", "1.0", one, "bob", "",
