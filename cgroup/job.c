@@ -326,7 +326,7 @@ static bool is_still_inside(const JobCgroup *cgroup, pid_t pid)
 {
 	AUTO_FREE char *path = process_cgroup(pid);
 
-	return path ? path_is_inside(cgroup, path) : errno == ENAMETOOLONG;
+	return path ? path_is_inside(cgroup, path) : errno != ENOENT && errno != ESRCH;
 }
 
 /* The pidfd comes first: if the pid is reused after it, the signal goes nowhere. */

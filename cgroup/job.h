@@ -29,7 +29,7 @@ uint64_t job_cgroup_starter_id(const JobCgroup *cgroup);
 
 int job_cgroup_attach(const JobCgroup *cgroup, pid_t pid);
 
-/* For a process that is too deep for /proc, this reads every cgroup of the job. */
+/* For a process whose path /proc does not give, this reads every cgroup of the job. */
 bool job_cgroup_contains(const JobCgroup *cgroup, pid_t pid);
 
 /* What the next agent needs in order to adopt the job. */

@@ -18,8 +18,8 @@ bool process_started_as_root(pid_t pid);
 bool process_catches(pid_t pid, int signal_number);
 
 /* The process's cgroup v2 path, such as "/system.slice/a.service". NULL, with errno set, if it
- * cannot be read. That does not mean that the process is gone: ENAMETOOLONG says that it has nested
- * its cgroups deeper than the kernel prints. */
+ * cannot be read. That does not mean that the process is gone: some kernels fail the read for a
+ * path past PATH_MAX, which a job can make. Others cut the path short. */
 char *process_cgroup(pid_t pid);
 
 /* Calls `visit` for each process whose program has this name, cut to 15 bytes. */
