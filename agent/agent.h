@@ -4,9 +4,9 @@
 #include <sys/queue.h>
 #include <systemd/sd-bus.h>
 
+#include "agent/date_steps.h"
 #include "bpf/kernel.h"
 #include "bpf/programs.h"
-#include "cgroup/watch.h"
 #include "common/wire.h"
 #include "common/worker.h"
 #include "policy/last_good.h"
@@ -14,6 +14,9 @@
 typedef struct Job Job;
 typedef struct Branch Branch;
 typedef struct Ledger Ledger;
+typedef struct History History;
+typedef struct StartdFiles StartdFiles;
+typedef struct SystemBus SystemBus;
 
 typedef struct Agent {
 	PolicyPaths policy_paths;
@@ -25,17 +28,20 @@ typedef struct Agent {
 	sd_event *loop;
 	sd_event_source *interval;
 	uint64_t intervals; /* so far */
-	sd_bus *bus;
-	Watcher watcher;
+	SystemBus *bus;
+	StartdFiles *startd_files;
 	Programs *programs;
 	Kernel *kernel;
 	Worker *directory; /* asks NSS */
+	Worker *loader;    /* reads the policy */
 	Ledger *ledger;
+	History *history;
 
 	Policy *policy;
 	Error policy_error; /* why it is not what the files say; empty if it is */
 	char policy_digest[POLICY_DIGEST_SIZE];
 	bool paused;
+	DateSteps date_steps;
 
 	Release *releases; /* the claims that central wants let go */
 	size_t release_count;
@@ -68,8 +74,11 @@ void agent_stop(Agent *agent);
 void agent_review_jobs(Agent *agent);
 void agent_measure_jobs(Agent *agent);
 
-/* Keeps the last good policy on failure. */
-int agent_reload(Agent *agent, Error *error);
+typedef void (*ReloadHandler)(void *context, int result, const Error *error);
+
+/* Reads the files beside the loop, and keeps the last good policy on failure. `done` may be NULL.
+ */
+void agent_reload(Agent *agent, ReloadHandler done, void *context);
 
 int agent_set_paused(Agent *agent, bool paused, Error *error);
 

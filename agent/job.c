@@ -75,6 +75,8 @@ static int on_leader_exit(sd_event_source *source, int fd, uint32_t events, void
 {
 	Job *job = context;
 
+	if (job_awaits_hold(job))
+		api_announce_change(job->agent);
 	job->leader = sd_event_source_disable_unref(job->leader);
 	job_review(job);
 	return 0;
@@ -101,11 +103,9 @@ static int watch(Job *job, int leader)
 	if (r < 0)
 		return r;
 
-	/* The timer and the kernel still hold the limits, and the periodic review sees the rest. */
-	r = job_cgroup_watch(job->cgroup, &job->agent->watcher, on_cgroup_change, job);
+	r = job_cgroup_watch(job->cgroup, loop, on_cgroup_change, job);
 	if (r < 0)
-		log_job(job, LOG_WARNING, r,
-			"Cannot watch its cgroup, so changes will be noticed late");
+		log_job(job, LOG_WARNING, r, "Cannot watch its cgroup, and will poll it");
 	return 0;
 }
 
@@ -128,6 +128,7 @@ static int confine(Job *job, int pidfd, Error *error)
 	job->record.started_usec = now_usec(CLOCK_REALTIME);
 	job->record.attempt = job_cgroup_id(job->cgroup);
 	job->record.processes = 1;
+	date_steps_look(&agent->date_steps);
 	if (job->record.state == JOB_STOPPING)
 		job->memo.stopping_since_usec = job->memo.clock.admitted_usec;
 

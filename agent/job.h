@@ -2,9 +2,9 @@
 #pragma once
 
 #include "agent/agent.h"
-#include "agent/memo.h"
 #include "cgroup/job.h"
 #include "common/log.h"
+#include "policy/memo.h"
 #include "policy/plan.h"
 
 struct Job {
@@ -37,6 +37,18 @@ struct Job {
 static inline bool job_is_scheduled(const Job *job)
 {
 	return job->record.slot[0] != '\0';
+}
+
+/* Once the starter has gone, the slot may be the next job's. */
+static inline bool job_has_slot(const Job *job)
+{
+	return job_is_scheduled(job) && job->leader && job->record.state != JOB_FINISHED;
+}
+
+static inline bool job_awaits_hold(const Job *job)
+{
+	return job_has_slot(job) && job->record.state == JOB_STOPPING &&
+	       job->record.end_reason != END_EXITED;
 }
 
 /* Makes the process behind `pidfd` a job in `group`. The caller gives the record's description of

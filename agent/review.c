@@ -17,6 +17,9 @@
 /* The starter blocks until its child has reached exec. Freezing that child would hang both. */
 #define FREEZE_SAFE_AFTER_USEC USEC_PER_SEC
 
+/* For a job whose cgroup cannot be watched. */
+#define POLL_USEC (250 * USEC_PER_MSEC)
+
 static bool is_enforced(const Job *job)
 {
 	return !job->memo.limits.observe && !job->agent->paused;
@@ -59,7 +62,9 @@ static KernelLimits kernel_limits_of(const Job *job)
 	} else if (is_enforced(job)) {
 		entry.deadline_ns = to_nsec(deadline);
 		entry.cpu_budget_ns = to_nsec(limits->max_cpu_usec);
-		entry.grace_ns = job->payload_began ? to_nsec(limits->transfer_grace_usec) : 0;
+		entry.grace_ns = to_nsec(limits->transfer_grace_usec);
+		if (!job->payload_began)
+			entry.grace_ns = pending_grace(entry.grace_ns);
 		if (clock->suspended_since_usec > 0 && deadline != USEC_INFINITY) {
 			entry.deadline_ns = 0;
 			entry.left_ns = to_nsec(usec_sub(deadline, clock->suspended_since_usec));
@@ -119,7 +124,11 @@ static EndReason kernel_verdict(const KernelUsage *usage, EndReason otherwise)
 
 static void review_in(Job *job, uint64_t now, uint64_t usec)
 {
-	sd_event_source_set_time(job->timer, usec_add(now, usec));
+	uint64_t at = usec_add(now, usec);
+
+	if (!job_cgroup_is_watched(job->cgroup))
+		at = MIN(at, now_usec(CLOCK_MONOTONIC) + POLL_USEC);
+	sd_event_source_set_time(job->timer, at);
 	sd_event_source_set_enabled(job->timer, SD_EVENT_ONESHOT);
 }
 
@@ -151,9 +160,9 @@ static void begin_stop(Job *job, EndReason cause, const char *reason, uint64_t n
 }
 
 /* Freeze, then wait for the hold: HTCondor reports a job that dies first as completed. */
-static void await_hold(Job *job, const Facts *facts)
+static void await_hold(Job *job, const Facts *facts, uint64_t kill_at)
 {
-	uint64_t left = usec_sub(job->memo.stopping_since_usec + KILL_AFTER_USEC, facts->now);
+	uint64_t left = usec_sub(kill_at, facts->now);
 
 	if (facts->activity.payload_running) {
 		uint64_t unsafe_for =
@@ -177,10 +186,12 @@ static void await_hold(Job *job, const Facts *facts)
 
 static void carry_on_stopping(Job *job, const Facts *facts)
 {
-	bool overdue = facts->now >= job->memo.stopping_since_usec + KILL_AFTER_USEC;
+	uint64_t kill_at =
+		date_steps_kill_time(&job->agent->date_steps, job->memo.stopping_since_usec);
+	bool overdue = facts->now >= kill_at;
 
 	if (job_is_scheduled(job) && job->leader && !overdue) {
-		await_hold(job, facts);
+		await_hold(job, facts, kill_at);
 		return;
 	}
 
@@ -339,7 +350,7 @@ void job_review(Job *job)
 
 void job_look_in(Job *job, bool thoroughly)
 {
-	if (thoroughly || !job->settled || !job_cgroup_is_watched(job->cgroup)) {
+	if (thoroughly || !job->settled) {
 		job_review(job);
 		job_measure(job);
 	} else {

@@ -28,17 +28,31 @@ uint64_t job_cgroup_id(const JobCgroup *cgroup);
 uint64_t job_cgroup_starter_id(const JobCgroup *cgroup);
 
 int job_cgroup_attach(const JobCgroup *cgroup, pid_t pid);
+
+/* For a process whose path /proc does not give, this reads every cgroup of the job. */
 bool job_cgroup_contains(const JobCgroup *cgroup, pid_t pid);
 
 /* What the next agent needs in order to adopt the job. */
 int job_cgroup_set_note(const JobCgroup *cgroup, const char *text);
 char *job_cgroup_note(const JobCgroup *cgroup);
 
+enum {
+	MARK_RUNTIME = 1,
+	MARK_CPU = 2,
+};
+
 /* Left by the keeper on a job that it froze while the agent was away. Zeroes if there is none. */
 typedef struct KeeperMark {
 	uint64_t cause;
 	uint64_t since_usec;
 } KeeperMark;
+
+static inline EndReason keeper_mark_reason(KeeperMark mark)
+{
+	if (mark.cause == 0)
+		return END_NONE;
+	return mark.cause == MARK_CPU ? END_CPU_LIMIT : END_RUNTIME_LIMIT;
+}
 
 int job_cgroup_set_mark(const JobCgroup *cgroup, KeeperMark mark);
 KeeperMark job_cgroup_mark(const JobCgroup *cgroup);
@@ -58,7 +72,7 @@ typedef struct JobActivity {
 JobActivity job_cgroup_activity(const JobCgroup *cgroup);
 
 /* Calls `changed` whenever the activity may have changed. It must not close the cgroup. */
-int job_cgroup_watch(JobCgroup *cgroup, Watcher *watcher, void (*changed)(void *context),
+int job_cgroup_watch(JobCgroup *cgroup, sd_event *loop, void (*changed)(void *context),
 		     void *context);
 
 /* False if a change could go unnoticed. */

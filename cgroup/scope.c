@@ -192,6 +192,11 @@ int scope_replace_keeper(const char *keeper_program, Error *error)
 	return r;
 }
 
+bool scope_has_keeper(void)
+{
+	return cgroupfs_read_value(AT_FDCWD, SCOPE_PATH "/" KEEPER "/cgroup.events", "populated");
+}
+
 static int end_process(void *context, pid_t pid)
 {
 	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
@@ -208,11 +213,11 @@ void scope_abandon(void)
 	cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" ANCHOR, end_process, NULL);
 }
 
-bool scope_contains(pid_t pid)
+bool scope_excludes(pid_t pid)
 {
 	AUTO_FREE char *cgroup = process_cgroup(pid);
 
-	return cgroup && text_after(cgroup, SCOPE_CGROUP "/");
+	return cgroup && !text_after(cgroup, SCOPE_CGROUP "/");
 }
 
 bool scope_is_paused(void)

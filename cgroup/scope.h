@@ -23,6 +23,8 @@ int scope_open(const char *keeper_program, Error *error);
  * is a pidfd of the caller. Returns a pidfd of it. */
 int scope_replace_keeper(const char *keeper_program, Error *error);
 
+bool scope_has_keeper(void);
+
 /* Ends the keeper and the anchor, and waits for that. The scope then goes with its last job. */
 void scope_abandon(void);
 
@@ -31,8 +33,8 @@ void scope_abandon(void);
 
 int scope_open_cgroup(void);
 
-/* True if the process is in some job. */
-bool scope_contains(pid_t pid);
+/* True only if the process is known to be in no job. */
+bool scope_excludes(pid_t pid);
 
 /* Whether enforcement is paused. It is kept on the scope: over an agent restart, not a reboot. */
 bool scope_is_paused(void);

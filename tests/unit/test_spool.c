@@ -1,11 +1,11 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "agent/memo.h"
 #include "agent/prune.h"
 #include "agent/salvage.h"
 #include "agent/spool.h"
 #include "agent/uplink.h"
+#include "policy/memo.h"
 #include "tests/unit/support.h"
 
 static Error error;
