@@ -146,9 +146,13 @@ static int on_reload_signal(sd_event_source *source, const struct signalfd_sigin
 	return 0;
 }
 
-static double count_cores(void)
+void agent_read_machine(Agent *agent)
 {
-	return (double)sysconf(_SC_NPROCESSORS_ONLN);
+	struct utsname system;
+
+	uname(&system);
+	TEXT_COPY(agent->node, system.nodename[0] ? system.nodename : "localhost");
+	agent->cores = (double)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 /* Events drive all else. This reports, and catches what raises no event. */
@@ -157,7 +161,7 @@ static int on_interval(sd_event_source *timer, uint64_t now, void *context)
 	Agent *agent = context;
 	Job *job;
 
-	agent->cores = count_cores();
+	agent_read_machine(agent);
 	agent->intervals++;
 	date_steps_look(&agent->date_steps);
 	TAILQ_FOREACH (job, &agent->jobs, link)
@@ -165,7 +169,7 @@ static int on_interval(sd_event_source *timer, uint64_t now, void *context)
 			    (job->record.id + agent->intervals) % REPORTS_PER_THOROUGH_LOOK == 0);
 	tree_prune(agent);
 	agent_check_health(agent);
-	ledger_report(agent->ledger, NULL, NULL);
+	ledger_report(agent->ledger);
 
 	/* Nodes that start together drift apart. */
 	sd_event_source_set_time_relative(timer, REPORT_INTERVAL_USEC -
@@ -198,17 +202,14 @@ static int on_helper_exit(sd_event_source *source, int fd, uint32_t events, void
 
 static int identify_node(Agent *agent, Error *error)
 {
-	struct utsname system;
 	sd_id128_t boot;
 
 	int r = sd_id128_get_boot(&boot);
 	if (r < 0)
 		return fail_errno(error, r, "Cannot read the boot id");
 
-	uname(&system);
 	sd_id128_to_string(boot, agent->boot);
-	TEXT_COPY(agent->node, system.nodename[0] ? system.nodename : "localhost");
-	agent->cores = count_cores();
+	agent_read_machine(agent);
 	return 0;
 }
 

@@ -71,6 +71,9 @@ int agent_start(Agent *agent, Error *error);
 /* Puts the usage so far on disk. The jobs run on. */
 void agent_stop(Agent *agent);
 
+/* The host name and the cores, which may both change while the agent runs. */
+void agent_read_machine(Agent *agent);
+
 void agent_review_jobs(Agent *agent);
 void agent_measure_jobs(Agent *agent);
 

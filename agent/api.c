@@ -259,19 +259,29 @@ static void on_flushed(void *context, const Error *failure)
 	reply_outcome(call, failure ? -EIO : 0, failure);
 }
 
-static int flush(sd_bus_message *call, void *context, sd_bus_error *unused)
+static int start_flush(sd_bus_message *call, Agent *agent, bool writes_off)
 {
-	Agent *agent = context;
 	Error error;
 
 	int r = caller_require_root(call, "flush the spool", &error);
 	if (r < 0)
 		return reply_failure(call, r, &error);
 
+	agent_read_machine(agent);
 	agent_review_jobs(agent);
 	agent_measure_jobs(agent);
-	ledger_report(agent->ledger, on_flushed, sd_bus_message_ref(call));
+	ledger_flush(agent->ledger, writes_off, on_flushed, sd_bus_message_ref(call));
 	return 1;
+}
+
+static int flush(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	return start_flush(call, agent, false);
+}
+
+static int write_off(sd_bus_message *call, void *agent, sd_bus_error *unused)
+{
+	return start_flush(call, agent, true);
 }
 
 static void on_reloaded(void *context, int result, const Error *error)
@@ -381,6 +391,7 @@ static const sd_bus_vtable vtable[] = {
 	SD_BUS_METHOD_WITH_ARGS("ListStrays",
 		SD_BUS_NO_ARGS, SD_BUS_RESULT("s", json), list_strays, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("Flush", SD_BUS_NO_ARGS, SD_BUS_NO_RESULT, flush, ANYONE),
+	SD_BUS_METHOD_WITH_ARGS("WriteOff", SD_BUS_NO_ARGS, SD_BUS_NO_RESULT, write_off, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("Reload", SD_BUS_NO_ARGS, SD_BUS_NO_RESULT, reload, ANYONE),
 	SD_BUS_METHOD_WITH_ARGS("SetPaused",
 		SD_BUS_ARGS("b", paused), SD_BUS_NO_RESULT, set_paused, ANYONE),

@@ -11,9 +11,6 @@
 #include "agent/spool.h"
 #include "agent/uplink.h"
 
-/* Anyone may ask for the history. Records must not queue for long behind that. */
-#define FULL_READS_WAITING_MAX 16
-
 struct Ledger {
 	Agent *agent;
 	LedgerHealth health;
@@ -39,7 +36,6 @@ typedef struct Task {
 	bool has_spool; /* the writer found it open, or opened it */
 	bool writes_off;
 	uint64_t last_id; /* in the spool, if this task opened it */
-	uint64_t id;      /* of the job to read */
 	Record *records;
 	size_t count;
 	NodeStatus node;
@@ -49,7 +45,6 @@ typedef struct Task {
 	Error error;
 
 	ReportHandler reported;
-	HistoryHandler read;
 	void *context;
 } Task;
 
@@ -294,52 +289,18 @@ static Task *collect_all(Ledger *ledger, void *context)
 	return task;
 }
 
-static void start_report(Ledger *ledger, bool writes_off, ReportHandler done, void *context)
+void ledger_report(Ledger *ledger)
+{
+	worker_submit(ledger->writer, write_records, continue_report, collect_all(ledger, NULL));
+}
+
+void ledger_flush(Ledger *ledger, bool writes_off, ReportHandler done, void *context)
 {
 	Task *task = collect_all(ledger, context);
 
 	task->writes_off = writes_off;
 	task->reported = done;
 	worker_submit(ledger->writer, write_records, continue_report, task);
-}
-
-void ledger_report(Ledger *ledger, ReportHandler done, void *context)
-{
-	start_report(ledger, false, done, context);
-}
-
-void ledger_write_off(Ledger *ledger, ReportHandler done, void *context)
-{
-	start_report(ledger, true, done, context);
-}
-
-static void read_history(void *context)
-{
-	Task *task = context;
-
-	if (task->ledger->writer_spool)
-		task->result = spool_read_finished(task->ledger->writer_spool, task->id,
-						   &task->records, &task->count, &task->error);
-}
-
-static void finish_history(void *context)
-{
-	AUTO(task_free) Task *task = context;
-
-	task->read(task->context, task->records, task->count, task_failure(task));
-}
-
-int ledger_read_history(Ledger *ledger, uint64_t id, HistoryHandler done, void *context,
-			Error *error)
-{
-	if (worker_backlog(ledger->writer) >= (id > 0 ? KERNEL_JOBS_MAX : FULL_READS_WAITING_MAX))
-		return fail(error, -EBUSY, "Too many requests wait for the spool. Try again.");
-
-	Task *task = task_new(ledger, context);
-	task->id = id;
-	task->read = done;
-	worker_submit(ledger->writer, read_history, finish_history, task);
-	return 0;
 }
 
 const LedgerHealth *ledger_health(const Ledger *ledger)

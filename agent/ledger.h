@@ -33,20 +33,12 @@ const LedgerHealth *ledger_health(const Ledger *ledger);
 /* Writes the job's record soon. A finished job is then removed. */
 void ledger_save(Ledger *ledger, Job *job);
 
+/* Writes and sends every job's record, as last measured. */
+void ledger_report(Ledger *ledger);
+
 /* `failure` is NULL if all went well. */
 typedef void (*ReportHandler)(void *context, const Error *failure);
 
-/* Writes and sends every job's record, as last measured. With `done`, which may be NULL, it also
- * tries the refused records again at once. */
-void ledger_report(Ledger *ledger, ReportHandler done, void *context);
-
-/* The same, and then gives up on the records that central still refuses. */
-void ledger_write_off(Ledger *ledger, ReportHandler done, void *context);
-
-typedef void (*HistoryHandler)(void *context, const Record *records, size_t count,
-			       const Error *failure);
-
-/* Reads the finished job `id`, or with 0 all. When `done` runs, each job is among those read or in
- * Agent.jobs, or both. Fails with -EBUSY if too many such requests wait. */
-int ledger_read_history(Ledger *ledger, uint64_t id, HistoryHandler done, void *context,
-			Error *error);
+/* The same at once, and with the refused records. With `writes_off` it then gives up on those that
+ * central still refuses. */
+void ledger_flush(Ledger *ledger, bool writes_off, ReportHandler done, void *context);

@@ -36,7 +36,7 @@ static void print_policy(const json_t *policy)
 
 	printf("Policy:  %zu group%s", groups, plural_s(groups));
 	if (json_text_at(policy, "error")[0])
-		printf(", from before a reload that failed. %s", json_text_at(policy, "error"));
+		printf(", and not what the files say. %s", json_text_at(policy, "error"));
 	putchar('\n');
 }
 

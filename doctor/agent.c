@@ -1,4 +1,5 @@
 #include "common/bus.h"
+#include "common/skew.h"
 #include "common/text.h"
 #include "doctor/checks.h"
 
@@ -34,14 +35,28 @@ static void check_status(Checkup *checkup, const json_t *status)
 			     plural_s(stuck));
 }
 
+static void check_billing(Checkup *checkup, const json_t *status)
+{
+	const char *unbilled = json_text_at(status, "billing_error");
+	Error skew = skew_describe("this node",
+				   json_integer_value(json_object_get(status, "skew_seconds")));
+
+	if (unbilled[0])
+		checkup_fail(checkup, "Mend that cause, then: cgquota flush", "%s", unbilled);
+	if (skew.text[0])
+		checkup_warn(checkup, "Set the date, and check the time service.", "%s", skew.text);
+}
+
 void check_agent(Checkup *checkup, const Machine *machine)
 {
 	Error error = machine->status_error;
 
 	checkup->topic = "agent";
 	check_unit(checkup, &machine->agent);
-	if (machine->status)
+	if (machine->status) {
 		check_status(checkup, machine->status);
+		check_billing(checkup, machine->status);
+	}
 	if (machine->status ? agent_ping_on_bus(BUS_PATIENCE_USEC, &error) < 0
 			    : machine->agent.active)
 		checkup_fail(checkup, "systemctl reload dbus && systemctl restart cgquotad",

@@ -94,7 +94,7 @@ has_attempt() {
 has_payload() {
 	has_attempt "$1" || return
 	cgroup=$(job_cgroup "$job")
-	[[ -n $cgroup ]] && ! is_empty "$cgroup/htcondor"
+	[[ -n $cgroup ]] && grep -qs 'populated 1' "$cgroup/htcondor/cgroup.events"
 }
 
 # wait_until_computing JOB: sets job and cgroup.
@@ -126,6 +126,7 @@ negotiator_agrees_with() {
 	ours=$(cgquota quota --policy "$1" --cores "$2" --json | jq -r '.groups[1:][] | "\(.name) \(.quota_cores)"')
 	theirs=$(condor_userprio -negotiator -quotas -allusers -constraint IsAccountingGroup -af Name SubtreeQuota |
 		grep -ve '^<none>' -e '\.nice-user ')
+	[[ $ours ]] || return
 	diff <(awk '{ printf "%s %.4f\n", tolower($1), $2 }' <<<"$ours" | sort) \
 		<(awk '{ printf "%s %.4f\n", tolower($1), $2 }' <<<"$theirs" | sort) >disagreement
 }
