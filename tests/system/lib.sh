@@ -165,6 +165,12 @@ continue_bus() {
 	kill -CONT "$bus_pid"
 }
 
+# logind does not connect again by itself, and later tests need it.
+restart_bus() {
+	systemctl restart dbus
+	systemctl stop systemd-logind
+}
+
 # step_date SECONDS
 step_date() {
 	date --set "$1 seconds" >/dev/null
