@@ -55,7 +55,7 @@ static const char *place_entry(const Search *search, const Entry *entry, const F
 			report_refuse(search->report, entry->place, refused, &cause, false);
 		return "";
 	}
-	if (!roster_find(search->former, record))
+	if (!finding->known || !roster_find(search->former, record))
 		return search->former->node;
 
 	if (finding->known->record.state != JOB_FINISHED)

@@ -62,11 +62,12 @@ static void take_times(void *context, const SqlRow *row)
 
 int sender_note_report(const Call *call, const Report *report, Sender *sender, Error *error)
 {
-	SqlValue boot = sql_text(report->node.boot), name = sql_text(report->node.name);
 	const SpoolStatus *spool = &report->spool;
 
 	*sender = (Sender){ .former_names = allocated(json_array()) };
 	note_boot(call, report, report->node.boot, sender);
+
+	SqlValue boot = sql_text(report->node.boot), name = sql_text(report->node.name);
 	sql_each(
 		call->sql, take_times, sender,
 		"SELECT first_seen_usec, steady_since_usec FROM boots WHERE boot = $1 AND node = $2",

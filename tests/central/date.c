@@ -19,24 +19,21 @@ static time_t read_shift(void)
 	return length > 0 ? strtol(text, NULL, 10) : 0;
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's names are reserved.
- */
-int clock_gettime(clockid_t clock, struct timespec *now)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
-	int r = (int)syscall(SYS_clock_gettime, clock, now);
+	int r = (int)syscall(SYS_clock_gettime, clock_id, tp);
 
-	if (r == 0 && clock == CLOCK_REALTIME)
-		now->tv_sec += read_shift();
+	if (r == 0 && clock_id == CLOCK_REALTIME)
+		tp->tv_sec += read_shift();
 	return r;
 }
 
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
-time_t time(time_t *seconds)
+time_t time(time_t *timer)
 {
 	struct timespec now = { 0 };
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	if (seconds)
-		*seconds = now.tv_sec;
+	if (timer)
+		*timer = now.tv_sec;
 	return now.tv_sec;
 }

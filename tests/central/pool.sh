@@ -52,8 +52,10 @@ start_pool() {
 }
 
 # naming NAME: prints a script that gives a node this host name, and its certificate if there is one.
+# HTCondor's tools wait for a minute for a name that they cannot look up.
 naming() {
-	echo "echo $1 >/etc/hostname; hostname $1; cd /etc/cgquota; [ ! -d $1.pool.test ] || { rm -rf tls; cp -r $1.pool.test tls; }"
+	echo "echo $1 >/etc/hostname; hostname $1; grep -qw $1 /etc/hosts || echo 127.0.1.1 $1 >>/etc/hosts
+		cd /etc/cgquota; [ ! -d $1.pool.test ] || { rm -rf tls; cp -r $1.pool.test tls; }"
 }
 
 # dating SECONDS: prints a script that puts a node's date so far ahead of this machine's.
