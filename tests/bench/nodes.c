@@ -159,10 +159,12 @@ static json_t *job_in_slot(const Pool *pool, size_t node, size_t slot, uint64_t 
 static char *compose_request(const Pool *pool, size_t node, uint64_t round)
 {
 	NodeStatus status = { .version = VERSION, .cores = NODE_CORES, .jobs = SLOTS };
+	SpoolStatus spool = { .sequence = round + 1, .after = round };
 	json_t *records = allocated(json_array());
 
 	TEXT_COPY(status.name, pool->nodes[node].name);
 	snprintf(status.boot, sizeof(status.boot), "%032zx", node);
+	snprintf(spool.id, sizeof(spool.id), "%032zx", ~node);
 	for (size_t slot = 0; slot < SLOTS; slot++) {
 		uint64_t age = round + ROUNDS_OF_A_JOB - slot;
 		uint64_t generation = age / ROUNDS_OF_A_JOB, rounds = age % ROUNDS_OF_A_JOB;
@@ -173,8 +175,9 @@ static char *compose_request(const Pool *pool, size_t node, uint64_t round)
 		json_array_append_new(records, job_in_slot(pool, node, slot, generation, rounds));
 	}
 
-	AUTO_JSON json_t *report = json_pack(
-		"{so so}", "node", fields_to_json(node_status_fields, &status), "records", records);
+	AUTO_JSON json_t *report =
+		json_pack("{so so so}", "node", fields_to_json(node_status_fields, &status),
+			  "spool", fields_to_json(spool_status_fields, &spool), "records", records);
 	AUTO_FREE char *body = json_to_text(report);
 	return string_format("POST " PATH_REPORTS " HTTP/1.1\r\nHost: localhost\r\n"
 			     "Content-Type: application/json\r\nContent-Length: %zu\r\n\r\n%s",
