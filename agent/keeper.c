@@ -29,8 +29,6 @@ typedef struct Keeper {
 	Kernel *kernel;
 	bool agent_is_up;
 	DateSteps date_steps;
-	char **paths; /* of the groups in this round */
-	size_t path_count;
 } Keeper;
 
 /* A starter that only sends files is left to finish, and a suspended job's clock stands. */
@@ -75,7 +73,7 @@ static void log_stop(const JobCgroup *job, const char *name)
 		  "Stopped %s past its limit, with the agent away", name);
 }
 
-static void visit_job(void *context, void *group_path, const char *name)
+static void visit_job(void *context, const char *group_path, const char *name)
 {
 	AUTO(job_cgroup_close) JobCgroup *job = NULL;
 	Keeper *keeper = context;
@@ -105,23 +103,9 @@ static void visit_job(void *context, void *group_path, const char *name)
 		job_cgroup_kill(job);
 }
 
-static void *visit_group(void *context, void *parent_path, const char *name)
-{
-	Keeper *keeper = context;
-	char *path = string_format("%s/" GROUP_CGROUP_PREFIX "%s", (const char *)parent_path, name);
-
-	APPEND(keeper->paths, keeper->path_count, path);
-	return path;
-}
-
 static void make_round(Keeper *keeper)
 {
-	static char scope_path[] = SCOPE_CGROUP;
-
-	group_cgroup_walk(scope_path, &(TreeVisitor){ keeper, visit_group, visit_job }, scope_path);
-	while (keeper->path_count > 0)
-		free(keeper->paths[--keeper->path_count]);
-	free(TAKE(keeper->paths));
+	group_cgroup_walk_paths(SCOPE_CGROUP, &(PathVisitor){ keeper, .job = visit_job });
 }
 
 /* Each round looks at every job, so it does not matter whose alarm it is. */

@@ -71,18 +71,11 @@ static char *compose_report(Session *session, const SpoolStatus *spool, const Ou
 
 static void take_releases(const json_t *releases, Delivery *delivery)
 {
-	Release release;
-	Error ignored;
-
 	/* Each answer has all the orders for this node, or none if its batch named no slot. */
-	if (json_array_size(releases) > 0) {
-		free(TAKE(delivery->releases));
-		delivery->release_count = 0;
-	}
-	for (size_t i = 0; i < json_array_size(releases); i++)
-		if (fields_from_json(release_fields, json_array_get(releases, i), &release,
-				     &ignored) >= 0)
-			APPEND(delivery->releases, delivery->release_count, release);
+	if (json_array_size(releases) == 0)
+		return;
+	free(delivery->releases);
+	delivery->releases = releases_from_json(releases, &delivery->release_count);
 }
 
 /* Marks the refused entries, and returns how many there are. */

@@ -17,8 +17,6 @@
 typedef struct Withdrawal {
 	Kernel *kernel; /* NULL if nothing is pinned */
 	CpuSetting unlimited;
-	char **paths; /* of the groups */
-	size_t path_count;
 	bool failed;
 } Withdrawal;
 
@@ -61,27 +59,23 @@ static int release_job(const Withdrawal *withdrawal, const char *group_path, con
 		     : job_cgroup_write_cpu(job, &withdrawal->unlimited, error);
 }
 
-static void visit_job(void *withdrawal, void *group_path, const char *name)
+static void visit_job(void *withdrawal, const char *group_path, const char *name)
 {
 	Error error;
 
 	carry_on(withdrawal, release_job(withdrawal, group_path, name, &error), &error);
 }
 
-static void *visit_group(void *context, void *parent_path, const char *name)
+static void visit_group(void *context, const char *path)
 {
 	Withdrawal *withdrawal = context;
-	char *path = string_format("%s/" GROUP_CGROUP_PREFIX "%s", (const char *)parent_path, name);
 	Error error;
 
-	APPEND(withdrawal->paths, withdrawal->path_count, path);
 	carry_on(withdrawal, group_cgroup_write_cpu(path, &withdrawal->unlimited, &error), &error);
-	return path;
 }
 
 static void release_tree(Withdrawal *withdrawal)
 {
-	static char scope_path[] = SCOPE_CGROUP;
 	AUTO_CLOSE int scope = scope_open_cgroup();
 	Error error;
 
@@ -90,8 +84,7 @@ static void release_tree(Withdrawal *withdrawal)
 	if (kernel_open(KEEPER_ALARMS, NULL, NULL, &withdrawal->kernel, &error) < 0)
 		withdrawal->kernel = NULL;
 	carry_on(withdrawal, group_cgroups_init(&error), &error);
-	group_cgroup_walk(scope_path, &(TreeVisitor){ withdrawal, visit_group, visit_job },
-			  scope_path);
+	group_cgroup_walk_paths(SCOPE_CGROUP, &(PathVisitor){ withdrawal, visit_group, visit_job });
 }
 
 static int check_allowed(Error *error)

@@ -130,3 +130,40 @@ int group_cgroup_walk(const char *path, const TreeVisitor *visitor, void *top)
 
 	return fd < 0 ? fd : cgroupfs_each_child(fd, visit_child, &(Walk){ visitor, top });
 }
+
+typedef struct PathWalk {
+	const PathVisitor *visitor;
+	char **paths;
+	size_t path_count;
+} PathWalk;
+
+static void *visit_group_path(void *context, void *parent_path, const char *name)
+{
+	PathWalk *walk = context;
+	char *path = string_format("%s/" GROUP_CGROUP_PREFIX "%s", (const char *)parent_path, name);
+
+	APPEND(walk->paths, walk->path_count, path);
+	if (walk->visitor->group)
+		walk->visitor->group(walk->visitor->context, path);
+	return path;
+}
+
+static void visit_job_path(void *context, void *group_path, const char *name)
+{
+	const PathWalk *walk = context;
+
+	walk->visitor->job(walk->visitor->context, group_path, name);
+}
+
+int group_cgroup_walk_paths(const char *path, const PathVisitor *visitor)
+{
+	AUTO_FREE char *top = string_copy(path);
+	PathWalk walk = { .visitor = visitor };
+
+	int r = group_cgroup_walk(path, &(TreeVisitor){ &walk, visit_group_path, visit_job_path },
+				  top);
+	while (walk.path_count > 0)
+		free(walk.paths[--walk.path_count]);
+	free(walk.paths);
+	return r;
+}

@@ -39,3 +39,12 @@ typedef struct TreeVisitor {
 /* Visits every group and job below `path`. What the visit of a group returns is the `parent` of
  * the visits below it, and `top` is that of the first level. */
 int group_cgroup_walk(const char *path, const TreeVisitor *visitor, void *top);
+
+typedef struct PathVisitor {
+	void *context;
+	void (*group)(void *context, const char *path); /* may be NULL */
+	void (*job)(void *context, const char *group_path, const char *cgroup_name);
+} PathVisitor;
+
+/* The same walk, for a caller that keeps no tree and knows a group by its path. */
+int group_cgroup_walk_paths(const char *path, const PathVisitor *visitor);

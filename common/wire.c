@@ -1,5 +1,7 @@
 #include "common/wire.h"
 
+#include "common/memory.h"
+
 const Field node_status_fields[] = {
 	FIELD(NodeStatus, name, FIELD_NAME),
 	FIELD(NodeStatus, boot, FIELD_NAME),
@@ -31,3 +33,16 @@ const Field release_fields[] = {
 	FIELD(Release, claimed, FIELD_COUNT),
 	{ 0 },
 };
+
+Release *releases_from_json(const json_t *list, size_t *count)
+{
+	Release *releases = NULL, release;
+	Error ignored;
+
+	*count = 0;
+	for (size_t i = 0; i < json_array_size(list); i++)
+		if (fields_from_json(release_fields, json_array_get(list, i), &release, &ignored) >=
+		    0)
+			APPEND(releases, *count, release);
+	return releases;
+}

@@ -81,3 +81,6 @@ typedef struct Release {
 #define RELEASES_MAX 10000
 
 extern const Field release_fields[];
+
+/* Leaves out an order that cannot be read. The caller frees the result. */
+Release *releases_from_json(const json_t *list, size_t *count);

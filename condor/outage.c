@@ -12,8 +12,6 @@ typedef struct Scan {
 	HoldHandler handle;
 	void *context;
 	bool must_judge; /* there is no keeper to do it */
-	char **paths;    /* of the groups */
-	size_t path_count;
 } Scan;
 
 /* Only root can ask the kernel when the job was continued. This is later, so never too strict. */
@@ -83,7 +81,7 @@ static void examine(const Scan *scan, const JobCgroup *job, const Record *record
 		scan->handle(scan->context, &hold);
 }
 
-static void visit_job(void *scan, void *group_path, const char *name)
+static void visit_job(void *scan, const char *group_path, const char *name)
 {
 	AUTO(job_cgroup_close) JobCgroup *job = NULL;
 	Record record;
@@ -99,25 +97,12 @@ static void visit_job(void *scan, void *group_path, const char *name)
 		examine(scan, job, &record, &memo);
 }
 
-static void *visit_group(void *context, void *parent_path, const char *name)
-{
-	Scan *scan = context;
-	char *path = string_format("%s/" GROUP_CGROUP_PREFIX "%s", (const char *)parent_path, name);
-
-	APPEND(scan->paths, scan->path_count, path);
-	return path;
-}
-
 void outage_find_holds(Outage *outage, HoldHandler handle, void *context)
 {
-	static char scope_path[] = SCOPE_CGROUP;
 	Scan scan = { outage, handle, context,
 		      .must_judge = !scope_has_keeper() && !scope_is_paused() };
 
-	group_cgroup_walk(scope_path, &(TreeVisitor){ &scan, visit_group, visit_job }, scope_path);
-	while (scan.path_count > 0)
-		free(scan.paths[--scan.path_count]);
-	free(scan.paths);
+	group_cgroup_walk_paths(SCOPE_CGROUP, &(PathVisitor){ &scan, .job = visit_job });
 }
 
 void outage_end(Outage *outage)

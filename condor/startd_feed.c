@@ -45,14 +45,9 @@ static void publish_holds(Feed *feed, const json_t *holds)
 
 static void publish_releases(Feed *feed, const json_t *list)
 {
-	AUTO_FREE Release *releases = NEW(Release, json_array_size(list));
-	size_t count = 0;
-	Error error;
+	size_t count;
+	AUTO_FREE Release *releases = releases_from_json(list, &count);
 
-	for (size_t i = 0; i < json_array_size(list); i++)
-		if (fields_from_json(release_fields, json_array_get(list, i), &releases[count],
-				     &error) >= 0)
-			count++;
 	cron_ads_publish_releases(&feed->ads, releases, count);
 }
 
