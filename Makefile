@@ -28,15 +28,13 @@ BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -iquote . -idirafter /usr/include/$(shel
 	-Wall $(if $(WERROR),-Werror)
 # Each program keeps only the libraries that it calls.
 LDLIBS = -Wl,--as-needed -lsystemd -ljansson -linih -lsqlite3 -lmicrohttpd -lgnutls -lpq -lcgroup -lbpf \
-	-lcsv -lz -lm
+	-lcsv -lsmartcols -lncursesw -ltinfo -lz -lm
 
-# In the order of linking: a folder may use only those after it.
-FOLDERS = doctor cli simulator central agent condor bpf cgroup policy common
-MAINS = cli/main.c central/main.c agent/main.c agent/keeper.c condor/starter.c condor/startd_feed.c \
-	condor/negotiator_feed.c agent/exporter.c agent/withdraw.c doctor/main.c
+FOLDERS = $(filter-out build debian docs tests units,$(patsubst %/,%,$(wildcard */)))
 BPF_SOURCE = bpf/jobs.bpf.c
-SOURCES = $(filter-out $(BPF_SOURCE),$(wildcard $(FOLDERS:=/*.c)))
-ARCHIVES = $(FOLDERS:%=$(BUILD)/lib%.a)
+SOURCES = $(filter-out $(BPF_SOURCE),$(wildcard $(FOLDERS:=/*.c) $(FOLDERS:=/*/*.c)))
+# Everything but each program's main.c. A program takes from it only what it calls.
+ARCHIVE = $(BUILD)/libcgquota.a
 SKELETON = $(BUILD)/bpf/jobs.skel.h
 
 DAEMONS = $(addprefix $(BUILD)/,cgquotad cgquota-central)
@@ -50,32 +48,30 @@ all: $(PROGRAMS) $(TEMPLATED)
 $(BUILD)/cgquota: $(BUILD)/cli/main.o
 $(BUILD)/cgquota-central: $(BUILD)/central/main.o
 $(BUILD)/cgquotad: $(BUILD)/agent/main.o
-$(BUILD)/cgquota-keeper: $(BUILD)/agent/keeper.o
-$(BUILD)/cgquota-exporter: $(BUILD)/agent/exporter.o
-$(BUILD)/cgquota-withdraw: $(BUILD)/agent/withdraw.o
+$(BUILD)/cgquota-keeper: $(BUILD)/keeper/main.o
+$(BUILD)/cgquota-exporter: $(BUILD)/exporter/main.o
+$(BUILD)/cgquota-withdraw: $(BUILD)/withdraw/main.o
 $(BUILD)/cgquota-doctor: $(BUILD)/doctor/main.o
-$(BUILD)/cgquota-starter: $(BUILD)/condor/starter.o
-$(BUILD)/cgquota-startd-feed: $(BUILD)/condor/startd_feed.o
-$(BUILD)/cgquota-negotiator-feed: $(BUILD)/condor/negotiator_feed.o
+$(BUILD)/cgquota-starter: $(BUILD)/condor/starter/main.o
+$(BUILD)/cgquota-startd-feed: $(BUILD)/condor/startd_feed/main.o
+$(BUILD)/cgquota-negotiator-feed: $(BUILD)/condor/negotiator_feed/main.o
 
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(ARCHIVES) $(LDLIBS)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(ARCHIVE) $(LDLIBS)
 
-$(PROGRAMS): $(ARCHIVES)
+$(PROGRAMS): $(ARCHIVE)
 	$(LINK)
 
-objects_of = $(patsubst %.c,$(BUILD)/%.o,$(filter $(1)/%,$(filter-out $(MAINS),$(SOURCES))))
-
-.SECONDEXPANSION:
-$(ARCHIVES): $(BUILD)/lib%.a: $$(call objects_of,$$*)
+# `q` keeps files that have the same name in two folders.
+$(ARCHIVE): $(patsubst %.c,$(BUILD)/%.o,$(filter-out %/main.c,$(SOURCES)))
 	@rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 $(BUILD)/%.o: %.c $(BUILD)/flags
 	@mkdir -p $(@D)
 	$(CC) $(OUR_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/bpf/programs.o: $(SKELETON)
-$(BUILD)/central/web_files.o: $(wildcard central/page/*)
+$(BUILD)/central/web/files.o: $(wildcard central/web/page/*)
 
 $(SKELETON): $(BPF_SOURCE) bpf/shared.h $(BUILD)/flags
 	@mkdir -p $(@D)
@@ -97,7 +93,7 @@ install: all
 	install -D -t $(DESTDIR)$(BINDIR) $(BUILD)/cgquota
 	install -D -t $(DESTDIR)$(SBINDIR) $(DAEMONS)
 	install -D -t $(DESTDIR)$(LIBEXECDIR) $(HELPERS)
-	install condor/await-hold $(DESTDIR)$(LIBEXECDIR)/cgquota-await-hold
+	install condor/starter/await-hold $(DESTDIR)$(LIBEXECDIR)/cgquota-await-hold
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(filter %.service,$(TEMPLATED))
 	install -D -m 644 -t $(DESTDIR)$(UNITDIR) $(wildcard units/*.socket units/*.service)
 	install -D -m 644 -t $(DESTDIR)$(DATADIR) units/alerts-node.yml
@@ -122,4 +118,4 @@ clean:
 .PHONY: all install clean FORCE
 .DELETE_ON_ERROR:
 
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/tests/*/*/*.d)
+-include $(wildcard $(patsubst %.c,$(BUILD)/%.d,$(SOURCES) tests/*/*.c tests/*/*/*.c))

@@ -8,10 +8,10 @@
 #include "agent/ledger.h"
 #include "agent/reply.h"
 #include "cgroup/scope.h"
-#include "common/account.h"
-#include "common/process.h"
 #include "common/text.h"
-#include "policy/admission.h"
+#include "os/account.h"
+#include "os/process.h"
+#include "policy/job/admission.h"
 
 /* Beyond this many, callers other than root are turned away at once. */
 #define ADMISSIONS_WAITING_MAX 256
@@ -27,7 +27,7 @@ typedef struct Admission {
 	const char *user; /* of a command; empty for the caller */
 	Request request;
 	Record record;
-	Memo memo;
+	SavedState saved;
 
 	Placement placement;
 	int result;
@@ -142,9 +142,9 @@ static int start_job(Admission *admission, Job **job, Error *error)
 	owner_format(&admission->request.owner, record->user);
 	record->nice = placement->nice;
 	record->charge_factor = placement->charge_factor;
-	admission->memo.limits = placement->limits;
-	admission->memo.wish_usec = admission->request.wish_usec;
-	return job_admit(admission->agent, placement->group, record, &admission->memo,
+	admission->saved.limits = placement->limits;
+	admission->saved.wish_usec = admission->request.wish_usec;
+	return job_admit(admission->agent, placement->group, record, &admission->saved,
 			 admission->pidfd, job, error);
 }
 
@@ -272,14 +272,15 @@ int admit_slot(sd_bus_message *call, void *agent, sd_bus_error *unused)
 	int nice;
 
 	int r = sd_bus_message_read(call, "hsstsssttb", &admission->pidfd, &slot, &scheduler_job,
-				    &admission->memo.activation, &owner, &local_domain,
+				    &admission->saved.activation, &owner, &local_domain,
 				    &request->accounting_group, &admission->record.cpus,
 				    &request->wish_usec, &nice);
 	if (r < 0)
 		return r;
 
 	r = owner_parse(owner, local_domain, &request->owner, &error);
-	if (r >= 0 && (slot[0] == '\0' || admission->memo.activation > UINT32_MAX * UINT64_C(1000)))
+	if (r >= 0 &&
+	    (slot[0] == '\0' || admission->saved.activation > UINT32_MAX * UINT64_C(1000)))
 		r = fail(&error, -EINVAL,
 			 "The slot needs a name, and its activation is a time in seconds.");
 	if (r < 0)

@@ -19,11 +19,11 @@
 #include "agent/tree.h"
 #include "cgroup/groups.h"
 #include "cgroup/scope.h"
-#include "common/bus.h"
 #include "common/log.h"
-#include "common/service.h"
 #include "common/text.h"
+#include "os/service.h"
 #include "policy/digest.h"
+#include "protocol/bus.h"
 
 #define KEEPER_PROGRAM LIBEXECDIR "/cgquota-keeper"
 #define LOCK_PATH AGENT_FOLDER "/lock"

@@ -4,12 +4,12 @@
 #include <sys/queue.h>
 #include <systemd/sd-bus.h>
 
-#include "agent/date_steps.h"
 #include "bpf/kernel.h"
 #include "bpf/programs.h"
-#include "common/wire.h"
-#include "common/worker.h"
+#include "os/worker.h"
+#include "policy/job/date_steps.h"
 #include "policy/last_good.h"
+#include "protocol/wire.h"
 
 typedef struct Job Job;
 typedef struct Branch Branch;

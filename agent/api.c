@@ -17,9 +17,9 @@
 #include "agent/system_bus.h"
 #include "agent/views.h"
 #include "cgroup/scope.h"
-#include "common/bus.h"
-#include "common/process.h"
 #include "common/text.h"
+#include "os/process.h"
+#include "protocol/bus.h"
 
 /* NULL, with the error, if it cannot be made. */
 typedef char *(*ViewMaker)(Agent *agent, uid_t uid, Error *error);
@@ -129,7 +129,7 @@ static int append_slot(sd_bus_message *reply, const Job *job)
 	const Record *record = &job->record;
 
 	return sd_bus_message_append(reply, "(" AGENT_SLOT_FIELDS ")", record->slot,
-				     record->scheduler_job, job->memo.activation, record->group,
+				     record->scheduler_job, job->saved.activation, record->group,
 				     record->started_usec, job->runtime_in_force_usec,
 				     job_awaits_hold(job) ? end_reason_names[record->end_reason]
 							  : "",

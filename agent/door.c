@@ -7,8 +7,8 @@
 #include <systemd/sd-id128.h>
 
 #include "agent/api.h"
-#include "common/bus.h"
 #include "common/log.h"
+#include "protocol/bus.h"
 
 /* A call that still waits for its answer has a reference of its own. */
 static int on_hangup(sd_bus_message *signal, void *context, sd_bus_error *unused)

@@ -7,9 +7,9 @@
 #include "agent/ledger.h"
 #include "agent/tree.h"
 #include "cgroup/scope.h"
-#include "common/process.h"
-#include "common/skew.h"
 #include "common/text.h"
+#include "os/process.h"
+#include "protocol/skew.h"
 
 #define STARTER_NAME "condor_starter"
 

@@ -5,7 +5,7 @@
 #include "agent/caller.h"
 #include "agent/ledger.h"
 #include "agent/reply.h"
-#include "agent/spool.h"
+#include "agent/spool/spool.h"
 #include "agent/views.h"
 
 /* Beyond this many of a kind, callers other than root are turned away at once. */

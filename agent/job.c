@@ -11,8 +11,8 @@
 #include "agent/measure.h"
 #include "agent/review.h"
 #include "agent/tree.h"
-#include "common/process.h"
 #include "common/text.h"
+#include "os/process.h"
 
 #define TIMER_ACCURACY_USEC USEC_PER_MSEC
 
@@ -120,9 +120,9 @@ static int confine(Job *job, int pidfd, Error *error)
 	if (r < 0)
 		return fail_errno(error, r, "The process to admit is gone");
 
-	job->memo.leader_pid = (uint64_t)pid;
-	job->memo.clock.admitted_usec = now_usec(CLOCK_MONOTONIC);
-	job->record.admitted_usec = job->memo.clock.admitted_usec;
+	job->saved.leader_pid = (uint64_t)pid;
+	job->saved.clock.admitted_usec = now_usec(CLOCK_MONOTONIC);
+	job->record.admitted_usec = job->saved.clock.admitted_usec;
 	/* Those that are offline too, since they may come online under the job. */
 	job->record.node_cores = (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
 	job->record.started_usec = now_usec(CLOCK_REALTIME);
@@ -130,7 +130,7 @@ static int confine(Job *job, int pidfd, Error *error)
 	job->record.processes = 1;
 	date_steps_look(&agent->date_steps);
 	if (job->record.state == JOB_STOPPING)
-		job->memo.stopping_since_usec = job->memo.clock.admitted_usec;
+		job->saved.stopping_since_usec = job->saved.clock.admitted_usec;
 
 	r = job_remember(job);
 	if (r < 0)
@@ -155,8 +155,8 @@ static int confine(Job *job, int pidfd, Error *error)
 	return r < 0 ? fail_errno(error, r, "Cannot move process %d into the job", pid) : 0;
 }
 
-int job_admit(Agent *agent, const Group *group, const Record *record, const Memo *memo, int pidfd,
-	      Job **job, Error *error)
+int job_admit(Agent *agent, const Group *group, const Record *record, const SavedState *saved,
+	      int pidfd, Job **job, Error *error)
 {
 	Branch *branch;
 
@@ -166,9 +166,9 @@ int job_admit(Agent *agent, const Group *group, const Record *record, const Memo
 
 	Job *admitted = job_new(agent, branch);
 	admitted->record = *record;
-	admitted->memo = *memo;
+	admitted->saved = *saved;
 	admitted->record.id = ++agent->last_id;
-	admitted->record.max_runtime_usec = memo->limits.max_runtime_usec;
+	admitted->record.max_runtime_usec = saved->limits.max_runtime_usec;
 	TEXT_COPY(admitted->record.node, agent->node);
 	TEXT_COPY(admitted->record.boot, agent->boot);
 	TEXT_COPY(admitted->record.group, group->name);
@@ -187,7 +187,7 @@ int job_admit(Agent *agent, const Group *group, const Record *record, const Memo
 	}
 
 	log_job(admitted, LOG_INFO, 0, "Admitted with Cpus=%" PRIu64 " and MaxRuntime=%s",
-		record->cpus, duration_format(memo->limits.max_runtime_usec).text);
+		record->cpus, duration_format(saved->limits.max_runtime_usec).text);
 	ledger_save(agent->ledger, admitted);
 	job_review(admitted);
 	if (job_is_scheduled(admitted))
@@ -199,7 +199,7 @@ int job_admit(Agent *agent, const Group *group, const Record *record, const Memo
 /* A pidfd, or -ESRCH if the first process has ended. Its pid may by now be anyone's. */
 static int find_leader(const Job *job)
 {
-	pid_t pid = (pid_t)job->memo.leader_pid;
+	pid_t pid = (pid_t)job->saved.leader_pid;
 	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
 
 	if (pidfd < 0)
@@ -216,7 +216,7 @@ static int restore(Job *job, const char *cgroup_name, Error *error)
 	AUTO_FREE char *note = job_cgroup_note(job->cgroup);
 	if (!note)
 		return fail(error, -ENODATA, "it has no note");
-	r = memo_decode(note, &job->record, &job->memo, error);
+	r = saved_state_decode(note, &job->record, &job->saved, error);
 	if (r < 0)
 		return fail(error, r, "its note is damaged: %s", error->text);
 

@@ -4,8 +4,8 @@
 #include "agent/agent.h"
 #include "cgroup/job.h"
 #include "common/log.h"
-#include "policy/memo.h"
-#include "policy/plan.h"
+#include "policy/job/saved_state.h"
+#include "policy/share/plan.h"
 
 struct Job {
 	Agent *agent;
@@ -15,7 +15,7 @@ struct Job {
 
 	/* These two are kept on the cgroup, for the next agent. */
 	Record record;
-	Memo memo;
+	SavedState saved;
 
 	sd_event_source *timer;
 	sd_event_source *leader; /* NULL once the first process has ended */
@@ -52,9 +52,9 @@ static inline bool job_awaits_hold(const Job *job)
 }
 
 /* Makes the process behind `pidfd` a job in `group`. The caller gives the record's description of
- * the job, and the memo's limits and what it knows of the request. */
-int job_admit(Agent *agent, const Group *group, const Record *record, const Memo *memo, int pidfd,
-	      Job **job, Error *error);
+ * the job, and the saved state's limits and what it knows of the request. */
+int job_admit(Agent *agent, const Group *group, const Record *record, const SavedState *saved,
+	      int pidfd, Job **job, Error *error);
 
 /* Takes on a job that an earlier agent admitted. It is not acted on until its first review. */
 void job_adopt(Agent *agent, Branch *branch, const char *cgroup_name);

@@ -7,9 +7,9 @@
 #include "agent/api.h"
 #include "agent/health.h"
 #include "agent/job.h"
-#include "agent/salvage.h"
-#include "agent/spool.h"
-#include "agent/uplink.h"
+#include "agent/spool/salvage.h"
+#include "agent/spool/spool.h"
+#include "agent/spool/uplink.h"
 
 struct Ledger {
 	Agent *agent;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "agent/agent.h"
-#include "agent/boot_time.h"
-#include "agent/outbox.h"
+#include "agent/spool/boot_time.h"
+#include "agent/spool/outbox.h"
 
 typedef struct LedgerHealth {
 	Error spool_error; /* each is empty if the last attempt went well */

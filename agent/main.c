@@ -3,10 +3,10 @@
 #include <signal.h>
 
 #include "agent/agent.h"
-#include "agent/spool.h"
-#include "common/options.h"
-#include "common/service.h"
-#include "common/site.h"
+#include "agent/spool/spool.h"
+#include "os/options.h"
+#include "os/service.h"
+#include "protocol/site.h"
 
 int main(int argc, char **argv)
 {

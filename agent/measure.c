@@ -4,16 +4,16 @@
 
 int job_remember(const Job *job)
 {
-	AUTO_FREE char *note = memo_encode(&job->record, &job->memo);
+	AUTO_FREE char *note = saved_state_encode(&job->record, &job->saved);
 
 	return job_cgroup_set_note(job->cgroup, note);
 }
 
 static void set_times(Job *job, uint64_t now)
 {
-	job->record.wall_usec = usec_sub(now, job->memo.clock.admitted_usec);
+	job->record.wall_usec = usec_sub(now, job->saved.clock.admitted_usec);
 	job->record.suspended_usec =
-		MIN(job_clock_suspended_usec(&job->memo.clock, now), job->record.wall_usec);
+		MIN(job_clock_suspended_usec(&job->saved.clock, now), job->record.wall_usec);
 }
 
 void job_update_times(Job *job)

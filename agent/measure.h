@@ -18,5 +18,5 @@ void job_measure(Job *job);
 /* Everything, for a job that ended at that monotonic time. */
 void job_measure_end(Job *job, uint64_t ended_usec, const KernelUsage *usage);
 
-/* Writes the record and the memo to the job's cgroup, as its note. */
+/* Writes the record and the saved state to the job's cgroup, as its note. */
 int job_remember(const Job *job);

@@ -5,7 +5,7 @@
 #include "agent/caller.h"
 #include "agent/ration.h"
 #include "agent/system_bus.h"
-#include "common/bus.h"
+#include "protocol/bus.h"
 
 /* The bus drops a connection that sends it a message of 32 MiB. */
 #define BUS_ANSWER_SIZE_MAX (30 << 20)

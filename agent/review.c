@@ -9,7 +9,7 @@
 #include "agent/measure.h"
 #include "agent/tree.h"
 #include "common/text.h"
-#include "policy/reason.h"
+#include "policy/job/reason.h"
 
 /* A task that waits on a dead file server cannot be killed. Its job is closed without it. */
 #define GIVE_UP_AFTER_USEC USEC_PER_MINUTE
@@ -22,13 +22,13 @@
 
 static bool is_enforced(const Job *job)
 {
-	return !job->memo.limits.observe && !job->agent->paused;
+	return !job->saved.limits.observe && !job->agent->paused;
 }
 
 /* After any change that the next agent, the spool or the scheduler must know of. */
 static void publish(Job *job)
 {
-	job->record.max_runtime_usec = job->memo.limits.max_runtime_usec;
+	job->record.max_runtime_usec = job->saved.limits.max_runtime_usec;
 
 	int r = job_remember(job);
 	if (r < 0)
@@ -45,8 +45,8 @@ static __u64 to_nsec(uint64_t usec)
 
 static KernelLimits kernel_limits_of(const Job *job)
 {
-	const JobClock *clock = &job->memo.clock;
-	const Limits *limits = &job->memo.limits;
+	const JobClock *clock = &job->saved.clock;
+	const Limits *limits = &job->saved.limits;
 	uint64_t deadline =
 		usec_add(clock->admitted_usec + clock->suspended_usec, limits->max_runtime_usec);
 	KernelLimits entry = {
@@ -58,7 +58,7 @@ static KernelLimits kernel_limits_of(const Job *job)
 	};
 
 	if (job->record.state == JOB_STOPPING) {
-		entry.deadline_ns = to_nsec(job->memo.stopping_since_usec);
+		entry.deadline_ns = to_nsec(job->saved.stopping_since_usec);
 	} else if (is_enforced(job)) {
 		entry.deadline_ns = to_nsec(deadline);
 		entry.cpu_budget_ns = to_nsec(limits->max_cpu_usec);
@@ -100,7 +100,7 @@ static Facts gather_facts(Job *job)
 		__u64 seen_ns = facts.activity.populated ? facts.usage.last_worked_ns
 							 : facts.usage.last_seen_ns;
 		facts.changed_usec = MAX(seen_ns / NSEC_PER_USEC,
-					 job->memo.clock.admitted_usec + job->record.wall_usec);
+					 job->saved.clock.admitted_usec + job->record.wall_usec);
 		if (facts.usage.overrun == OVERRUN_NONE)
 			facts.usage.overrun = job_cgroup_mark(job->cgroup).cause;
 	}
@@ -154,8 +154,8 @@ static void begin_stop(Job *job, EndReason cause, const char *reason, uint64_t n
 {
 	job->record.state = JOB_STOPPING;
 	job->record.end_reason = cause;
-	job->memo.stopping_since_usec = now;
-	job_clock_set_suspended(&job->memo.clock, false, now);
+	job->saved.stopping_since_usec = now;
+	job_clock_set_suspended(&job->saved.clock, false, now);
 	TEXT_COPY(job->record.reason, reason);
 }
 
@@ -187,7 +187,7 @@ static void await_hold(Job *job, const Facts *facts, uint64_t kill_at)
 static void carry_on_stopping(Job *job, const Facts *facts)
 {
 	uint64_t kill_at =
-		date_steps_kill_time(&job->agent->date_steps, job->memo.stopping_since_usec);
+		date_steps_kill_time(&job->agent->date_steps, job->saved.stopping_since_usec);
 	bool overdue = facts->now >= kill_at;
 
 	if (job_is_scheduled(job) && job->leader && !overdue) {
@@ -198,7 +198,7 @@ static void carry_on_stopping(Job *job, const Facts *facts)
 	if (overdue && job->killed_usec == 0)
 		log_job(job, LOG_WARNING, 0,
 			"Still here %s after it was stopped. Killing all of it.",
-			duration_format(facts->now - job->memo.stopping_since_usec).text);
+			duration_format(facts->now - job->saved.stopping_since_usec).text);
 	int r = job_cgroup_kill(job->cgroup);
 	if (r < 0)
 		log_job(job, LOG_ERR, r, "Cannot kill it");
@@ -210,7 +210,7 @@ static void carry_on_stopping(Job *job, const Facts *facts)
 static void set_suspended(Job *job, bool suspended, uint64_t since)
 {
 	job->record.state = suspended ? JOB_SUSPENDED : JOB_RUNNING;
-	job_clock_set_suspended(&job->memo.clock, suspended, since);
+	job_clock_set_suspended(&job->saved.clock, suspended, since);
 	log_job(job, LOG_INFO, 0, "%s by the scheduler", suspended ? "Suspended" : "Resumed");
 	publish(job);
 }
@@ -252,8 +252,8 @@ static void act_on_excess(Job *job, const Facts *facts, const Progress *progress
 		.user = job->record.user,
 		.group = job->record.group,
 		.scheduled = job_is_scheduled(job),
-		.wish_usec = job->memo.wish_usec,
-		.limits = &job->memo.limits,
+		.wish_usec = job->saved.wish_usec,
+		.limits = &job->saved.limits,
 		.progress = progress,
 	};
 	AUTO_FREE char *reason = stop_reason(job->agent->policy, &excess);
@@ -268,9 +268,9 @@ static void act_on_excess(Job *job, const Facts *facts, const Progress *progress
 
 static void check_limits(Job *job, const Facts *facts)
 {
-	const Limits *limits = &job->memo.limits;
+	const Limits *limits = &job->saved.limits;
 	Progress progress = {
-		.runtime_usec = job_clock_runtime_usec(&job->memo.clock, facts->now),
+		.runtime_usec = job_clock_runtime_usec(&job->saved.clock, facts->now),
 		.cpu_usec = limits->max_cpu_usec == USEC_INFINITY
 				    ? 0
 				    : MAX(facts->usage.cpu_ns / NSEC_PER_USEC,
@@ -278,7 +278,7 @@ static void check_limits(Job *job, const Facts *facts)
 		.cores = job->record.node_cores,
 		.transferring = facts->activity.payload_done,
 		.helpers_running = facts->activity.helpers_running,
-		.warned = job->memo.warned || !is_enforced(job),
+		.warned = job->saved.warned || !is_enforced(job),
 	};
 	Verdict verdict = limits_judge(limits, &progress);
 	EndReason exceeded = kernel_verdict(&facts->usage, verdict.exceeded);
@@ -287,7 +287,7 @@ static void check_limits(Job *job, const Facts *facts)
 		act_on_excess(job, facts, &progress, exceeded);
 	} else if (verdict.warn) {
 		job_cgroup_warn(job->cgroup, (int)limits->warn_signal);
-		job->memo.warned = true;
+		job->saved.warned = true;
 		log_job(job, LOG_INFO, 0, "Warned with SIG%s",
 			sigabbrev_np((int)limits->warn_signal));
 		publish(job);
@@ -365,9 +365,9 @@ static bool is_past_saving(const Job *job)
 
 static void change_limits(Job *job, const Limits *limits)
 {
-	if (limits->max_runtime_usec > job->memo.limits.max_runtime_usec)
-		job->memo.warned = false;
-	job->memo.limits = *limits;
+	if (limits->max_runtime_usec > job->saved.limits.max_runtime_usec)
+		job->saved.warned = false;
+	job->saved.limits = *limits;
 	publish(job);
 	job_review(job);
 }
@@ -379,8 +379,8 @@ void job_follow_policy(Job *job)
 	if (!group || is_past_saving(job))
 		return;
 
-	Limits allowed = limits_for(group, job->memo.wish_usec);
-	Limits loosest = limits_loosest(&job->memo.limits, &allowed);
+	Limits allowed = limits_for(group, job->saved.wish_usec);
+	Limits loosest = limits_loosest(&job->saved.limits, &allowed);
 	change_limits(job, &loosest);
 }
 
@@ -394,7 +394,7 @@ static int refuse_if_past_saving(const Job *job, Error *error)
 
 int job_extend(Job *job, uint64_t usec, Error *error)
 {
-	Limits limits = job->memo.limits;
+	Limits limits = job->saved.limits;
 
 	job_review(job);
 	int r = refuse_if_past_saving(job, error);
@@ -405,7 +405,7 @@ int job_extend(Job *job, uint64_t usec, Error *error)
 	if (limits.max_runtime_usec > DURATION_MAX_USEC)
 		limits.max_runtime_usec = USEC_INFINITY;
 	log_job(job, LOG_NOTICE, 0, "The admin raised its runtime limit from %s to %s",
-		duration_format(job->memo.limits.max_runtime_usec).text,
+		duration_format(job->saved.limits.max_runtime_usec).text,
 		duration_format(limits.max_runtime_usec).text);
 	change_limits(job, &limits);
 	return 0;

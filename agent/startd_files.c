@@ -3,9 +3,9 @@
 #include "agent/health.h"
 #include "agent/job.h"
 #include "agent/views.h"
-#include "common/bus.h"
-#include "common/live_file.h"
 #include "common/text.h"
+#include "os/live_file.h"
+#include "protocol/bus.h"
 
 #define RETRY_USEC USEC_PER_SEC
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agent/agent.h"
-#include "policy/plan.h"
+#include "policy/share/plan.h"
 
 json_t *describe_status(const Agent *agent, bool with_idle_groups);
 

@@ -6,8 +6,8 @@
 #include "agent/caller.h"
 #include "agent/ration.h"
 #include "agent/reply.h"
-#include "common/bus.h"
 #include "common/log.h"
+#include "protocol/bus.h"
 
 /* dbus-daemon counts an answer against its sender until the caller has read it, and stops reading
  * from a sender at 127 MiB. A sender cannot tell what has been read. So after this much the agent

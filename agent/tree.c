@@ -133,8 +133,8 @@ static void describe_node(Agent *agent, Plan *plan)
 			   starve. */
 			.nice = job->record.nice && job->record.state != JOB_STOPPING,
 			.scheduled = job_is_scheduled(job),
-			.outside_quota =
-				text_after(job->record.requested_group, NICE_PREFIX) != NULL,
+			.outside_quota = text_after_any_case(job->record.requested_group,
+							     NICE_PREFIX) != NULL,
 		};
 		APPEND(plan->jobs, plan->job_count, entry);
 		for (Branch *branch = job->branch; branch; branch = branch->parent)

@@ -3,7 +3,7 @@
 
 #include "agent/agent.h"
 #include "cgroup/cpu.h"
-#include "policy/plan.h"
+#include "policy/share/plan.h"
 
 struct Branch {
 	char *name;

@@ -10,7 +10,7 @@
 #include "agent/status.h"
 #include "agent/tree.h"
 #include "cgroup/groups.h"
-#include "policy/access.h"
+#include "policy/job/access.h"
 
 static char *text_of(json_t *taken)
 {
@@ -172,7 +172,7 @@ char *view_record(const Record *record)
 static json_t *describe_time_left(const Job *job)
 {
 	const Record *record = &job->record;
-	const Limits *limits = &job->memo.limits;
+	const Limits *limits = &job->saved.limits;
 	AUTO_FREE char *id = string_format("%" PRIu64, record->id);
 	uint64_t runtime =
 		usec_sub(limits->max_runtime_usec, record->wall_usec - record->suspended_usec);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "central/crl.h"
-#include "common/site.h"
+#include "protocol/site.h"
 
 typedef struct Authority {
 	gnutls_x509_trust_list_t trust;

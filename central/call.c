@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "common/text.h"
-#include "common/wire.h"
+#include "protocol/wire.h"
 
 int call_read_time(const Call *call, const char *key, uint64_t *usec, Error *error)
 {

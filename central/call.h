@@ -3,8 +3,8 @@
 
 #include "central/peer.h"
 #include "central/sql.h"
-#include "common/wire.h"
 #include "policy/policy.h"
+#include "protocol/wire.h"
 
 typedef struct Call {
 	const json_t *arguments; /* an object: the body, or the query's parameters as strings */

@@ -6,7 +6,7 @@
 #include "central/running.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "policy/standings.h"
+#include "policy/rank/standings.h"
 
 /* PostgreSQL makes an error of an underflow, so no charge comes near one. */
 #define LEAST_CORE_SECONDS 1e-9

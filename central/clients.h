@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <sys/queue.h>
 
-#include "common/record.h"
+#include "protocol/record.h"
 
 #define POOL_CLIENTS_MAX 1024U
 #define OWNER_CLIENTS_MAX 128U

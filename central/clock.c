@@ -6,9 +6,9 @@
 
 #include "common/file.h"
 #include "common/log.h"
-#include "common/skew.h"
 #include "common/text.h"
-#include "policy/pool_time.h"
+#include "protocol/pool_time.h"
+#include "protocol/skew.h"
 
 #define FILE_VERSION 1
 

@@ -1,4 +1,4 @@
-/* The pool's time, for all of central's threads. policy/pool_time.h decides it. */
+/* The pool's time, for all of central's threads. protocol/pool_time.h decides it. */
 #pragma once
 
 #include "central/report.h"

@@ -4,7 +4,7 @@
 
 #include "central/call.h"
 #include "central/clock.h"
-#include "common/worker.h"
+#include "os/worker.h"
 #include "policy/follow.h"
 
 typedef struct Desk {

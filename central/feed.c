@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "common/text.h"
-#include "common/wire.h"
+#include "protocol/wire.h"
 
 #define LEASE_SECONDS_MAX 3600
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "policy/rank.h"
+#include "policy/rank/rank.h"
 
 #define IF_IT_CHANGES                                                                              \
 	" AND NOT EXISTS (SELECT 1 FROM half_lives WHERE until_usec = $2 AND coalesce(usec, 0) = coalesce($3, 0))"

@@ -3,7 +3,7 @@
 
 #include <gnutls/gnutls.h>
 
-#include "common/site.h"
+#include "protocol/site.h"
 
 /* cgquota-central-key.socket hands out the present key of the usual folder here. */
 #define KEY_SOCKET "/run/cgquota-central-key.socket"

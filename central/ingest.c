@@ -10,8 +10,8 @@
 #include "central/nodes.h"
 #include "central/rename.h"
 #include "central/set_aside.h"
-#include "common/skew.h"
 #include "common/text.h"
+#include "protocol/skew.h"
 
 /* The entries that one report has for one node. */
 typedef struct Section {

@@ -1,7 +1,7 @@
 /* Whether to believe a record, and whether it says anything new. */
 #pragma once
 
-#include "common/record.h"
+#include "protocol/record.h"
 
 /* The CPU time of the jobs that one report has for one boot of a node, and when it was used. */
 typedef struct CpuBudget {

@@ -10,10 +10,10 @@
 #include <sys/un.h>
 #include <sys/xattr.h>
 
-#include "common/http.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "protocol/http.h"
 
 #define SOCKET_TYPE (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK)
 

@@ -11,9 +11,9 @@
 #include "central/server.h"
 #include "central/web.h"
 #include "common/log.h"
-#include "common/options.h"
-#include "common/service.h"
-#include "common/wire.h"
+#include "os/options.h"
+#include "os/service.h"
+#include "protocol/wire.h"
 
 typedef struct Central {
 	PolicyPaths policy_paths;

@@ -1,8 +1,8 @@
 #include "central/metrics.h"
 
 #include "central/census.h"
-#include "common/metrics.h"
 #include "common/text.h"
+#include "protocol/metrics.h"
 
 #define GROUPS_SHOWN_MAX 1000
 #define NAME(rest) "cgquota_central_" rest

@@ -5,9 +5,9 @@
 #include "central/books.h"
 #include "central/feed.h"
 #include "common/log.h"
-#include "common/skew.h"
 #include "common/text.h"
 #include "policy/digest.h"
+#include "protocol/skew.h"
 
 /* If another boot has reported under this name since this one began, it is another machine. */
 void nodes_note_report(const Call *call, const NodeStatus *node, uint64_t booted_usec,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "central/call.h"
-#include "common/wire.h"
+#include "protocol/wire.h"
 
 /* A node that was last heard before this time is silent. */
 static inline uint64_t nodes_silent_before_usec(const Call *call)

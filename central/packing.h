@@ -6,7 +6,7 @@
  * were added since. This is part of the database's format. */
 #pragma once
 
-#include "common/record.h"
+#include "protocol/record.h"
 
 /* The latest that is known of an attempt. */
 typedef struct Attempt {

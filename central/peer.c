@@ -84,7 +84,7 @@ int peer_require_node(const Peer *peer, const char *node, Error *error)
 
 	for (const char *name = NULL;
 	     (name = argz_next(peer->node_names, peer->node_names_size, name));) {
-		const char *rest = text_after(name, node);
+		const char *rest = text_after_any_case(name, node);
 		if (rest && (*rest == '\0' || (*rest == '.' && !strchr(node, '.'))))
 			return 0;
 	}

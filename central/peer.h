@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <sys/socket.h>
 
-#include "common/record.h"
-#include "common/site.h"
+#include "protocol/record.h"
+#include "protocol/site.h"
 
 typedef enum Right {
 	RIGHT_READ = 1,

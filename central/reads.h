@@ -3,7 +3,7 @@
 #pragma once
 
 #include "central/clients.h"
-#include "common/worker.h"
+#include "os/worker.h"
 
 typedef enum ReadState {
 	READ_NONE,

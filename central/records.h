@@ -2,7 +2,7 @@
 #pragma once
 
 #include "central/sql.h"
-#include "common/wire.h"
+#include "protocol/wire.h"
 
 /* The digits of a job's whole hours, from 1 to 5. They bound how long after a period a job of that
  * period can have ended, so that a search need not go on to the present. */

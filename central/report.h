@@ -2,7 +2,7 @@
 #pragma once
 
 #include "central/peer.h"
-#include "common/wire.h"
+#include "protocol/wire.h"
 
 /* A well-formed record. */
 typedef struct Entry {

@@ -11,7 +11,7 @@
 #include "central/set_aside.h"
 #include "central/usage.h"
 #include "common/text.h"
-#include "common/wire.h"
+#include "protocol/wire.h"
 
 /* A huge integer or a NUL in one record is for that record to answer for, not the whole report. */
 #define LENIENT (JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL)

@@ -12,7 +12,7 @@
 #include "common/hash.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "common/wire.h"
+#include "protocol/wire.h"
 
 /* Long enough for a node to keep one connection, and so make one handshake. */
 #define IDLE_TIMEOUT_SECONDS 90U

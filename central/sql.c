@@ -16,7 +16,8 @@ struct Sql {
 /* Either "postgresql://host/name" or "host=... dbname=...". */
 bool sql_is_postgres(const char *location)
 {
-	return text_after(location, "postgresql://") || text_after(location, "postgres://") ||
+	return text_after_any_case(location, "postgresql://") ||
+	       text_after_any_case(location, "postgres://") ||
 	       (location[0] != '/' && strchr(location, '='));
 }
 

@@ -7,8 +7,8 @@
 
 #include <stdbool.h>
 
-#include "common/database.h"
 #include "common/json.h"
+#include "os/database.h"
 
 typedef struct Sql Sql;
 

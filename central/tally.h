@@ -1,7 +1,7 @@
 /* Sums by key, gathered in any order and then read in order. */
 #pragma once
 
-#include "common/record.h"
+#include "protocol/record.h"
 
 typedef enum Amount {
 	AMOUNT_BEGUN, /* these two count jobs */

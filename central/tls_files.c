@@ -11,7 +11,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "common/worker.h"
+#include "os/worker.h"
 
 /* It looks and does not wait for inotify, which misses a link's target and changes on NFS. */
 #define LOOK_INTERVAL_USEC (2 * USEC_PER_SEC)

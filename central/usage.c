@@ -11,7 +11,7 @@
 #include "central/running.h"
 #include "central/tally.h"
 #include "common/text.h"
-#include "common/wire.h"
+#include "protocol/wire.h"
 
 typedef struct Totals {
 	Sql *sql;

@@ -9,13 +9,13 @@
 #include "central/origin.h"
 #include "central/reads.h"
 #include "central/snapshot.h"
+#include "central/web/files.h"
 #include "central/web_chart.h"
-#include "central/web_files.h"
 #include "central/web_groups.h"
 #include "central/web_pool.h"
 #include "common/log.h"
-#include "common/metrics.h"
 #include "common/text.h"
+#include "protocol/metrics.h"
 
 #define IDLE_TIMEOUT_SECONDS 30U
 

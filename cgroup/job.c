@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 
 #include "cgroup/files.h"
-#include "common/process.h"
 #include "common/text.h"
+#include "os/process.h"
 
 #define STARTER "starter"
 #define PAYLOAD "htcondor" /* BASE_CGROUP in the HTCondor drop-in */

@@ -7,7 +7,7 @@
 
 #include "cgroup/cpu.h"
 #include "cgroup/watch.h"
-#include "common/record.h"
+#include "protocol/record.h"
 
 #define JOB_CGROUP_PREFIX "j-"
 

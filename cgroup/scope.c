@@ -14,8 +14,8 @@
 #include "cgroup/files.h"
 #include "common/duration.h"
 #include "common/memory.h"
-#include "common/process.h"
 #include "common/text.h"
+#include "os/process.h"
 
 #define SYSTEMD "org.freedesktop.systemd1"
 #define SYSTEMD_OBJECT "/org/freedesktop/systemd1"

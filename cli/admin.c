@@ -1,7 +1,7 @@
 /* Root's actions on this node: each is one call to the agent. */
 #include "cli/commands.h"
-#include "common/bus.h"
 #include "common/text.h"
+#include "protocol/bus.h"
 
 int reload_main(Usage *usage, int argc, char **argv)
 {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "common/record.h"
+#include "protocol/record.h"
 
 #define APEL_JOBS_HEADER "APEL-individual-job-message: v0.3\n"
 #define APEL_SUMMARY_HEADER "APEL-summary-job-message: v0.2\n"

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "common/site.h"
+#include "protocol/site.h"
 
 /* Central's program does the work, since every `cgquota run` would otherwise load SQLite. */
 #define CENTRAL "cgquota-central"

@@ -1,10 +1,10 @@
 /* What the commands that ask central share. */
 #pragma once
 
-#include "common/http.h"
-#include "common/options.h"
-#include "common/site.h"
-#include "common/wire.h"
+#include "os/options.h"
+#include "protocol/http.h"
+#include "protocol/site.h"
+#include "protocol/wire.h"
 
 #define CENTRAL_OPTIONS(client)                                                                    \
 	{ "central", "ADDRESS", "ask this socket or https:// address",                             \

@@ -2,8 +2,8 @@
 
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "common/account.h"
 #include "common/text.h"
+#include "os/account.h"
 #include "policy/lint.h"
 
 static void collect_warning(void *warnings, const char *text)

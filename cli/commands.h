@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/error.h"
-#include "common/options.h"
+#include "os/options.h"
 #include "policy/policy.h"
 
 /* `usage` comes with the name and the summary. The command adds the rest. */

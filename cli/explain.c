@@ -2,9 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "common/account.h"
 #include "common/text.h"
-#include "policy/admission.h"
+#include "os/account.h"
+#include "policy/job/admission.h"
 
 #define VALUE_SHOWN_MAX 60
 

@@ -110,7 +110,7 @@ static void parse_benchmark(const Usage *usage, const char *text, ApelSite *site
 	static const char *const benchmarks[] = { "hepscore23", "hepspec", "si2k" };
 
 	for (size_t i = 0; i < COUNT_OF(benchmarks); i++) {
-		const char *rest = text_after(text, benchmarks[i]);
+		const char *rest = text_after_any_case(text, benchmarks[i]);
 
 		rest = rest && *rest == '=' ? text_read_decimal(rest + 1, &site->score) : NULL;
 		site->benchmark = benchmarks[i];

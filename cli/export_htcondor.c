@@ -1,9 +1,9 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "common/account.h"
 #include "common/text.h"
-#include "condor/export.h"
+#include "condor/config/export.h"
+#include "os/account.h"
 
 int export_htcondor_main(Usage *usage, int argc, char **argv)
 {

@@ -4,7 +4,7 @@
 #include "cli/commands.h"
 #include "common/file.h"
 #include "common/text.h"
-#include "condor/import.h"
+#include "condor/config/import.h"
 
 /* Loads `text` as the file `copy`, with the drop-ins of `destination` unless that is NULL. */
 static int load_copy(const char *copy, const char *text, const char *destination, Error *error)

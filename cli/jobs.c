@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "common/bus.h"
+#include "protocol/bus.h"
 
 static const Column columns[] = {
 	{ "ID", "id", CELL_COUNT },

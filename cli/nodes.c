@@ -3,8 +3,8 @@
 #include "cli/central.h"
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "common/skew.h"
 #include "common/text.h"
+#include "protocol/skew.h"
 
 static const Column columns[] = {
 	{ "NODE", "name", CELL_TEXT },

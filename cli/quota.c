@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/text.h"
-#include "policy/pool.h"
+#include "policy/share/pool.h"
 
 #define QUOTA_COLUMNS                                                                              \
 	{ "GROUP", "name", CELL_TREE }, { "POOL SHARE", "pool_share", CELL_PERCENT },              \
@@ -64,7 +64,7 @@ static json_t *view_group(const Group *group, double pool_cores, const PoolGrant
 		"name", group->name,
 		"pool_share", share,
 		"quota_cores", real_if(pool_cores > 0, share * pool_cores),
-		"accept_surplus", group_setting(group, KEY_ACCEPT_SURPLUS)->flag,
+		"accept_surplus", group_accepts_surplus(group),
 		"demand_cores", real_if(grant, group->parent ? known->demand : known->own_demand),
 		"granted_cores", real_if(grant, group->parent ? known->cores : known->own_cores),
 		"capped_by", known->capped_by ? known->capped_by->name : NULL));

@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 
 #include "cli/commands.h"
-#include "common/bus.h"
 #include "common/log.h"
-#include "common/record.h"
 #include "common/text.h"
+#include "protocol/bus.h"
+#include "protocol/record.h"
 
 /* As timeout(1) and the shell have them. */
 enum {

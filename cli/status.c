@@ -2,9 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "common/bus.h"
-#include "common/skew.h"
 #include "common/text.h"
+#include "protocol/bus.h"
+#include "protocol/skew.h"
 
 static const Column columns[] = {
 	{ "GROUP", "name", CELL_TREE },           { "JOBS", "jobs", CELL_COUNT },

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "common/account.h"
-#include "common/bus.h"
+#include "os/account.h"
+#include "protocol/bus.h"
 
 static const Column columns[] = {
 	{ "USER", "user", CELL_TEXT },

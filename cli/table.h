@@ -5,7 +5,7 @@
 
 #include "cli/grid.h"
 #include "common/json.h"
-#include "common/options.h"
+#include "os/options.h"
 
 typedef enum CellKind {
 	CELL_TEXT,  /* a name, which a narrow terminal may cut */

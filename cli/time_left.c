@@ -2,8 +2,8 @@
 
 #include "cli/commands.h"
 #include "cli/table.h"
-#include "common/bus.h"
 #include "common/text.h"
+#include "protocol/bus.h"
 
 /* Rounded down to a second, so that it never promises too much. */
 static uint64_t usec_at(const json_t *view, const char *key)

@@ -6,10 +6,10 @@
 #include "cli/table.h"
 #include "cli/top_frame.h"
 #include "cli/top_rates.h"
-#include "common/bus.h"
-#include "common/service.h"
 #include "common/text.h"
-#include "common/worker.h"
+#include "os/service.h"
+#include "os/worker.h"
+#include "protocol/bus.h"
 
 #define INTERVAL_MIN_USEC (100 * USEC_PER_MSEC)
 #define INTERVAL_MAX_USEC USEC_PER_HOUR

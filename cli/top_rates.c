@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "common/record.h"
 #include "common/text.h"
+#include "protocol/record.h"
 
 static json_t *copy_keys(const json_t *from, const char *const *keys)
 {

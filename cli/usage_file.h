@@ -1,7 +1,7 @@
 /* A CSV file of group,user,core_hours, as a person or a spreadsheet saves it. */
 #pragma once
 
-#include "policy/rank.h"
+#include "policy/rank/rank.h"
 
 typedef struct UsageFile {
 	UserStanding *users;

@@ -38,7 +38,7 @@ static uint64_t unit_usec(const char *word, size_t length)
 	for (size_t i = 0; i < COUNT_OF(units); i++)
 		for (size_t j = 0; j < COUNT_OF(units[i].spellings); j++) {
 			const char *spelling = units[i].spellings[j];
-			if (spelling && text_after(word, spelling) == word + length)
+			if (spelling && text_after_any_case(word, spelling) == word + length)
 				return units[i].usec;
 		}
 	return 0;
@@ -131,10 +131,10 @@ static const char *read_factor(const char *text, double *factor, bool *is_macro)
 	} macros[] = { { "$(MINUTE)", 60 }, { "$(HOUR)", 3600 }, { "$(DAY)", 86400 } };
 
 	for (size_t i = 0; i < COUNT_OF(macros); i++)
-		if (text_after(text, macros[i].name)) {
+		if (text_after_any_case(text, macros[i].name)) {
 			*factor = macros[i].seconds;
 			*is_macro = true;
-			return text_after(text, macros[i].name);
+			return text_after_any_case(text, macros[i].name);
 		}
 	return text_read_decimal(text, factor);
 }

@@ -18,7 +18,28 @@ const char *text_after(const char *text, const char *prefix)
 {
 	size_t length = strlen(prefix);
 
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+const char *text_after_any_case(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
 	return strncasecmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+FILE *text_stream_open(TextStream *stream)
+{
+	stream->file = allocated(open_memstream(&stream->text, &stream->length));
+	return stream->file;
+}
+
+char *text_stream_close(TextStream *stream)
+{
+	/* Such a stream fails only when memory runs out. */
+	bool is_whole = !ferror(stream->file);
+
+	return allocated(fclose(stream->file) == 0 && is_whole ? stream->text : NULL);
 }
 
 char *text_strip(char *text)

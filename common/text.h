@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 
 #define WHITESPACE " \t\r\n"
@@ -18,8 +19,21 @@ static inline const char *plural_s(size_t count)
 	return count == 1 ? "" : "s";
 }
 
-/* What follows `prefix` in `text`, or NULL if `text` starts otherwise. Ignores letter case. */
+/* Returns what follows `prefix` in `text`, or NULL if `text` starts otherwise. */
 const char *text_after(const char *text, const char *prefix);
+const char *text_after_any_case(const char *text, const char *prefix);
+
+/* Collects what is written to a stream, as one text in memory. */
+typedef struct TextStream {
+	FILE *file;
+	char *text;
+	size_t length;
+} TextStream;
+
+FILE *text_stream_open(TextStream *stream) __attribute__((returns_nonnull));
+
+/* Returns the text, which the caller frees. `length` stays valid. */
+char *text_stream_close(TextStream *stream) __attribute__((returns_nonnull));
 
 /* Cuts trailing white space in place and returns the first other character. */
 char *text_strip(char *text);

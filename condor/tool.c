@@ -17,8 +17,10 @@ static char **tool_environment(void)
 	size_t count = 0;
 
 	for (char **variable = environ; *variable; variable++)
-		if (text_after(*variable, "CONDOR_CONFIG=") || text_after(*variable, "_CONDOR_") ||
-		    text_after(*variable, "PATH=") || text_after(*variable, "HOME="))
+		if (text_after_any_case(*variable, "CONDOR_CONFIG=") ||
+		    text_after_any_case(*variable, "_CONDOR_") ||
+		    text_after_any_case(*variable, "PATH=") ||
+		    text_after_any_case(*variable, "HOME="))
 			APPEND(kept, count, *variable);
 	APPEND(kept, count, NULL);
 	return kept;

@@ -1,7 +1,7 @@
-#include "common/bus.h"
-#include "common/skew.h"
 #include "common/text.h"
 #include "doctor/checks.h"
+#include "protocol/bus.h"
+#include "protocol/skew.h"
 
 #define BUS_PATIENCE_USEC (30 * USEC_PER_SEC)
 

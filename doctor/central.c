@@ -1,9 +1,9 @@
 #include <errno.h>
 
-#include "common/http.h"
 #include "common/text.h"
-#include "common/wire.h"
 #include "doctor/checks.h"
+#include "protocol/http.h"
+#include "protocol/wire.h"
 
 /* A report without records changes nothing, and takes the same right as any other. */
 static int call(const char *address, bool as_node, Error *error)
@@ -20,7 +20,7 @@ static const char *find_fix(const char *address, int code, const Machine *machin
 		return "Install libcurl.";
 	if (code == -EREMOTEIO)
 		return "In central's site.conf, list this machine and trust its authority. Then restart central.";
-	if (text_after(address, "https://"))
+	if (text_after_any_case(address, "https://"))
 		return "Check Central= here, Listen= there, the firewall, and that each side has the other's authority.";
 	if (machine->is_central && text_equal(address, CENTRAL_SOCKET))
 		return "systemctl restart cgquota-central";
@@ -38,7 +38,7 @@ static bool check_address(Checkup *checkup, const char *address, const Machine *
 	/* That it is down has been said. */
 	if (text_equal(address, CENTRAL_SOCKET) && machine->is_central && !machine->central.active)
 		return false;
-	if (text_after(address, "https://") && access(key, R_OK) < 0 && errno == EACCES) {
+	if (text_after_any_case(address, "https://") && access(key, R_OK) < 0 && errno == EACCES) {
 		checkup_skip(checkup, RUN_AS_ROOT, "Calling %s takes this machine's key.", address);
 		return false;
 	}

@@ -1,6 +1,6 @@
 #include "doctor/machine.h"
 
-#include "common/bus.h"
+#include "protocol/bus.h"
 
 /* HTCondor's tools alone, or a package that nobody has started, are nothing to find fault with. */
 static void read_condor(Machine *machine)

@@ -1,7 +1,7 @@
 /* The facts that several checks share, and what they say that this machine is for. */
 #pragma once
 
-#include "condor/checkup.h"
+#include "doctor/htcondor.h"
 #include "doctor/unit.h"
 
 typedef struct Machine {

@@ -2,12 +2,12 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "bpf/checkup.h"
-#include "cgroup/checkup.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "doctor/bpf.h"
+#include "doctor/cgroups.h"
 #include "doctor/checks.h"
 
 #define GRADE_WIDTH 11

@@ -1,9 +1,9 @@
 #include <glob.h>
 #include <sys/stat.h>
 
-#include "common/account.h"
 #include "common/text.h"
 #include "doctor/checks.h"
+#include "os/account.h"
 #include "policy/digest.h"
 #include "policy/lint.h"
 

@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/checkup.h"
 #include "common/error.h"
+#include "doctor/checkup.h"
 
 typedef struct Unit {
 	const char *name;

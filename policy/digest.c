@@ -20,7 +20,8 @@ static uint64_t hash_setting(uint64_t hash, Key key, const Setting *setting)
 	const Members *members = setting->members;
 	bool is_number = key == KEY_QUOTA || key == KEY_CONTRIBUTION;
 
-	hash = hash_number(hash_text(hash, keys[key].name), setting->flag);
+	hash = hash_number(hash_text(hash, keys[key].name),
+			   setting->is_in_cores || setting->is_yes || setting->observes);
 	/* 35.37% and 0.3537 differ in their last bit. */
 	hash = hash_number(hash,
 			   is_number ? (uint64_t)(setting->number * 1e9 + 0.5) : setting->usec);

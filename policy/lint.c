@@ -49,7 +49,7 @@ static void lint_quota(const Linter *linter, const Group *group)
 	if (group->pool_share > 0)
 		return;
 
-	if (!group_setting(group, KEY_ACCEPT_SURPLUS)->flag)
+	if (!group_accepts_surplus(group))
 		warn_at(linter, group->declared,
 			"%s has no quota and accepts no surplus, so it gets next to nothing.",
 			group->name);
@@ -100,7 +100,7 @@ static void lint_loosening(const Linter *linter, const Group *group)
 	}
 
 	const Setting *mode = &group->settings[KEY_MODE];
-	if (mode->flag && !group_setting(group->parent, KEY_MODE)->flag)
+	if (mode->observes && !group_is_observed(group->parent))
 		warn_at(linter, mode->origin,
 			"%s loosens its parent: it is only observed, so anyone can use it without limits.",
 			group->name);

@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <search.h>
 
-#include "common/inifile.h"
 #include "common/text.h"
 #include "policy/files.h"
+#include "policy/inifile.h"
 #include "policy/policy.h"
 #include "policy/quota.h"
 
@@ -75,7 +75,7 @@ static int on_section(void *context, unsigned line, char *title, Error *error)
 		loader->section = loader->policy->groups[0];
 		return 0;
 	}
-	if (text_after(title, "Group") == title + kind_length)
+	if (text_after_any_case(title, "Group") == title + kind_length)
 		return open_group(loader, line, text_strip(title + kind_length), error);
 	return fail(error, -EINVAL, "unknown section [%.200s]. Write [Defaults] or [Group NAME].",
 		    title);
@@ -214,7 +214,7 @@ static int check_sibling_quotas(const Policy *policy, const Group *parent, Error
 
 	for (const Group *group = parent->first_child; group; group = group->next_sibling) {
 		const Setting *quota = &group->settings[KEY_QUOTA];
-		if (quota->flag && !has_pool_size)
+		if (quota->is_in_cores && !has_pool_size)
 			return fail_at(
 				error, quota->origin,
 				"the quota of %s is in cores, which needs PoolCores= in [Defaults].",

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "common/error.h"
-#include "common/record.h"
+#include "protocol/record.h"
 
 /* Answers 1, 0, or -EAGAIN when it cannot tell. account_in_group is the real one. */
 typedef int (*UnixGroupLookup)(const char *user, const char *group, Error *error);

@@ -86,6 +86,17 @@ const Setting *group_setting(const Group *group, Key key);
 /* The group whose section has that setting. */
 const Group *group_setting_holder(const Group *group, Key key);
 
+static inline bool group_accepts_surplus(const Group *group)
+{
+	return group_setting(group, KEY_ACCEPT_SURPLUS)->is_yes;
+}
+
+/* True under Mode=observe. */
+static inline bool group_is_observed(const Group *group)
+{
+	return group_setting(group, KEY_MODE)->observes;
+}
+
 static inline uint64_t policy_half_life_usec(const Policy *policy)
 {
 	return group_setting(policy_root(policy), KEY_HALF_LIFE)->usec;

@@ -11,7 +11,7 @@ QuotaSums quota_sum_children(const Group *parent)
 
 	for (const Group *child = parent->first_child; child; child = child->next_sibling) {
 		const Setting *quota = &child->settings[KEY_QUOTA];
-		if (quota->flag)
+		if (quota->is_in_cores)
 			sums.fixed_cores += quota->number;
 		else
 			sums.fractions += quota->number;
@@ -36,7 +36,7 @@ static void apportion_children(Group *parent, double pool_cores)
 		if (sums.contributions > 0)
 			child->pool_share = left * child->settings[KEY_CONTRIBUTION].number /
 					    sums.contributions;
-		else if (!quota->flag)
+		else if (!quota->is_in_cores)
 			child->pool_share = left * quota->number / fmax(sums.fractions, 1);
 		else
 			child->pool_share =

@@ -34,8 +34,8 @@ static int parse_quota(const char *text, Setting *setting, Error *error)
 			    "\"%.64s\" is not a quota. Write it like 75%%, 0.75 or 200 cores.",
 			    text);
 
-	setting->flag = IS_ONE_OF(unit, "core", "cores");
-	if (setting->flag)
+	setting->is_in_cores = IS_ONE_OF(unit, "core", "cores");
+	if (setting->is_in_cores)
 		return setting->number <= POOL_CORES_MAX
 			       ? 0
 			       : fail(error, -ERANGE, "that is too many cores.");
@@ -83,16 +83,16 @@ static int parse_pool_cores(const char *text, Setting *setting, Error *error)
 
 static int parse_yes_no(const char *text, Setting *setting, Error *error)
 {
-	setting->flag = IS_ONE_OF(text, "yes", "true", "on", "1");
-	if (!setting->flag && !IS_ONE_OF(text, "no", "false", "off", "0"))
+	setting->is_yes = IS_ONE_OF(text, "yes", "true", "on", "1");
+	if (!setting->is_yes && !IS_ONE_OF(text, "no", "false", "off", "0"))
 		return fail(error, -EINVAL, "\"%.64s\" is neither yes nor no.", text);
 	return 0;
 }
 
 static int parse_mode(const char *text, Setting *setting, Error *error)
 {
-	setting->flag = IS_ONE_OF(text, "observe");
-	if (!setting->flag && !IS_ONE_OF(text, "enforce"))
+	setting->observes = IS_ONE_OF(text, "observe");
+	if (!setting->observes && !IS_ONE_OF(text, "enforce"))
 		return fail(error, -EINVAL, "\"%.64s\" is neither enforce nor observe.", text);
 	return 0;
 }
@@ -128,7 +128,8 @@ static int parse_signal(const char *text, Setting *setting, Error *error)
 {
 	static const int warnings[] = { SIGTERM, SIGINT,  SIGHUP,  SIGQUIT,
 					SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU };
-	const char *name = text_after(text, "SIG") ? text_after(text, "SIG") : text;
+	const char *name =
+		text_after_any_case(text, "SIG") ? text_after_any_case(text, "SIG") : text;
 
 	for (size_t i = 0; i < COUNT_OF(warnings); i++)
 		if (IS_ONE_OF(name, sigabbrev_np(warnings[i]))) {

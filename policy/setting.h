@@ -45,7 +45,9 @@ typedef struct Setting {
 		double number; /* Quota=, Contribution=, PoolCores=, the factors */
 		int signal;    /* WarnSignal= */
 	};
-	bool flag; /* AcceptSurplus=yes, Mode=observe, a Quota= in cores */
+	bool is_in_cores; /* Quota= */
+	bool is_yes;      /* AcceptSurplus= */
+	bool observes;    /* Mode= */
 } Setting;
 
 typedef struct KeyInfo {

@@ -3,8 +3,8 @@
 #include <float.h>
 #include <math.h>
 
-#include "policy/order.h"
-#include "policy/share.h"
+#include "policy/rank/order.h"
+#include "policy/share/share.h"
 
 /* The share of the pool that the negotiator takes for the quota of a group's own jobs. With
  * oversubscription, a group keeps what it has given to its subgroups, so that counts twice. */
@@ -32,7 +32,7 @@ static double allot_surplus(const Policy *policy, const Group *top, double surpl
 
 	for (size_t i = 0; i < count; i++) {
 		const Group *group = policy->groups[first + i];
-		bool accepts = group == top || group_setting(group, KEY_ACCEPT_SURPLUS)->flag;
+		bool accepts = group == top || group_accepts_surplus(group);
 
 		tree[i] = (Share){
 			.parent = group == top ? 0 : group->parent->index - first,

@@ -2,7 +2,7 @@
  * in which it offers them the free cores. */
 #pragma once
 
-#include "policy/pool.h"
+#include "policy/share/pool.h"
 #include "simulator/workload.h"
 
 typedef enum Model {

@@ -1,7 +1,7 @@
 /* The score of one replay: what each group held against what it was due, and how long it waited. */
 #pragma once
 
-#include "policy/pool.h"
+#include "policy/share/pool.h"
 #include "simulator/workload.h"
 
 #define TIMELINE_BINS 256

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <sys/queue.h>
 
-#include "policy/rank.h"
+#include "policy/rank/rank.h"
 #include "simulator/heap.h"
 
 /* The floor that the negotiator puts under a user's real priority, in cores. */

@@ -8,7 +8,7 @@
 
 uint64_t workload_cap(const Workload *workload, const Group *group)
 {
-	if (group_setting(group, KEY_ACCEPT_SURPLUS)->flag)
+	if (group_accepts_surplus(group))
 		return workload->cores;
 	return (uint64_t)(group->pool_share * (double)workload->cores + CORES_ROUNDING);
 }

@@ -5,12 +5,12 @@ TEST_HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*.c tests/bench
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 JOBS = -j$(shell nproc)
 
-$(UNIT_TESTS): %: %.o $(BUILD)/tests/unit/support.o $(ARCHIVES)
+$(UNIT_TESTS): %: %.o $(BUILD)/tests/unit/support.o $(ARCHIVE)
 	$(LINK) -lcmocka
 
 $(filter $(BUILD)/tests/unit/test_central_%,$(UNIT_TESTS)): $(BUILD)/tests/unit/central.o
 
-$(TEST_HELPERS): %: %.o $(ARCHIVES)
+$(TEST_HELPERS): %: %.o $(ARCHIVE)
 	$(LINK)
 
 # Without the sanitizers, since it is also loaded into programs that lack them.
@@ -39,7 +39,7 @@ demo:
 	@tests/guest/run --condor tests/guest/demo
 
 SHELL_FILES = $(shell grep -rlE '^(\#!.*sh$$|\# shellcheck shell=)' .ci tests condor units debian)
-C_FILES = $(wildcard $(FOLDERS:=/*.[ch]) tests/*/*.[ch] tests/bench/node/*.c)
+C_FILES = $(wildcard $(foreach top,$(FOLDERS) tests,$(top)/*.[ch] $(top)/*/*.[ch] $(top)/*/*/*.[ch]))
 TIDY_TARGETS = $(addprefix tidy/,$(filter-out $(BPF_SOURCE),$(filter %.c,$(C_FILES))))
 
 lint:

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "agent/salvage.h"
-#include "agent/spool.h"
-#include "agent/uplink.h"
+#include "agent/spool/salvage.h"
+#include "agent/spool/spool.h"
+#include "agent/spool/uplink.h"
 #include "common/text.h"
 
 #define NODE "node1"

@@ -13,8 +13,8 @@
 
 #include "common/log.h"
 #include "common/text.h"
-#include "common/wire.h"
 #include "policy/policy.h"
+#include "protocol/wire.h"
 
 #define SLOTS 100
 #define NODE_CORES 128

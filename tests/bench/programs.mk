@@ -2,7 +2,7 @@
 
 BENCH_PROGRAMS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 
-$(BENCH_PROGRAMS): %: %.o $(ARCHIVES)
+$(BENCH_PROGRAMS): %: %.o $(ARCHIVE)
 	$(LINK)
 
 bench-programs: $(BENCH_PROGRAMS)

@@ -1,6 +1,6 @@
 /* Usage: rank POLICY
  * Gives each member of each group a charge, and prints the milliseconds that ranking them takes. */
-#include "policy/rank.h"
+#include "policy/rank/rank.h"
 
 #include <stdio.h>
 #include <stdlib.h>

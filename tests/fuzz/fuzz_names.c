@@ -1,12 +1,12 @@
 /* Any text as the name of a group or a user. What follows a zero byte is the local domain. */
 #include "common/text.h"
 #include "condor/classad.h"
-#include "policy/admission.h"
+#include "policy/job/admission.h"
 #include "tests/fuzz/support.h"
 
 static bool lies_in(const char *name, const Group *group)
 {
-	const char *rest = text_after(name, group->name);
+	const char *rest = text_after_any_case(name, group->name);
 
 	return !group->parent || (rest && (*rest == '\0' || *rest == '.'));
 }
@@ -35,7 +35,7 @@ static void check_search(const Policy *policy, const char *name)
 
 static void check_accounting_group(const Policy *policy, const char *name)
 {
-	const char *after_prefix = text_after(name, NICE_PREFIX);
+	const char *after_prefix = text_after_any_case(name, NICE_PREFIX);
 	const char *plain = after_prefix ? after_prefix : name;
 	bool nice;
 
@@ -67,8 +67,9 @@ static void check_owner(const Policy *policy, const char *text, const char *doma
 
 	/* Nobody passes for a member under another name. */
 	if (explained(admission_decide(policy, &request, NULL, &placement, &error), &error) >= 0)
-		REQUIRE((text_after(text, "alice") && text_equal(billed, "alice")) ||
-			(text_after(text, "bob") && strcasecmp(owner->domain, "far") == 0));
+		REQUIRE((text_after_any_case(text, "alice") && text_equal(billed, "alice")) ||
+			(text_after_any_case(text, "bob") &&
+			 strcasecmp(owner->domain, "far") == 0));
 }
 
 static void check_quoting(const char *text)

@@ -4,12 +4,12 @@
 #include <math.h>
 
 #include "cli/usage_file.h"
-#include "common/site.h"
 #include "common/text.h"
-#include "condor/export.h"
+#include "condor/config/export.h"
 #include "policy/digest.h"
 #include "policy/lint.h"
 #include "policy/quota.h"
+#include "protocol/site.h"
 #include "tests/fuzz/support.h"
 
 #define SHARE_TOLERANCE 1e-9
@@ -84,7 +84,7 @@ static bool has_foreign_macro(const char *text)
 		while (isalpha((unsigned char)*end) || *end == '_')
 			end++;
 		for (size_t i = 0; i < COUNT_OF(ours); i++)
-			known = known || text_after(sign, ours[i]);
+			known = known || text_after_any_case(sign, ours[i]);
 		if (*end == '(' && !known)
 			return true;
 	}

@@ -7,9 +7,7 @@ FUZZ_BUILD = $(BUILD)/fuzz
 FUZZ_FLAGS = $(SANITIZE) -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth
 FUZZERS = $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/fuzz_%)
 
-# No fuzzer uses the kernel.
-$(FUZZERS): ARCHIVES := $(filter-out %/libagent.a %/libbpf.a %/libcgroup.a,$(ARCHIVES))
-$(FUZZERS): %: %.o $(BUILD)/tests/fuzz/support.o $$(ARCHIVES)
+$(FUZZERS): %: %.o $(BUILD)/tests/fuzz/support.o $(ARCHIVE)
 	$(LINK) -fsanitize=fuzzer
 
 link-fuzzers: $(FUZZERS)

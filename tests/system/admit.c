@@ -13,8 +13,8 @@
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
-#include "common/bus.h"
 #include "common/text.h"
+#include "protocol/bus.h"
 
 static const uint64_t one = 1;
 static sd_bus *bus;

@@ -12,8 +12,8 @@
 
 #include "common/log.h"
 #include "common/memory.h"
-#include "common/site.h"
 #include "common/text.h"
+#include "protocol/site.h"
 
 #define FIRST_UID 61000
 #define CONNECTIONS_MAX 10000

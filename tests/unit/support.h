@@ -6,9 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "common/record.h"
 #include "common/text.h"
 #include "policy/policy.h"
+#include "protocol/record.h"
 
 /* cmocka has a fail() of its own. */
 #undef fail

@@ -1,6 +1,6 @@
 #include <errno.h>
 
-#include "policy/admission.h"
+#include "policy/job/admission.h"
 #include "tests/unit/support.h"
 
 static const char policy_text[] =

@@ -67,7 +67,7 @@ static void T1_without_a_copy_the_good_lines_bill_and_nothing_is_enforced(void *
 	const Group *group = policy_find(policy, "A");
 
 	assert_contains(error.text, "policy.conf:4");
-	assert_true(policy->is_provisional && group_setting(group, KEY_MODE)->flag);
+	assert_true(policy->is_provisional && group_is_observed(group));
 	assert_near(group_setting(group, KEY_CHARGE_FACTOR)->number, 2);
 	assert_int_equal(access(paths.copy, F_OK), -1);
 

@@ -1,4 +1,4 @@
-#include "policy/reason.h"
+#include "policy/job/reason.h"
 #include "tests/unit/support.h"
 
 #define MINUTES(count) ((count)*USEC_PER_MINUTE)

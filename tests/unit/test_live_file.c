@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "common/live_file.h"
 #include "common/memory.h"
+#include "os/live_file.h"
 #include "tests/unit/support.h"
 
 static Error error;

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "policy/plan.h"
+#include "policy/share/plan.h"
 #include "tests/unit/support.h"
 
 enum {

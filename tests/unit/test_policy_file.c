@@ -19,8 +19,8 @@ static void the_nearest_setting_wins_but_surplus_is_not_inherited(void **state)
 	assert_int_equal(runtime_of(policy, "A.x.y"), 2 * USEC_PER_HOUR);
 	assert_int_equal(runtime_of(policy, "B"), USEC_PER_HOUR);
 	assert_int_equal(runtime_of(policy, NO_GROUP), USEC_PER_HOUR);
-	assert_false(group_setting(policy_find(policy, "A"), KEY_ACCEPT_SURPLUS)->flag);
-	assert_true(group_setting(policy_find(policy, "A.x"), KEY_ACCEPT_SURPLUS)->flag);
+	assert_false(group_accepts_surplus(policy_find(policy, "A")));
+	assert_true(group_accepts_surplus(policy_find(policy, "A.x")));
 }
 
 static void an_empty_policy_limits_nothing(void **state)

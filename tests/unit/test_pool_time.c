@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "policy/pool_time.h"
+#include "protocol/pool_time.h"
 #include "tests/unit/support.h"
 
 #define BOOTED_USEC (20000 * USEC_PER_DAY)

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "policy/pool.h"
 #include "policy/quota.h"
+#include "policy/share/pool.h"
 #include "tests/unit/support.h"
 
 static double share_of(const Policy *policy, const char *group)

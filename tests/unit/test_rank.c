@@ -1,5 +1,5 @@
-#include "policy/rank.h"
-#include "policy/standings.h"
+#include "policy/rank/rank.h"
+#include "policy/rank/standings.h"
 #include "tests/unit/support.h"
 
 static size_t rank_of(const Policy *policy, const GroupStanding *standings, const char *group)

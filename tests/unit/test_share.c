@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "policy/share.h"
+#include "policy/share/share.h"
 #include "tests/unit/support.h"
 
 #define NODES_MAX 40

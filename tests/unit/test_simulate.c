@@ -247,7 +247,7 @@ static void check_replay(const Scene *scene, Model model)
 		/* Use peaks only when a job starts. */
 		for (const Group *group = workload_job_group(workload, i); group;
 		     group = group->parent) {
-			bool capped = !group_setting(group, KEY_ACCEPT_SURPLUS)->flag;
+			bool capped = !group_accepts_surplus(group);
 			assert_true((double)held_at(scene, model, group->name, start) <=
 				    (capped ? group->pool_share : 1) * (double)workload->cores +
 					    1e-6);

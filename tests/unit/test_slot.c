@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 
 #include "condor/classad.h"
-#include "condor/slot.h"
+#include "condor/starter/slot.h"
 #include "tests/unit/support.h"
 
 #define SLOT                                                                                       \

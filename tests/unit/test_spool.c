@@ -1,11 +1,11 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "agent/prune.h"
-#include "agent/salvage.h"
-#include "agent/spool.h"
-#include "agent/uplink.h"
-#include "policy/memo.h"
+#include "agent/spool/prune.h"
+#include "agent/spool/salvage.h"
+#include "agent/spool/spool.h"
+#include "agent/spool/uplink.h"
+#include "policy/job/saved_state.h"
 #include "tests/unit/support.h"
 
 static Error error;
@@ -382,18 +382,18 @@ static void a_newer_or_foreign_file_is_refused(void **state)
 static void a_memo_comes_back_as_it_was_written(void **state)
 {
 	Record record = sample_record(7, "A", "alice"), record_again = { 0 };
-	Memo memo = { .limits = { .max_runtime_usec = 5, .max_cpu_usec = USEC_INFINITY },
-		      .clock = { 1, 2, 3 },
-		      .warned = true };
-	Memo memo_again = { 0 };
+	SavedState saved = { .limits = { .max_runtime_usec = 5, .max_cpu_usec = USEC_INFINITY },
+			     .clock = { 1, 2, 3 },
+			     .warned = true };
+	SavedState memo_again = { 0 };
 
-	AUTO_FREE char *text = memo_encode(&record, &memo);
-	assert_int_equal(memo_decode(text, &record_again, &memo_again, &error), 0);
-	AUTO_FREE char *text_again = memo_encode(&record_again, &memo_again);
+	AUTO_FREE char *text = saved_state_encode(&record, &saved);
+	assert_int_equal(saved_state_decode(text, &record_again, &memo_again, &error), 0);
+	AUTO_FREE char *text_again = saved_state_encode(&record_again, &memo_again);
 	assert_string_equal(text_again, text);
 	assert_int_equal(memo_again.limits.max_cpu_usec, USEC_INFINITY);
 	assert_int_equal(memo_again.clock.suspended_since_usec, 3);
-	assert_true(memo_decode("{\"version\": 2}", &record_again, &memo_again, &error) < 0);
+	assert_true(saved_state_decode("{\"version\": 2}", &record_again, &memo_again, &error) < 0);
 }
 
 static void the_wait_for_central_doubles_up_to_five_minutes(void **state)

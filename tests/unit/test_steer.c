@@ -1,4 +1,4 @@
-#include "condor/priorities.h"
+#include "condor/negotiator_feed/priorities.h"
 #include "tests/unit/support.h"
 
 #define PARTIES_MAX 8

@@ -11,9 +11,9 @@
 
 #include "cgroup/job.h"
 #include "common/memory.h"
-#include "common/process.h"
 #include "common/text.h"
-#include "policy/memo.h"
+#include "os/process.h"
+#include "policy/job/saved_state.h"
 
 #define HEAD_START_USEC (20 * USEC_PER_MSEC)
 
@@ -45,7 +45,7 @@ static int find_deadline(uint64_t *deadline_usec, Error *error)
 	AUTO_FREE char *path = process_cgroup(getpid());
 	char *name = path ? strstr(path, "/" JOB_CGROUP_PREFIX) : NULL;
 	Record record;
-	Memo memo;
+	SavedState saved;
 
 	if (!name)
 		return fail(error, -ENOENT, "This is not a job of cgquota's");
@@ -56,9 +56,9 @@ static int find_deadline(uint64_t *deadline_usec, Error *error)
 		return r;
 
 	AUTO_FREE char *text = job_cgroup_note(job);
-	r = memo_decode(text, &record, &memo, error);
+	r = saved_state_decode(text, &record, &saved, error);
 	if (r >= 0)
-		*deadline_usec = memo.clock.admitted_usec + memo.limits.max_runtime_usec;
+		*deadline_usec = saved.clock.admitted_usec + saved.limits.max_runtime_usec;
 	return r;
 }
 

@@ -1,0 +1,11 @@
+/* The files of central/web/page/, which are built into the program. */
+#pragma once
+
+typedef struct WebFile {
+	const char *path;
+	const char *type;
+	const char *text;
+} WebFile;
+
+/* NULL if there is none. */
+const WebFile *web_file_find(const char *path);

@@ -1,0 +1,93 @@
+#include "condor/config/import.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "common/text.h"
+#include "condor/config/import_members.h"
+#include "condor/config/import_quotas.h"
+#include "condor/config/left_behind.h"
+#include "condor/knobs.h"
+#include "policy/policy.h"
+
+static int compare_names(const void *a, const void *b)
+{
+	return group_name_compare(*(char *const *)a, *(char *const *)b);
+}
+
+static void append_group(Draft *draft, const char *name, DraftGroup *parent)
+{
+	draft->groups[draft->group_count++] = (DraftGroup){
+		.name = string_copy(name),
+		.parent = parent,
+		.quota_cores = NAN,
+		.quota_part = NAN,
+		.accept_surplus = true,
+		.users = allocated(json_object()),
+		.open = true,
+	};
+}
+
+static void add_group(Draft *draft, const char *name)
+{
+	const char *dot = strrchr(name, '.'), *fault = group_name_fault(name);
+	DraftGroup *parent = dot ? draft_find(draft, name, (size_t)(dot - name)) : draft->groups;
+
+	if (draft_find(draft, name, strlen(name)) || (dot && strcasecmp(dot + 1, NICE_NAME) == 0))
+		return;
+	if (fault)
+		draft_note(draft, "group %s, as %s. Its jobs count as those of %s.", name, fault,
+			   draft_find_deepest(draft, name)->name);
+	else if (!parent)
+		draft_note(draft,
+			   "group %s, whose parent is not in GROUP_NAMES. HTCondor ignores it too.",
+			   name);
+	else
+		append_group(draft, name, parent);
+}
+
+static int read_groups(Draft *draft, Error *error)
+{
+	AUTO_FREE char **names = NULL;
+	char *position = NULL;
+	size_t count = 0;
+
+	AUTO_JSON json_t *texts = allocated(json_pack("{sn}", "GROUP_NAMES"));
+	int r = knobs_read("NEGOTIATOR", texts, error);
+	if (r < 0)
+		return r;
+
+	AUTO_FREE char *list = string_copy(json_text_at(texts, "GROUP_NAMES"));
+	for (char *name = strtok_r(list, WHITESPACE ",", &position); name;
+	     name = strtok_r(NULL, WHITESPACE ",", &position))
+		APPEND(names, count, name);
+	if (count > 0)
+		qsort(names, count, sizeof(char *), compare_names);
+
+	draft->groups = NEW(DraftGroup, count + 1);
+	append_group(draft, NO_GROUP, NULL);
+	for (size_t i = 0; i < count; i++)
+		add_group(draft, names[i]);
+
+	if (draft->group_count - 1 > GROUPS_MAX)
+		return fail(error, -E2BIG, "GROUP_NAMES is over the limit of %d groups.",
+			    GROUPS_MAX);
+	return 0;
+}
+
+int import_policy(const ImportOptions *options, FILE *out, json_t *notes, Error *error)
+{
+	__attribute__((cleanup(draft_clear)))
+	Draft draft = { .pool_cores = options->pool_cores, .notes = notes };
+
+	int r = read_groups(&draft, error);
+	if (r >= 0)
+		r = import_quotas(&draft, error);
+	if (r >= 0)
+		r = import_members(&draft, options->map_files, options->map_file_count, error);
+	if (r >= 0)
+		r = note_left_behind(&draft, error);
+	if (r >= 0)
+		draft_write(&draft, out);
+	return r;
+}

@@ -1,0 +1,284 @@
+#include "condor/config/import_members.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#include "common/file.h"
+#include "common/text.h"
+#include "condor/config/groupmap.h"
+#include "condor/knobs.h"
+#include "os/account.h"
+#include "policy/members.h"
+
+/* HTCondor's feature of this name has a map, and a submit requirement, of the same name. */
+#define FEATURE "AssignAccountingGroup"
+#define MAP_FILE_KNOB "CLASSAD_USER_MAPFILE_" FEATURE
+#define MAP_DATA_KNOB "CLASSAD_USER_MAPDATA_" FEATURE
+
+#define LOGIN_LENGTH_MAX 32
+#define TOKEN_DIGITS_MIN 16
+
+typedef struct MemberImport {
+	Draft *draft;
+	const char *domain; /* to list each user of the present map with as well; or NULL */
+	json_t *strangers;  /* by group, the members who have no account here */
+	size_t entry_count; /* of the present map */
+} MemberImport;
+
+/* A map can also be keyed by a token's subject, an issuer or a certificate's name. */
+static bool looks_like_login(const char *key)
+{
+	size_t length = strcspn(key, "@");
+	size_t digits = strspn(key, "0123456789"),
+	       hex_digits = strspn(key, "0123456789abcdefABCDEF-");
+
+	return length <= LOGIN_LENGTH_MAX && !strpbrk(key, "/|") && digits < length &&
+	       (hex_digits < length || length < TOKEN_DIGITS_MIN);
+}
+
+static void open_group(Draft *draft, DraftGroup *group, const MapEntry *entry, const char *cause)
+{
+	draft_note(draft, "%s, %s, so %s is open to all. Its key is \"%.200s\".", entry->place,
+		   cause, group->name, entry->key);
+	group->open = true;
+}
+
+/* For a name such as cms.\1. */
+static void open_computed_groups(Draft *draft, const MapEntry *entry)
+{
+	AUTO_FREE char *start = allocated(strndup(entry->group, strcspn(entry->group, "\\")));
+	AUTO_FREE char *misspelt = string_format("%s?", start);
+	const DraftGroup *fallback = draft_find_deepest(draft, misspelt);
+	AUTO_JSON json_t *opened = allocated(json_object());
+
+	for (DraftGroup *group = draft->groups; group < draft->groups + draft->group_count; group++)
+		if (group == fallback || text_after_any_case(group->name, start)) {
+			names_add(opened, group->name);
+			group->open = true;
+		}
+
+	AUTO_FREE char *names = names_join(opened, ", ");
+	draft_note(draft, "%s, which computes the group's name, so these are open to all: %s.",
+		   entry->place, names);
+}
+
+static void add_stranger(const MemberImport *import, const DraftGroup *group, const char *user)
+{
+	if (!json_object_get(import->strangers, group->name))
+		json_object_set_new(import->strangers, group->name, allocated(json_object()));
+	names_add(json_object_get(import->strangers, group->name), user);
+}
+
+static void add_member(const MemberImport *import, DraftGroup *group, const MapEntry *entry)
+{
+	bool has_account = account_by_name(entry->key, &(Account){ 0 }, &(Error){ "" }) >= 0;
+
+	if (!member_is_plain_user(entry->key) || !(has_account || looks_like_login(entry->key))) {
+		open_group(import->draft, group, entry, "which names no user's account");
+		return;
+	}
+	if (!has_account)
+		add_stranger(import, group, entry->key);
+	if (entry->doubtful_place)
+		draft_ask(
+			import->draft,
+			"%s makes %s a member of %s. That is wrong if the pattern of %s matches %s.",
+			entry->place, entry->key, group->name, entry->doubtful_place, entry->key);
+
+	names_add(group->users, entry->key);
+	if (import->domain && !strchr(entry->key, '@')) {
+		AUTO_FREE char *full = string_format("%s@%s", entry->key, import->domain);
+		names_add(group->users, full);
+	}
+}
+
+static void on_map_entry(void *context, const MapEntry *entry)
+{
+	MemberImport *import = context;
+	Draft *draft = import->draft;
+
+	if (entry->kind == MAP_IGNORED) {
+		draft_note(draft, "%s: %s. HTCondor ignores it too.", entry->place, entry->key);
+		return;
+	}
+	import->entry_count++;
+	if (strchr(entry->group, '\\')) {
+		open_computed_groups(draft, entry);
+		return;
+	}
+
+	DraftGroup *group = draft_find_deepest(draft, entry->group);
+	if (!group->parent)
+		draft_note(draft, "%s, as %s is not in GROUP_NAMES. Such jobs run in " NO_GROUP ".",
+			   entry->place, entry->group);
+	if (entry->kind == MAP_PATTERN)
+		open_group(draft, group, entry, "which names no single user");
+	else
+		add_member(import, group, entry);
+}
+
+static int read_map_file(MemberImport *import, const char *path, Error *error)
+{
+	AUTO_FREE char *text = NULL;
+
+	int r = file_read_text(path, &text, error);
+	return r < 0 ? r : groupmap_read(path, text, on_map_entry, import, error);
+}
+
+/* A file without an entry is the wrong file, and would close every group. */
+static int read_given_map(MemberImport *import, const char *path, Error *error)
+{
+	import->entry_count = 0;
+
+	int r = read_map_file(import, path, error);
+	if (r >= 0 && import->entry_count == 0)
+		return fail(error, -ENODATA,
+			    "%s is no accounting-group map: no line reads \"* USER GROUPS\".",
+			    path);
+	return r;
+}
+
+static bool is_among(const char *path, const char *const *files, size_t count)
+{
+	struct stat wanted, other;
+
+	for (size_t i = 0; i < count && stat(path, &wanted) == 0; i++)
+		if (stat(files[i], &other) == 0 && other.st_dev == wanted.st_dev &&
+		    other.st_ino == wanted.st_ino)
+			return true;
+	return false;
+}
+
+/* A central manager often shares the schedd's configuration, but has only a copy of its map. */
+static int read_schedd_map(MemberImport *import, const json_t *knobs, const char *const *files,
+			   size_t file_count, Error *error)
+{
+	const char *path = json_text_at(knobs, MAP_FILE_KNOB);
+	AUTO_FREE char *data = string_copy(json_text_at(knobs, MAP_DATA_KNOB));
+
+	if (!path[0])
+		return groupmap_read(MAP_DATA_KNOB, data, on_map_entry, import, error);
+	if (is_among(path, files, file_count))
+		return 0;
+	if (file_count > 0 && access(path, F_OK) < 0 && errno == ENOENT) {
+		draft_ask(
+			import->draft,
+			"The schedd's map %s is not on this machine. Only --map-file gives members.",
+			path);
+		return 0;
+	}
+	return read_map_file(import, path, error);
+}
+
+/* A bare name in Members= is a user of the node's UID_DOMAIN. By default each machine has its own.
+ */
+static const char *unshared_domain(const json_t *knobs)
+{
+	const char *domain = json_text_at(knobs, "UID_DOMAIN");
+
+	return strcasecmp(domain, json_text_at(knobs, "FULL_HOSTNAME")) == 0 ? domain : NULL;
+}
+
+static bool requires_group(const json_t *knobs)
+{
+	AUTO_FREE char *list = string_copy(json_text_at(knobs, "SUBMIT_REQUIREMENT_NAMES"));
+
+	for (char *rest = list, *name; (name = strsep(&rest, KNOB_LIST_SEPARATORS));)
+		if (strcasecmp(name, FEATURE) == 0)
+			return true;
+	return false;
+}
+
+static void note_doubtful_members(const MemberImport *import)
+{
+	Draft *draft = import->draft;
+	AUTO_JSON json_t *closed = allocated(json_object());
+
+	for (const DraftGroup *group = draft->groups; group < draft->groups + draft->group_count;
+	     group++) {
+		AUTO_FREE char *strangers =
+			names_join(json_object_get(import->strangers, group->name), ", ");
+
+		if (!group->open && strangers[0])
+			draft_ask(
+				draft,
+				"These members of %s have no account on this machine: %s. Members= must name the owners of jobs.",
+				group->name, strangers);
+		if (!group->open && group->parent && json_object_size(group->users) == 0)
+			names_add(closed, group->name);
+	}
+
+	AUTO_FREE char *names = names_join(closed, ", ");
+	if (names[0])
+		draft_ask(draft, "No map gives these groups to anyone, so they are closed: %s.",
+			  names);
+}
+
+/* The feature refuses every job that its map puts in no group. Of another submit node's schedd,
+ * only the map is known. */
+static void settle_root(Draft *draft, const json_t *knobs, size_t file_count)
+{
+	if (file_count > 0 || !requires_group(knobs)) {
+		draft->groups[0].open = true;
+		draft_ask(
+			draft,
+			"Anyone may run jobs in " NO_GROUP
+			", also users who are in no map. To forbid that, set Members= in [Defaults].");
+	} else if (!draft->groups[0].open) {
+		draft_ask(
+			draft, NO_GROUP
+			" is closed, as this schedd takes only the jobs that its map allows. If other schedds take more, remove Members= from [Defaults].");
+	}
+}
+
+static int read_maps(Draft *draft, const json_t *knobs, const char *const *files, size_t file_count,
+		     Error *error)
+{
+	AUTO_JSON json_t *strangers = allocated(json_object());
+	MemberImport import = { .draft = draft,
+				.domain = unshared_domain(knobs),
+				.strangers = strangers };
+
+	for (size_t i = 0; i < draft->group_count; i++)
+		draft->groups[i].open = false;
+
+	int r = read_schedd_map(&import, knobs, files, file_count, error);
+	for (size_t i = 0; r >= 0 && i < file_count; i++) {
+		bool is_schedds = is_among(json_text_at(knobs, MAP_FILE_KNOB), files + i, 1);
+
+		import.domain = is_schedds ? unshared_domain(knobs) : NULL;
+		if (!is_among(files[i], files, i))
+			r = read_given_map(&import, files[i], error);
+	}
+	if (r < 0)
+		return r;
+
+	settle_root(draft, knobs, file_count);
+	note_doubtful_members(&import);
+	if (file_count > 0 && unshared_domain(knobs))
+		draft_ask(
+			draft,
+			"UID_DOMAIN is only this machine's name. Unless a submit node shares UID_DOMAIN with the nodes, write its users as user@domain in every group.");
+	return 0;
+}
+
+int import_members(Draft *draft, const char *const *files, size_t file_count, Error *error)
+{
+	AUTO_JSON json_t *knobs =
+		allocated(json_pack("{sn sn sn sn sn}", MAP_FILE_KNOB, MAP_DATA_KNOB,
+				    "SUBMIT_REQUIREMENT_NAMES", "UID_DOMAIN", "FULL_HOSTNAME"));
+
+	int r = knobs_read("SCHEDD", knobs, error);
+	if (r < 0)
+		return r;
+
+	draft->has_members = file_count > 0 || json_text_at(knobs, MAP_FILE_KNOB)[0] ||
+			     json_text_at(knobs, MAP_DATA_KNOB)[0];
+	if (draft->has_members)
+		return read_maps(draft, knobs, files, file_count, error);
+	if (draft->group_count > 1)
+		draft_note(
+			draft,
+			"members, as no map is configured here, so every group is open to all. If a submit node has a map, give it as --map-file.");
+	return 0;
+}

@@ -1,0 +1,270 @@
+#include "condor/config/import_quotas.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "common/text.h"
+#include "condor/config/export.h"
+#include "condor/knobs.h"
+#include "condor/tool.h"
+
+#define OVERSUBSCRIPTION_KNOB "NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION"
+#define USE_WEIGHTS_KNOB "NEGOTIATOR_USE_SLOT_WEIGHTS"
+#define SLOT_CONSTRAINT_KNOB "NEGOTIATOR_SLOT_CONSTRAINT"
+#define SIZE_CONSTRAINT_KNOB "NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT"
+#define OLD_SIZE_CONSTRAINT_KNOB "GROUP_DYNAMIC_MACH_CONSTRAINT"
+
+/* Less than shows in a note's two decimals. */
+#define CORES_PRECISION 0.005
+
+static int read_numbers(const Draft *draft, json_t *numbers, Error *error)
+{
+	static const char *const per_group[] = { "GROUP_QUOTA_", "GROUP_QUOTA_DYNAMIC_",
+						 "GROUP_ACCEPT_SURPLUS_", "GROUP_AUTOREGROUP_" };
+	static const char *const per_pool[] = { "GROUP_ACCEPT_SURPLUS", "GROUP_AUTOREGROUP",
+						"PRIORITY_HALFLIFE",    OVERSUBSCRIPTION_KNOB,
+						USE_WEIGHTS_KNOB,       POOL_CORES_KNOB };
+
+	for (size_t i = 0; i < COUNT_OF(per_pool); i++)
+		json_object_set_new(numbers, per_pool[i], json_null());
+	for (size_t i = 1; i < draft->group_count; i++)
+		for (size_t j = 0; j < COUNT_OF(per_group); j++) {
+			AUTO_FREE char *knob =
+				string_format("%s%s", per_group[j], draft->groups[i].name);
+			json_object_set_new(numbers, knob, json_null());
+		}
+
+	int r = knobs_read("NEGOTIATOR", numbers, error);
+	return r < 0 ? r : knobs_evaluate("NEGOTIATOR", numbers, error);
+}
+
+/* NAN if the knob is not set. */
+static double number_of(const json_t *numbers, const char *prefix, const DraftGroup *group)
+{
+	AUTO_FREE char *knob = string_format("%s_%s", prefix, group->name);
+	const json_t *value = json_object_get(numbers, knob);
+
+	return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+/* A group's own value of a knob such as GROUP_ACCEPT_SURPLUS, or else the pool's. */
+static bool is_on_for(const json_t *numbers, const char *knob, const DraftGroup *group)
+{
+	double own = number_of(numbers, knob, group);
+
+	return (isnan(own) ? json_number_at(numbers, knob) : own) != 0;
+}
+
+/* The negotiator does not start with a quota out of range, so such a one is no one's intent. */
+static int take_quota(const json_t *numbers, DraftGroup *group, Error *error)
+{
+	double cores = number_of(numbers, "GROUP_QUOTA", group);
+	double part = number_of(numbers, "GROUP_QUOTA_DYNAMIC", group);
+
+	if (cores < 0 || cores > POOL_CORES_MAX)
+		return fail(error, -ERANGE, "GROUP_QUOTA_%s is %g, which is no number of cores.",
+			    group->name, cores);
+	if (isnan(cores) && (part < 0 || part > 1))
+		return fail(error, -ERANGE,
+			    "GROUP_QUOTA_DYNAMIC_%s is %g, and must be from 0 to 1.", group->name,
+			    part);
+
+	group->quota_cores = cores;
+	group->quota_part = part;
+	group->accept_surplus = is_on_for(numbers, "GROUP_ACCEPT_SURPLUS", group);
+	return 0;
+}
+
+static const char *text_or(const json_t *knobs, const char *name, const char *otherwise)
+{
+	return json_text_at(knobs, name)[0] ? json_text_at(knobs, name) : otherwise;
+}
+
+/* Counts the pool as the negotiator does: only the slots that it counts, and by their weights. */
+static int ask_collector_for_cores(bool weighted, double *cores, Error *error)
+{
+	AUTO_JSON json_t *knobs =
+		allocated(json_pack("{sn sn sn}", SLOT_CONSTRAINT_KNOB, SIZE_CONSTRAINT_KNOB,
+				    OLD_SIZE_CONSTRAINT_KNOB));
+	AUTO_FREE char *output = NULL;
+
+	int r = knobs_read("NEGOTIATOR", knobs, error);
+	if (r < 0)
+		return r;
+
+	AUTO_FREE char *constraint =
+		string_format("(%s) && (%s)", text_or(knobs, SLOT_CONSTRAINT_KNOB, "true"),
+			      text_or(knobs, SIZE_CONSTRAINT_KNOB,
+				      text_or(knobs, OLD_SIZE_CONSTRAINT_KNOB, "true")));
+	const char *size =
+		weighted ? "SlotWeight ?: Cpus" : "PartitionableSlot =?= true ? Cpus : 1";
+
+	r = tool_run(
+		(const char *[]){ "condor_status", "-constraint", constraint, "-af", size, NULL },
+		&output, error);
+	for (char *rest = output, *line; r >= 0 && (line = strsep(&rest, "\n"));)
+		*cores += strtod(line, NULL);
+	if (*cores >= 1)
+		return 0;
+	return fail(error, -ENODATA,
+		    "A fixed quota needs the size of the pool. Give it with --cores. (%s)",
+		    r < 0 ? error->text : "The collector knows of no slots.");
+}
+
+static int take_pool_size(Draft *draft, const json_t *numbers, Error *error)
+{
+	if (draft->pool_cores < 1)
+		draft->pool_cores = json_number_at(numbers, POOL_CORES_KNOB);
+	for (size_t i = 1; i < draft->group_count && draft->pool_cores < 1; i++)
+		if (!isnan(draft->groups[i].quota_cores))
+			return ask_collector_for_cores(json_number_at(numbers, USE_WEIGHTS_KNOB) !=
+							       0,
+						       &draft->pool_cores, error);
+	return 0;
+}
+
+static size_t index_of(const Draft *draft, const DraftGroup *group)
+{
+	return (size_t)(group - draft->groups);
+}
+
+/* Each group's quota in cores, as the negotiator works it out. Oversubscribed fixed quotas do not
+ * shrink to fit. The caller frees the array. */
+static double *apportion(const Draft *draft, bool oversubscribed)
+{
+	AUTO_FREE double *fixed = NEW(double, draft->group_count);
+	AUTO_FREE double *parts = NEW(double, draft->group_count);
+	double *cores = NEW(double, draft->group_count);
+
+	for (const DraftGroup *group = draft->groups + 1;
+	     group < draft->groups + draft->group_count; group++)
+		if (!isnan(group->quota_cores))
+			fixed[index_of(draft, group->parent)] += group->quota_cores;
+		else if (!isnan(group->quota_part))
+			parts[index_of(draft, group->parent)] += group->quota_part;
+
+	cores[0] = fmax(draft->pool_cores, 1);
+	for (size_t i = 1; i < draft->group_count; i++) {
+		const DraftGroup *group = &draft->groups[i];
+		size_t up = index_of(draft, group->parent);
+		double given = oversubscribed ? fixed[up] : fmin(fixed[up], cores[up]);
+
+		if (cores[up] > 0 && group->quota_cores > 0)
+			cores[i] = group->quota_cores * given / fixed[up];
+		else if (isnan(group->quota_cores) && group->quota_part > 0)
+			cores[i] =
+				group->quota_part * fmax(cores[up] - given, 0) / fmax(parts[up], 1);
+	}
+	return cores;
+}
+
+/* Sites write "no cap" as a fixed quota that is larger than the pool. Once that quota shrinks to
+ * fit, only surplus lets the group have as much. */
+static void take_shrunk_quota(Draft *draft, DraftGroup *group, double before, double after)
+{
+	const char *cap =
+		group->accept_surplus ? "It can get more as surplus." : "That is also its cap.";
+
+	if (!group->accept_surplus && before >= draft->pool_cores) {
+		group->accept_surplus = true;
+		cap = "It has no cap now, since its cap was not less than the pool.";
+	}
+	draft_note(
+		draft,
+		"%s had a quota of %.2f cores, and gets %.2f, as quotas in a policy shrink to fit. %s",
+		group->name, before, after, cap);
+}
+
+static void take_oversubscription(Draft *draft)
+{
+	AUTO_FREE double *theirs = apportion(draft, true), *ours = apportion(draft, false);
+	AUTO_JSON json_t *parents = allocated(json_object());
+
+	for (size_t i = 1; i < draft->group_count; i++) {
+		DraftGroup *group = &draft->groups[i];
+
+		if (group->parent->parent && theirs[i] > 0)
+			names_add(parents, group->parent->name);
+		if (theirs[i] - ours[i] >= CORES_PRECISION)
+			take_shrunk_quota(draft, group, theirs[i], ours[i]);
+	}
+
+	AUTO_FREE char *names = names_join(parents, ", ");
+	if (names[0])
+		draft_note(
+			draft,
+			OVERSUBSCRIPTION_KNOB
+			", for %s. HTCondor lets such a group keep the quota that it gave its subgroups. In a policy that quota counts once, so the group can get less of a full pool.",
+			names);
+}
+
+/* The nearest group from this one up that accepts no surplus, or NULL. */
+static const DraftGroup *find_cap(const DraftGroup *group)
+{
+	while (group && group->accept_surplus)
+		group = group->parent;
+	return group;
+}
+
+static void note_moved_cap(Draft *draft, const DraftGroup *group, const DraftGroup *before)
+{
+	const DraftGroup *after = find_cap(group);
+
+	if (after && !before)
+		draft_note(draft, "GROUP_AUTOREGROUP for %s, which now stays within the cap of %s.",
+			   group->name, after->name);
+	else if (after != before)
+		draft_note(
+			draft,
+			"the cap of %s on %s, which can now get more. GROUP_AUTOREGROUP lifted that cap only for other jobs.",
+			before->name, group->name);
+}
+
+/* A group with autoregroup may have any core that is left over, whatever its own and its ancestors'
+ * caps. Surplus does the same, except that a cap in a policy binds a whole subtree or none of it.
+ */
+static void take_autoregroup(Draft *draft, const json_t *numbers)
+{
+	AUTO_FREE const DraftGroup **caps = NEW(const DraftGroup *, draft->group_count);
+	AUTO_JSON json_t *regrouped = allocated(json_object());
+
+	for (size_t i = 1; i < draft->group_count; i++)
+		if (is_on_for(numbers, "GROUP_AUTOREGROUP", &draft->groups[i]))
+			names_add(regrouped, draft->groups[i].name);
+		else
+			caps[i] = find_cap(&draft->groups[i]);
+
+	for (size_t i = 1; i < draft->group_count; i++) {
+		DraftGroup *group = &draft->groups[i];
+
+		if (json_object_get(regrouped, group->name))
+			group->accept_surplus = true;
+		note_moved_cap(draft, group, caps[i]);
+	}
+
+	AUTO_FREE char *names = names_join(regrouped, ", ");
+	if (names[0])
+		draft_ask(
+			draft,
+			"GROUP_AUTOREGROUP became AcceptSurplus=yes for %s. Spare cores are now divided by quota, and not by user priority.",
+			names);
+}
+
+int import_quotas(Draft *draft, Error *error)
+{
+	AUTO_JSON json_t *numbers = allocated(json_object());
+
+	int r = read_numbers(draft, numbers, error);
+	for (size_t i = 1; r >= 0 && i < draft->group_count; i++)
+		r = take_quota(numbers, &draft->groups[i], error);
+	if (r >= 0)
+		r = take_pool_size(draft, numbers, error);
+	if (r < 0)
+		return r;
+
+	draft->half_life_seconds = json_number_at(numbers, "PRIORITY_HALFLIFE");
+	take_autoregroup(draft, numbers);
+	if (json_number_at(numbers, OVERSUBSCRIPTION_KNOB) != 0)
+		take_oversubscription(draft);
+	return 0;
+}
