@@ -1,6 +1,6 @@
 # The targets for people who work on cgquota. test, bench, demo and lint install what they lack.
 
-UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 TEST_HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*.c tests/bench/node/*.c))
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 JOBS = -j$(shell nproc)
@@ -8,7 +8,7 @@ JOBS = -j$(shell nproc)
 $(UNIT_TESTS): %: %.o $(BUILD)/tests/unit/support.o $(ARCHIVE)
 	$(LINK) -lcmocka
 
-$(filter $(BUILD)/tests/unit/test_central_%,$(UNIT_TESTS)): $(BUILD)/tests/unit/central.o
+$(filter $(BUILD)/tests/unit/central/%,$(UNIT_TESTS)): $(BUILD)/tests/unit/central/support.o
 
 $(TEST_HELPERS): %: %.o $(ARCHIVE)
 	$(LINK)
@@ -22,7 +22,9 @@ test-programs: $(UNIT_TESTS) $(TEST_HELPERS) $(BUILD)/tests/central/date.so
 
 install-tests: test-programs
 	install -D -t $(DESTDIR)$(BINDIR) $(TEST_HELPERS)
-	install -D -t $(DESTDIR)$(LIBEXECDIR)/tests $(UNIT_TESTS)
+	for test in $(UNIT_TESTS:$(BUILD)/tests/unit/%=%); do \
+		install -D $(BUILD)/tests/unit/$$test $(DESTDIR)$(LIBEXECDIR)/tests/$$test; \
+	done
 
 test:
 	@tests/packages/install build rig central web fuzz deb lintian

@@ -2,7 +2,7 @@
 #include <sys/param.h>
 
 #include "central/retention.h"
-#include "tests/unit/central.h"
+#include "tests/unit/central/support.h"
 
 #define JOBS 200
 #define SPAN_USEC (20 * USEC_PER_DAY)

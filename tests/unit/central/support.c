@@ -1,4 +1,4 @@
-#include "tests/unit/central.h"
+#include "tests/unit/central/support.h"
 
 #include <inttypes.h>
 

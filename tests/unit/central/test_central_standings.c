@@ -1,6 +1,6 @@
 #include <errno.h>
 
-#include "tests/unit/central.h"
+#include "tests/unit/central/support.h"
 
 #define POLICY                                                                                     \
 	"[Defaults]\nHalfLife=infinity\nPoolCores=150\n"                                           \

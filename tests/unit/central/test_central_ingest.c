@@ -1,6 +1,6 @@
 #include <errno.h>
 
-#include "tests/unit/central.h"
+#include "tests/unit/central/support.h"
 
 static double charge_of_a(void)
 {

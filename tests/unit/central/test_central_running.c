@@ -3,7 +3,7 @@
 
 #include "central/ingest.h"
 #include "central/running.h"
-#include "tests/unit/central.h"
+#include "tests/unit/central/support.h"
 
 static Attempt random_attempt(void)
 {

@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "central/retention.h"
-#include "tests/unit/central.h"
+#include "tests/unit/central/support.h"
 
 typedef struct Machine {
 	NodeStatus node;
