@@ -4,9 +4,9 @@
 #include <pthread.h>
 #include <systemd/sd-id128.h>
 
-#include "common/file.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "os/file.h"
 #include "protocol/pool_time.h"
 #include "protocol/skew.h"
 

@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 
 #include "common/duration.h"
-#include "common/file.h"
 #include "common/hash.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "os/file.h"
 #include "os/worker.h"
 
 /* It looks and does not wait for inotify, which misses a link's target and changes on NFS. */

@@ -3,8 +3,8 @@
 #include "cli/apel.h"
 #include "cli/central.h"
 #include "cli/commands.h"
-#include "common/file.h"
 #include "common/text.h"
+#include "os/file.h"
 
 /* As APEL's own client sends them. */
 #define MESSAGE_RECORDS 1000

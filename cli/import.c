@@ -2,9 +2,9 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "common/file.h"
 #include "common/text.h"
 #include "condor/config/import.h"
+#include "os/file.h"
 
 /* Loads `text` as the file `copy`, with the drop-ins of `destination` unless that is NULL. */
 static int load_copy(const char *copy, const char *text, const char *destination, Error *error)

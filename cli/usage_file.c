@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "common/file.h"
 #include "common/text.h"
+#include "os/file.h"
 
 #define CORE_HOURS_MAX 1e15
 #define TITLE_ROWS_MAX 50

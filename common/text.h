@@ -7,6 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Room for a user, group, node or slot name and its terminator. */
+#define NAME_SIZE 256
+
 #define WHITESPACE " \t\r\n"
 
 static inline bool text_equal(const char *a, const char *b)

@@ -2,7 +2,7 @@
 
 #include "bpf/programs.h"
 #include "common/cleanup.h"
-#include "common/file.h"
+#include "os/file.h"
 
 #define FTRACE_SWITCH "/proc/sys/kernel/ftrace_enabled"
 #define ANOTHER_KERNEL                                                                             \

@@ -5,9 +5,9 @@
 
 #include "central/tls.h"
 #include "central/tls_files.h"
-#include "common/file.h"
 #include "common/text.h"
 #include "doctor/checks.h"
+#include "os/file.h"
 
 #define RENEW_WITHIN_SECONDS ((time_t)14 * 24 * 60 * 60)
 #define TLS_PROBLEMS_PATH "/run/cgquota-central/" TLS_PROBLEMS_FILE

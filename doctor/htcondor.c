@@ -5,13 +5,13 @@
 #include <sys/stat.h>
 #include <systemd/sd-journal.h>
 
-#include "common/file.h"
 #include "common/text.h"
 #include "condor/knobs.h"
 #include "condor/query.h"
 #include "condor/starter/slot.h"
 #include "condor/tool.h"
 #include "doctor/hold_rules.h"
+#include "os/file.h"
 #include "os/process.h"
 #include "policy/job/limits.h"
 

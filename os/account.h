@@ -5,7 +5,8 @@
 #include <sys/types.h>
 
 #include "common/error.h"
-#include "protocol/record.h"
+#include "common/json.h"
+#include "common/text.h"
 
 typedef struct Account {
 	char name[NAME_SIZE];

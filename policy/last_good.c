@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "common/file.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "os/file.h"
 
 #define HEADING "# The last policy that loaded, in format 1. Changes to this file are lost.\n"
 #define SOURCE_LINE "\n# From: %s\n"

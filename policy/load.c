@@ -3,8 +3,8 @@
 #include <search.h>
 
 #include "common/text.h"
+#include "os/inifile.h"
 #include "policy/files.h"
-#include "policy/inifile.h"
 #include "policy/policy.h"
 #include "policy/quota.h"
 

@@ -4,10 +4,9 @@
 
 #include <stdbool.h>
 
+#include "common/text.h"
 #include "protocol/fields.h"
 
-/* Room for a user, group, node or slot name and its terminator. */
-#define NAME_SIZE 256
 #define REASON_SIZE 640
 #define BOOT_ID_SIZE 37
 #define JOB_CPUS_MAX 65536

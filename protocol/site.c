@@ -6,7 +6,7 @@
 #include "common/duration.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "policy/inifile.h"
+#include "os/inifile.h"
 #include "protocol/wire.h"
 
 #define KEEP_RECORDS_USEC (400 * USEC_PER_DAY)

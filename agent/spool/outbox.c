@@ -4,9 +4,9 @@
 #include <systemd/sd-id128.h>
 
 #include "agent/spool/spool.h"
-#include "common/file.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "os/file.h"
 
 /* Sequences are reserved on disk before they are used, and so many at once that this is rare. */
 #define SEQUENCES_AT_ONCE (1 << 20)

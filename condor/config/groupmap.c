@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <fnmatch.h>
 
-#include "common/file.h"
 #include "common/text.h"
 #include "condor/config/map_pattern.h"
+#include "os/file.h"
 
 typedef struct EarlierPattern {
 	MapPattern *pattern;

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "common/file.h"
 #include "common/text.h"
 #include "condor/config/groupmap.h"
 #include "condor/knobs.h"
 #include "os/account.h"
+#include "os/file.h"
 #include "policy/members.h"
 
 /* HTCondor's feature of this name has a map, and a submit requirement, of the same name. */

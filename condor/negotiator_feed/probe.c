@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "common/file.h"
 #include "common/text.h"
 #include "condor/classad.h"
 #include "condor/tool.h"
+#include "os/file.h"
 
 #define JOBS_TRIED_MAX 16
 #define HOLDERS_MAX 64

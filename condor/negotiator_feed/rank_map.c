@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "common/file.h"
+#include "os/file.h"
 
 /* Keys are matched by case, so the expression looks them up in lower case. */
 static void write_rank(FILE *map, const char *name, const char *suffix, size_t rank)

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "common/file.h"
+#include "os/file.h"
 #include "tests/unit/support.h"
 
 static uint64_t runtime_of(const Policy *policy, const char *group)

@@ -1,13 +1,13 @@
-#include "policy/inifile.h"
+#include "os/inifile.h"
 
 #include <errno.h>
 #include <ini.h>
 #include <pthread.h>
 #include <stdio.h>
 
-#include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "os/file.h"
 
 typedef struct Reader {
 	char *rest;
