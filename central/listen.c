@@ -13,7 +13,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "protocol/http.h"
+#include "protocol/central_client.h"
 
 #define SOCKET_TYPE (SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK)
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "os/options.h"
-#include "protocol/http.h"
+#include "protocol/central_client.h"
 #include "protocol/site.h"
 #include "protocol/wire.h"
 

@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 #include "doctor/checks.h"
-#include "protocol/http.h"
+#include "protocol/central_client.h"
 #include "protocol/wire.h"
 
 /* A report without records changes nothing, and takes the same right as any other. */

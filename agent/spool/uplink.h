@@ -3,7 +3,7 @@
 
 #include "agent/spool/boot_time.h"
 #include "agent/spool/outbox.h"
-#include "protocol/http.h"
+#include "protocol/central_client.h"
 
 /* It starts out zeroed, but for the client's settings. */
 typedef struct Uplink {

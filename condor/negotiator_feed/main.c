@@ -10,7 +10,7 @@
 #include "os/options.h"
 #include "os/service.h"
 #include "policy/follow.h"
-#include "protocol/http.h"
+#include "protocol/central_client.h"
 #include "protocol/site.h"
 #include "protocol/wire.h"
 

@@ -1,4 +1,4 @@
-#include "protocol/http.h"
+#include "protocol/central_client.h"
 
 #include <curl/curl.h>
 #include <dlfcn.h>
