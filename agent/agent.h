@@ -8,7 +8,7 @@
 #include "bpf/programs.h"
 #include "os/worker.h"
 #include "policy/job/date_steps.h"
-#include "policy/last_good.h"
+#include "policy/loader/last_good.h"
 #include "protocol/wire.h"
 
 typedef struct Job Job;

@@ -5,7 +5,7 @@
 #include "central/call.h"
 #include "central/clock.h"
 #include "os/worker.h"
-#include "policy/follow.h"
+#include "policy/loader/follow.h"
 
 typedef struct Desk {
 	bool writes;

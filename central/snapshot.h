@@ -5,7 +5,7 @@
 
 #include "central/call.h"
 #include "central/timeline.h"
-#include "policy/follow.h"
+#include "policy/loader/follow.h"
 
 typedef enum SnapshotPart {
 	PART_STANDINGS, /* as get_standings has them. The groups are in the policy's order. */

@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "os/account.h"
 #include "policy/lint.h"
+#include "policy/loader/load.h"
 
 static void collect_warning(void *warnings, const char *text)
 {

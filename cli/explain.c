@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "os/account.h"
 #include "policy/job/admission.h"
+#include "policy/loader/load.h"
 
 #define VALUE_SHOWN_MAX 60
 

@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "condor/config/export.h"
 #include "os/account.h"
+#include "policy/loader/load.h"
 
 int export_htcondor_main(Usage *usage, int argc, char **argv)
 {

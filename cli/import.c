@@ -5,6 +5,7 @@
 #include "common/text.h"
 #include "condor/config/import.h"
 #include "os/file.h"
+#include "policy/loader/load.h"
 
 /* Loads `text` as the file `copy`, with the drop-ins of `destination` unless that is NULL. */
 static int load_copy(const char *copy, const char *text, const char *destination, Error *error)

@@ -7,6 +7,7 @@
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "policy/loader/load.h"
 #include "policy/quota.h"
 
 static const struct {

@@ -4,6 +4,7 @@
 #include "cli/usage_file.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "policy/loader/load.h"
 #include "policy/rank/standings.h"
 
 static const Column columns[] = {

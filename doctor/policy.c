@@ -6,6 +6,7 @@
 #include "os/account.h"
 #include "policy/digest.h"
 #include "policy/lint.h"
+#include "policy/loader/load.h"
 
 #define POLICY_FILES "{/etc/cgquota," POLICY_PATH "," POLICY_PATH ".d," POLICY_PATH ".d/*.conf}"
 

@@ -45,13 +45,6 @@ typedef struct Policy {
 	bool is_provisional; /* from policy_load_provisional */
 } Policy;
 
-/* Reads `path` and then `path`.d/NAME.conf in the order of their names. */
-int policy_load(const char *path, Policy **policy, Error *error);
-
-/* For files that do not load: the lines that do, and Mode=observe for every group. Jobs are then
- * billed to their groups, and none is stopped by a rule whose exception was on a broken line. */
-Policy *policy_load_provisional(const char *path);
-
 /* One thread at a time may count references. Any number may read. */
 Policy *policy_ref(Policy *policy);
 void policy_unref(Policy *policy);

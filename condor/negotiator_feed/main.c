@@ -9,7 +9,7 @@
 #include "condor/negotiator_feed/steering.h"
 #include "os/options.h"
 #include "os/service.h"
-#include "policy/follow.h"
+#include "policy/loader/follow.h"
 #include "protocol/central_client.h"
 #include "protocol/site.h"
 #include "protocol/wire.h"

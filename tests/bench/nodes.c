@@ -13,7 +13,7 @@
 
 #include "common/log.h"
 #include "common/text.h"
-#include "policy/policy.h"
+#include "policy/loader/load.h"
 #include "protocol/wire.h"
 
 #define SLOTS 100

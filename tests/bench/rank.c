@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "common/log.h"
+#include "policy/loader/load.h"
 
 static UserStanding *list_members(const Policy *policy, size_t *count)
 {

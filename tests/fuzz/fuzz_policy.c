@@ -8,6 +8,7 @@
 #include "condor/config/export.h"
 #include "policy/digest.h"
 #include "policy/lint.h"
+#include "policy/loader/load.h"
 #include "policy/quota.h"
 #include "protocol/site.h"
 #include "tests/fuzz/support.h"

@@ -1,5 +1,7 @@
 #include "tests/fuzz/support.h"
 
+#include "policy/loader/load.h"
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -1,5 +1,7 @@
 #include "tests/unit/support.h"
 
+#include "policy/loader/load.h"
+
 #include <ftw.h>
 #include <limits.h>
 #include <math.h>

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "policy/digest.h"
-#include "policy/last_good.h"
+#include "policy/loader/last_good.h"
 #include "tests/unit/support.h"
 
 static PolicyPaths paths;

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "os/file.h"
+#include "policy/loader/load.h"
 #include "tests/unit/support.h"
 
 static uint64_t runtime_of(const Policy *policy, const char *group)

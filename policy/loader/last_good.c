@@ -1,6 +1,6 @@
 /* The copy is itself a policy file, so an admin can read it and put it back. Its first lines are
  * comments that give its format and the files that it was made from. */
-#include "policy/last_good.h"
+#include "policy/loader/last_good.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -8,6 +8,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "os/file.h"
+#include "policy/loader/load.h"
 
 #define HEADING "# The last policy that loaded, in format 1. Changes to this file are lost.\n"
 #define SOURCE_LINE "\n# From: %s\n"

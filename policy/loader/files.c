@@ -1,4 +1,4 @@
-#include "policy/files.h"
+#include "policy/loader/files.h"
 
 #include <dirent.h>
 #include <errno.h>

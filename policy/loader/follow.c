@@ -1,10 +1,10 @@
-#include "policy/follow.h"
+#include "policy/loader/follow.h"
 
 #include <sys/stat.h>
 
 #include "common/hash.h"
 #include "common/log.h"
-#include "policy/files.h"
+#include "policy/loader/files.h"
 
 static int stamp_file(void *context, const char *path, Error *error)
 {

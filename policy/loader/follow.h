@@ -1,7 +1,7 @@
 /* A policy that keeps up with its files, for programs that have no running jobs to protect. */
 #pragma once
 
-#include "policy/last_good.h"
+#include "policy/loader/last_good.h"
 
 typedef struct FollowedPolicy {
 	PolicyPaths paths;

@@ -1,11 +1,11 @@
-/* Turns the policy files into a Policy, or says what is wrong and where. */
+#include "policy/loader/load.h"
+
 #include <errno.h>
 #include <search.h>
 
 #include "common/text.h"
 #include "os/inifile.h"
-#include "policy/files.h"
-#include "policy/policy.h"
+#include "policy/loader/files.h"
 #include "policy/quota.h"
 
 #define fail_at(error, origin, format, ...)                                                        \
