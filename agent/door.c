@@ -51,20 +51,20 @@ static int on_knock(sd_event_source *source, int door, uint32_t events, void *ag
 
 	int r = connection < 0 ? -errno : serve(agent, &connection);
 	if (r < 0 && r != -EAGAIN)
-		log_errno(r, "Cannot take a connection on " AGENT_DOOR);
+		log_errno(r, "Cannot take a connection on " AGENT_PRIVATE_SOCKET);
 	return 0;
 }
 
 int door_open(Agent *agent, Error *error)
 {
-	const struct sockaddr_un address = { AF_UNIX, AGENT_DOOR };
+	const struct sockaddr_un address = { AF_UNIX, AGENT_PRIVATE_SOCKET };
 	AUTO_CLOSE int door = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
 	/* No one can connect before listen(). */
-	unlink(AGENT_DOOR);
+	unlink(AGENT_PRIVATE_SOCKET);
 	if (door < 0 || bind(door, (const struct sockaddr *)&address, sizeof(address)) < 0 ||
-	    chmod(AGENT_DOOR, 0600) < 0 || listen(door, SOMAXCONN) < 0)
-		return fail_errno(error, -errno, "Cannot listen on " AGENT_DOOR);
+	    chmod(AGENT_PRIVATE_SOCKET, 0600) < 0 || listen(door, SOMAXCONN) < 0)
+		return fail_errno(error, -errno, "Cannot listen on " AGENT_PRIVATE_SOCKET);
 
 	int r = sd_event_add_io(agent->loop, NULL, take_fd(&door), EPOLLIN, on_knock, agent);
 	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;

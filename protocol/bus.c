@@ -29,7 +29,7 @@ static int connect_to_door(sd_bus **bus)
 
 	int r = sd_bus_new(&opened);
 	if (r >= 0)
-		r = sd_bus_set_address(opened, "unix:path=" AGENT_DOOR);
+		r = sd_bus_set_address(opened, "unix:path=" AGENT_PRIVATE_SOCKET);
 	if (r >= 0)
 		r = sd_bus_start(opened);
 	if (r >= 0)
@@ -48,7 +48,7 @@ static int connect_to_agent(sd_bus **bus, Error *error)
 		return fail_not_running(error);
 	if (r == -ENOENT || r == -EACCES)
 		return connect_to_bus(bus, error) < 0 ? fail_not_running(error) : 0;
-	return r < 0 ? fail_errno(error, r, "Cannot reach cgquotad at " AGENT_DOOR) : 0;
+	return r < 0 ? fail_errno(error, r, "Cannot reach cgquotad at " AGENT_PRIVATE_SOCKET) : 0;
 }
 
 int bus_process_until(sd_bus *bus, uint64_t until_usec)

@@ -13,7 +13,7 @@
 #define AGENT_FOLDER "/run/cgquotad"
 
 /* Where root can call the same methods without the bus daemon. */
-#define AGENT_DOOR AGENT_FOLDER "/door"
+#define AGENT_PRIVATE_SOCKET AGENT_FOLDER "/door"
 
 /* Live files of JSON, for the startd feed. The first has `ready`, `holds[]`, `releases[]`, and an
  * `access_version` that changes with the second, which has the answer to GetAccess. */
