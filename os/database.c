@@ -39,8 +39,8 @@ int database_step(sqlite3_stmt *statement, Error *error)
 	return r;
 }
 
-int database_ask_with(sqlite3 *database, const char *sql, const int64_t *parameters,
-		      int64_t *result, Error *error)
+int database_query_with(sqlite3 *database, const char *sql, const int64_t *parameters,
+			int64_t *result, Error *error)
 {
 	AUTO(sqlite3_finalize) sqlite3_stmt *statement = NULL;
 

@@ -33,12 +33,13 @@ int database_step(sqlite3_stmt *statement, Error *error);
 
 /* Runs a statement whose parameters ?1, ?2 and so on are the integers that follow it. `result`, if
  * it is not NULL, gets the first column of the first row, or else 0. */
-#define database_ask(database, result, error, sql, ...)                                            \
-	database_ask_with((database), (sql), (const int64_t[]){ 0, __VA_ARGS__ }, (result), (error))
+#define database_query(database, result, error, sql, ...)                                          \
+	database_query_with((database), (sql), (const int64_t[]){ 0, __VA_ARGS__ }, (result),      \
+			    (error))
 
 /* The first of the parameters is a placeholder. */
-int database_ask_with(sqlite3 *database, const char *sql, const int64_t *parameters,
-		      int64_t *result, Error *error);
+int database_query_with(sqlite3 *database, const char *sql, const int64_t *parameters,
+			int64_t *result, Error *error);
 
 /* Ends a transaction: commits if `result` is not negative, else rolls back. Returns the outcome. */
 int database_finish(sqlite3 *database, int result, Error *error);

@@ -97,7 +97,7 @@ static int date_earlier_boots(sqlite3 *spool, const char *present, int64_t began
 
 	int r = list_undated(spool, present, &boots, &count, error);
 	if (r >= 0)
-		r = database_ask(
+		r = database_query(
 			spool, &delivered_usec, error,
 			"SELECT sent_usec FROM jobs WHERE sent > 0 ORDER BY sent DESC LIMIT 1");
 	for (size_t i = 0; r >= 0 && i < count; i++) {

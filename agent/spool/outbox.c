@@ -126,11 +126,11 @@ static int reserve(sqlite3 *spool, Sequencer *sequencer, Error *error)
 
 	int r = load_id(spool, sequencer, error);
 	if (r >= 0)
-		r = database_ask(spool, NULL, error,
-				 "UPDATE spool SET reserved = max(reserved, ?1) + ?2",
-				 (int64_t)sequencer->used, SEQUENCES_AT_ONCE);
+		r = database_query(spool, NULL, error,
+				   "UPDATE spool SET reserved = max(reserved, ?1) + ?2",
+				   (int64_t)sequencer->used, SEQUENCES_AT_ONCE);
 	if (r >= 0)
-		r = database_ask(spool, &reserved, error, "SELECT reserved FROM spool");
+		r = database_query(spool, &reserved, error, "SELECT reserved FROM spool");
 	if (r < 0)
 		return r;
 
@@ -167,7 +167,7 @@ static void log_rewind(sqlite3 *spool, uint64_t received, uint64_t count)
 
 	log_info("Sending %" PRIu64 " record%s again, since central has no receipt for them", count,
 		 plural_s(count));
-	database_ask(spool, &pruned, &(Error){ "" }, "SELECT pruned FROM spool");
+	database_query(spool, &pruned, &(Error){ "" }, "SELECT pruned FROM spool");
 	if (received < (uint64_t)pruned)
 		log_warning(
 			"Older records are no longer here. If central has lost those too, they stay unbilled.");
@@ -179,10 +179,10 @@ int outbox_rewind(sqlite3 *spool, uint64_t received, Error *error)
 	uint64_t count = 0;
 
 	for (;; spool_yield()) {
-		int r = database_ask(spool, NULL, error,
-				     "UPDATE jobs SET sent = 0 WHERE rowid IN"
-				     " (SELECT rowid FROM jobs WHERE sent > ?1 LIMIT ?2)",
-				     (int64_t)received, REWIND_ROWS_AT_ONCE);
+		int r = database_query(spool, NULL, error,
+				       "UPDATE jobs SET sent = 0 WHERE rowid IN"
+				       " (SELECT rowid FROM jobs WHERE sent > ?1 LIMIT ?2)",
+				       (int64_t)received, REWIND_ROWS_AT_ONCE);
 		if (r < 0)
 			return r;
 
@@ -198,8 +198,8 @@ int outbox_count_unbilled(sqlite3 *spool, uint64_t *count, Error *error)
 {
 	int64_t found = 0;
 
-	int r = database_ask(spool, &found, error,
-			     "SELECT count(*) FROM jobs WHERE refusal IS NOT NULL");
+	int r = database_query(spool, &found, error,
+			       "SELECT count(*) FROM jobs WHERE refusal IS NOT NULL");
 	*count = (uint64_t)found;
 	return r;
 }
@@ -226,7 +226,7 @@ int outbox_count(sqlite3 *spool, OutboxCounts *counts, Error *error)
 
 int outbox_write_off(sqlite3 *spool, Error *error)
 {
-	int r = database_ask(
+	int r = database_query(
 		spool, NULL, error,
 		"UPDATE jobs SET sent = ?1, refusal = NULL WHERE sent = ?2 AND finished",
 		OUTBOX_WRITTEN_OFF, OUTBOX_REFUSED);

@@ -16,13 +16,13 @@ static int remove_oldest(sqlite3 *spool, int64_t before_usec, int64_t spared, Er
 {
 	int r = database_run(spool, "BEGIN IMMEDIATE", error);
 	if (r >= 0)
-		r = database_ask(
+		r = database_query(
 			spool, NULL, error,
 			"UPDATE spool SET pruned ="
 			" max(pruned, (SELECT coalesce(max(sent), 0)" OLDEST_ROWS("?3") "))",
 			before_usec, spared, ROWS_AT_ONCE);
 	if (r >= 0)
-		r = database_ask(
+		r = database_query(
 			spool, NULL, error,
 			"DELETE FROM jobs WHERE rowid IN (SELECT place" OLDEST_ROWS("?3") ")",
 			before_usec, spared, ROWS_AT_ONCE);
@@ -36,16 +36,16 @@ int spool_prune(sqlite3 *spool, uint64_t pool_usec, int64_t size_max, Error *err
 {
 	int64_t before_usec = (int64_t)usec_sub(pool_usec, SPOOL_KEEP_USEC), size = 0, due = 0;
 
-	int r = database_ask(spool, &size, error,
-			     "SELECT (page_count - freelist_count) * page_size"
-			     " FROM pragma_page_count, pragma_freelist_count, pragma_page_size");
+	int r = database_query(spool, &size, error,
+			       "SELECT (page_count - freelist_count) * page_size"
+			       " FROM pragma_page_count, pragma_freelist_count, pragma_page_size");
 	if (r >= 0 && size > size_max)
 		return remove_oldest(spool, INT64_MAX, 1, error);
 
 	/* Most calls find nothing to do, and should not write or read much for that. */
 	if (r >= 0)
-		r = database_ask(spool, &due, error, "SELECT count(*)" OLDEST_ROWS("20"),
-				 before_usec, SPOOL_HISTORY);
+		r = database_query(spool, &due, error, "SELECT count(*)" OLDEST_ROWS("20"),
+				   before_usec, SPOOL_HISTORY);
 	return r < 0 || due == 0 ? r : remove_oldest(spool, before_usec, SPOOL_HISTORY, error);
 }
 
@@ -53,7 +53,7 @@ int spool_allow_shrinking(sqlite3 *spool, Error *error)
 {
 	int64_t mode = 0;
 
-	int r = database_ask(spool, &mode, error, "PRAGMA auto_vacuum");
+	int r = database_query(spool, &mode, error, "PRAGMA auto_vacuum");
 	if (r < 0 || mode == AUTO_VACUUM_FULL)
 		return r;
 	return database_run(spool, "PRAGMA auto_vacuum = FULL; VACUUM", error);

@@ -114,7 +114,7 @@ int spool_last_id(sqlite3 *spool, uint64_t *id, Error *error)
 {
 	int64_t last = 0;
 
-	int r = database_ask(spool, &last, error, "SELECT max(id) FROM jobs");
+	int r = database_query(spool, &last, error, "SELECT max(id) FROM jobs");
 	*id = (uint64_t)last;
 	return r;
 }
