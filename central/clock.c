@@ -109,7 +109,7 @@ void clock_hear(Clock *clock, uint64_t uptime_usec, const Report *report)
 	if (node.date_usec == 0)
 		node.date_usec = confirmed_date_usec(report);
 	pthread_mutex_lock(&clock->lock);
-	pool_time_hear(&clock->time, uptime_usec, &node, text_equal(node.boot, clock->boot));
+	pool_time_add_report(&clock->time, uptime_usec, &node, text_equal(node.boot, clock->boot));
 	pthread_mutex_unlock(&clock->lock);
 }
 

@@ -24,7 +24,7 @@ static int64_t offset_of(uint64_t usec, uint64_t uptime_usec)
 	return (int64_t)usec - (int64_t)uptime_usec;
 }
 
-static bool is_fresh(const Witness *witness, uint64_t uptime_usec)
+static bool is_fresh(const NodeDate *witness, uint64_t uptime_usec)
 {
 	return witness->node[0] && uptime_usec < witness->heard_uptime_usec + WITNESS_LIFE_USEC;
 }
@@ -41,11 +41,11 @@ PoolTime pool_time_start(ClockReading now, uint64_t last_usec)
 }
 
 /* A machine has one place, whether it changes its name or boots again. */
-static Witness *find_place(PoolTime *time, uint64_t uptime_usec, const NodeStatus *node)
+static NodeDate *find_place(PoolTime *time, uint64_t uptime_usec, const NodeStatus *node)
 {
-	Witness *vacant = NULL;
+	NodeDate *vacant = NULL;
 
-	for (Witness *place = time->witnesses; place < time->witnesses + WITNESSES_MAX; place++) {
+	for (NodeDate *place = time->witnesses; place < time->witnesses + NODE_DATES_MAX; place++) {
 		if (text_equal(place->node, node->name) || text_equal(place->boot, node->boot))
 			return place;
 		if (!vacant && !is_fresh(place, uptime_usec))
@@ -54,8 +54,8 @@ static Witness *find_place(PoolTime *time, uint64_t uptime_usec, const NodeStatu
 	return vacant;
 }
 
-void pool_time_hear(PoolTime *time, uint64_t uptime_usec, const NodeStatus *node,
-		    bool is_own_machine)
+void pool_time_add_report(PoolTime *time, uint64_t uptime_usec, const NodeStatus *node,
+			  bool is_own_machine)
 {
 	/* The node has kept the time while central's machine was down. */
 	if (time->source != TIME_SETTLED && node->pool_usec > 0) {
@@ -66,7 +66,7 @@ void pool_time_hear(PoolTime *time, uint64_t uptime_usec, const NodeStatus *node
 	if (is_own_machine || node->date_usec == 0)
 		return;
 
-	Witness *place = find_place(time, uptime_usec, node);
+	NodeDate *place = find_place(time, uptime_usec, node);
 	if (!place)
 		return;
 	TEXT_COPY(place->node, node->name);
@@ -81,7 +81,7 @@ static size_t list_dates(const PoolTime *time, uint64_t uptime_usec, int64_t *da
 	size_t count = 0;
 
 	dates[count++] = time->own_date;
-	for (size_t i = 0; i < WITNESSES_MAX; i++)
+	for (size_t i = 0; i < NODE_DATES_MAX; i++)
 		if (is_fresh(&time->witnesses[i], uptime_usec))
 			dates[count++] = time->witnesses[i].date;
 	return count;
@@ -136,7 +136,7 @@ static const int64_t *count_votes(PoolTime *time, const int64_t *dates, size_t c
 
 uint64_t pool_time_read(PoolTime *time, ClockReading now)
 {
-	int64_t own_date = offset_of(now.date_usec, now.uptime_usec), dates[WITNESSES_MAX + 1];
+	int64_t own_date = offset_of(now.date_usec, now.uptime_usec), dates[NODE_DATES_MAX + 1];
 
 	if (!dates_agree(own_date, time->own_date))
 		time->own_date_since_usec = now.uptime_usec;

@@ -7,14 +7,14 @@
 #include "protocol/wire.h"
 
 /* A sample of the pool. A node keeps its place while it reports, so no burst can take them all. */
-#define WITNESSES_MAX 31
+#define NODE_DATES_MAX 31
 
-typedef struct Witness {
+typedef struct NodeDate {
 	char node[NAME_SIZE];
 	char boot[BOOT_ID_SIZE];
 	int64_t date;
 	uint64_t heard_uptime_usec;
-} Witness;
+} NodeDate;
 
 typedef enum TimeSource {
 	TIME_GUESSED,   /* no date fits the database, so it goes on from the last stored time */
@@ -31,7 +31,7 @@ typedef struct PoolTime {
 	uint64_t own_date_since_usec; /* the uptime of its last step */
 	bool has_other_machines;
 	uint64_t outvoted_since_usec; /* the uptime since when most disagree with both; else 0 */
-	Witness witnesses[WITNESSES_MAX];
+	NodeDate witnesses[NODE_DATES_MAX];
 } PoolTime;
 
 /* Central's two clocks at one moment. */
@@ -45,8 +45,8 @@ PoolTime pool_time_start(ClockReading now, uint64_t last_usec);
 
 /* For a report that arrived at that uptime. The date of central's own machine is not a second one.
  */
-void pool_time_hear(PoolTime *time, uint64_t uptime_usec, const NodeStatus *node,
-		    bool is_own_machine);
+void pool_time_add_report(PoolTime *time, uint64_t uptime_usec, const NodeStatus *node,
+			  bool is_own_machine);
 
 /* Microseconds since 1970. */
 uint64_t pool_time_read(PoolTime *time, ClockReading now);

@@ -42,7 +42,7 @@ static void hear(size_t number, double date)
 {
 	NodeStatus node = node_with(number, date);
 
-	pool_time_hear(&pool, uptime_usec, &node, false);
+	pool_time_add_report(&pool, uptime_usec, &node, false);
 }
 
 static void T7_no_single_date_moves_the_time(void **state)
@@ -84,7 +84,7 @@ static void a_node_keeps_the_time_while_central_boots_with_a_wrong_date(void **s
 	NodeStatus node = node_with(1, -YEAR);
 
 	node.pool_usec = shifted(0);
-	pool_time_hear(&pool, uptime_usec, &node, false);
+	pool_time_add_report(&pool, uptime_usec, &node, false);
 	assert_near(error_with(86400), 0);
 }
 
@@ -95,7 +95,7 @@ static void a_machine_counts_once_under_any_name_and_a_burst_takes_no_places(voi
 		NodeStatus node = node_with(i, YEAR);
 
 		TEXT_COPY(node.boot, "the same");
-		pool_time_hear(&pool, uptime_usec, &node, false);
+		pool_time_add_report(&pool, uptime_usec, &node, false);
 	}
 	assert_near(error_with(0), 0);
 
@@ -110,7 +110,7 @@ static void a_node_that_sends_no_date_still_shows_that_central_is_not_alone(void
 {
 	start(0, 0);
 	assert_near(error_with(0), 0);
-	pool_time_hear(&pool, uptime_usec, &(NodeStatus){ "n1", .boot = "b" }, false);
+	pool_time_add_report(&pool, uptime_usec, &(NodeStatus){ "n1", .boot = "b" }, false);
 	assert_near(error_with(YEAR), 0);
 	uptime_usec += USEC_PER_DAY;
 	assert_near(error_with(YEAR), 0);
