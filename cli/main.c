@@ -70,7 +70,7 @@ int load_pool(const Usage *usage, const char *path, const char *cores, Policy **
 		return r;
 
 	if (cores)
-		quota_apportion(*policy, *pool_cores);
+		quota_compute_shares(*policy, *pool_cores);
 	else
 		*pool_cores = group_setting(policy_root(*policy), KEY_POOL_CORES)->number;
 	return 0;

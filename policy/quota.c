@@ -47,7 +47,7 @@ static void apportion_children(Group *parent, double pool_cores)
 		parent->own_share = 0;
 }
 
-void quota_apportion(Policy *policy, double pool_cores)
+void quota_compute_shares(Policy *policy, double pool_cores)
 {
 	policy->groups[0]->pool_share = 1;
 	for (size_t i = 0; i < policy->group_count; i++)

@@ -13,4 +13,4 @@ typedef struct QuotaSums {
 QuotaSums quota_sum_children(const Group *parent);
 
 /* Sets every group's pool_share and own_share. `pool_cores` matters only to quotas in cores. */
-void quota_apportion(Policy *policy, double pool_cores);
+void quota_compute_shares(Policy *policy, double pool_cores);

@@ -257,7 +257,7 @@ static int load(const char *path, bool skips_mistakes, Policy **policy, Error *e
 	if (r < 0)
 		return r;
 
-	quota_apportion(loaded, root->settings[KEY_POOL_CORES].number);
+	quota_compute_shares(loaded, root->settings[KEY_POOL_CORES].number);
 	*policy = TAKE(loaded);
 	return 0;
 }

@@ -120,7 +120,7 @@ static void check_policy(const char *path)
 	policy_lint(policy, find_in_no_group, check_warning, NULL);
 	check_digest(policy);
 	check_export(policy);
-	quota_apportion(policy, 7);
+	quota_compute_shares(policy, 7);
 	check_tree(policy);
 }
 

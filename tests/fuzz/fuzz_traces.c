@@ -74,7 +74,7 @@ static void check_replays(const Trace *trace, Policy *policy, uint64_t cores)
 	AUTO(workload_free) Workload *workload = NULL;
 	Error error = { "" };
 
-	quota_apportion(policy, (double)cores);
+	quota_compute_shares(policy, (double)cores);
 	REQUIRE(mapping_new(policy, MAP, &mapping, &error) == 0);
 	if (explained(workload_new(trace, mapping, cores, &workload, &error), &error) < 0)
 		return;

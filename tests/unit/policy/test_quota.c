@@ -32,7 +32,7 @@ static void fixed_sizes_come_first_and_shrink_to_fit(void **state)
 	assert_near(share_of(policy, "A.x"), 0.2);
 	assert_near(share_of(policy, "C"), 0.1);
 
-	quota_apportion(policy, 400);
+	quota_compute_shares(policy, 400);
 	assert_near(share_of(policy, "A"), 0.25);
 	assert_near(share_of(policy, "B"), 0.75);
 	assert_near(share_of(policy, "C"), 0);

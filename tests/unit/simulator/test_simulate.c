@@ -52,7 +52,7 @@ static int play(Scene *scene, const char *policy, const char *map, uint64_t core
 	AUTO(mapping_free) Mapping *mapping = NULL;
 
 	scene->policy = policy_from(policy);
-	quota_apportion(scene->policy, (double)cores);
+	quota_compute_shares(scene->policy, (double)cores);
 
 	int r = mapping_new(scene->policy, map, &mapping, &scene->error);
 	if (r >= 0)
