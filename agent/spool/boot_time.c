@@ -116,8 +116,8 @@ static bool fits(const TimeSample *sample, int64_t began_usec)
 	       uptime_usec <= (int64_t)sample->answered_uptime_usec + SLACK_USEC;
 }
 
-int boot_time_learn(sqlite3 *spool, const char *boot, const TimeSample *sample, BootTime *time,
-		    Error *error)
+int boot_time_update(sqlite3 *spool, const char *boot, const TimeSample *sample, BootTime *time,
+		     Error *error)
 {
 	int64_t by_date = (int64_t)sample->sent_date_usec - (int64_t)sample->sent_uptime_usec;
 	int64_t by_answer = (int64_t)sample->pool_usec - (int64_t)sample->answered_uptime_usec;

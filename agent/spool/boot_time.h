@@ -24,8 +24,8 @@ int boot_time_load(sqlite3 *spool, const char *boot, BootTime *time, Error *erro
 
 /* Takes in a sample. The first of a boot also dates the earlier boots that never reached central.
  */
-int boot_time_learn(sqlite3 *spool, const char *boot, const TimeSample *sample, BootTime *time,
-		    Error *error);
+int boot_time_update(sqlite3 *spool, const char *boot, const TimeSample *sample, BootTime *time,
+		     Error *error);
 
 static inline uint64_t boot_time_now_usec(const BootTime *time, uint64_t uptime_usec)
 {

@@ -75,7 +75,8 @@ static int store_boot(sqlite3 *spool, const char *boot, Error *error)
 	return database_step(update, error);
 }
 
-int outbox_settle(sqlite3 *spool, const OutboxBatch *batch, const Receipt *receipt, Error *error)
+int outbox_store_receipt(sqlite3 *spool, const OutboxBatch *batch, const Receipt *receipt,
+			 Error *error)
 {
 	AUTO(sqlite3_finalize) sqlite3_stmt *update = NULL;
 

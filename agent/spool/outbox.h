@@ -40,7 +40,8 @@ typedef struct Receipt {
 } Receipt;
 
 /* Stores central's answer. A record that has changed since it was read stays unsent. */
-int outbox_settle(sqlite3 *spool, const OutboxBatch *batch, const Receipt *receipt, Error *error);
+int outbox_store_receipt(sqlite3 *spool, const OutboxBatch *batch, const Receipt *receipt,
+			 Error *error);
 
 /* Numbers the reports. It starts out zeroed. */
 typedef struct Sequencer {

@@ -116,7 +116,7 @@ static int learn_time(const Session *session, const json_t *reply, Error *error)
 			      pool_usec > 0 ? pool_usec : node->date_usec,
 			      json_is_true(json_object_get(reply, "time_is_settled")) };
 
-	int r = boot_time_learn(uplink->spool, node->boot, &sample, &uplink->time, error);
+	int r = boot_time_update(uplink->spool, node->boot, &sample, &uplink->time, error);
 	if (r < 0)
 		return r;
 
@@ -166,7 +166,7 @@ static int take_answer(Session *session, const SpoolStatus *status, OutboxBatch 
 	}
 	Receipt receipt = { session->node.boot, status->sequence,
 			    boot_time_now_usec(&uplink->time, session->node.uptime_usec) };
-	return outbox_settle(uplink->spool, batch, &receipt, error);
+	return outbox_store_receipt(uplink->spool, batch, &receipt, error);
 }
 
 static int send_batch(Session *session, SpoolStatus status, OutboxBatch *batch, Error *error)

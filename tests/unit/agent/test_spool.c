@@ -38,8 +38,9 @@ static void send_all_as(sqlite3 *spool, uint64_t sequence, uint64_t pool_usec)
 		AUTO_BATCH OutboxBatch batch = { 0 };
 
 		assert_int_equal(outbox_read(spool, OUTBOX_UNSENT, 0, &batch, &error), 0);
-		assert_int_equal(outbox_settle(spool, &batch,
-					       &(Receipt){ "b", sequence, pool_usec }, &error),
+		assert_int_equal(outbox_store_receipt(spool, &batch,
+						      &(Receipt){ "b", sequence, pool_usec },
+						      &error),
 				 0);
 	}
 }
@@ -77,7 +78,7 @@ static void a_record_that_changes_while_it_is_being_sent_goes_again(void **state
 	assert_int_equal(outbox_read(spool, OUTBOX_UNSENT, 0, &batch, &error), 0);
 	records[1].wall_usec = 5;
 	assert_int_equal(spool_write(spool, &records[1], 1, &error), 0);
-	assert_int_equal(outbox_settle(spool, &batch, &(Receipt){ "b", 2, 0 }, &error), 0);
+	assert_int_equal(outbox_store_receipt(spool, &batch, &(Receipt){ "b", 2, 0 }, &error), 0);
 	assert_int_equal(unsent(spool), 1);
 }
 
@@ -224,7 +225,7 @@ static void a_refused_record_is_kept_and_counted_until_it_is_taken_or_written_of
 	assert_int_equal(outbox_read(spool, OUTBOX_UNSENT, 0, &batch, &error), 0);
 	batch.entries[0].refusal = string_copy("no");
 	batch.entries[1].refusal = string_copy("never");
-	assert_int_equal(outbox_settle(spool, &batch, &(Receipt){ "b", 2, 0 }, &error), 0);
+	assert_int_equal(outbox_store_receipt(spool, &batch, &(Receipt){ "b", 2, 0 }, &error), 0);
 	prune(spool, END_OF_TIME_USEC, 0);
 	assert_int_equal(counts(spool).unbilled, 2);
 	assert_string_equal(counts(spool).refusal.text, "Job 2: never");
@@ -233,7 +234,7 @@ static void a_refused_record_is_kept_and_counted_until_it_is_taken_or_written_of
 	assert_int_equal(outbox_read(spool, OUTBOX_REFUSED, 0, &batch, &error), 0);
 	assert_int_equal(batch.count, 2);
 	batch.entries[1].refusal = string_copy("never");
-	assert_int_equal(outbox_settle(spool, &batch, &(Receipt){ "b", 3, 0 }, &error), 0);
+	assert_int_equal(outbox_store_receipt(spool, &batch, &(Receipt){ "b", 3, 0 }, &error), 0);
 	assert_int_equal(counts(spool).unbilled, 1);
 
 	assert_int_equal(outbox_write_off(spool, &error), 0);
@@ -262,7 +263,7 @@ static double start_as_sent(const char *name, const char *boot, uint64_t started
 	assert_int_equal(spool_write(spool, &record, 1, &error), 0);
 	assert_int_equal(database_run(spool, "UPDATE jobs SET uptime_usec = 600000000", &error), 0);
 
-	assert_int_equal(boot_time_learn(spool, "present", &sample, &(BootTime){ 0 }, &error), 0);
+	assert_int_equal(boot_time_update(spool, "present", &sample, &(BootTime){ 0 }, &error), 0);
 	assert_int_equal(outbox_read(spool, OUTBOX_UNSENT, 0, &batch, &error), 0);
 	const OutboxEntry *entry = batch.entries;
 	AUTO_JSON json_t *sent = json_loads(entry->redated ? entry->redated : entry->text, 0, NULL);
@@ -302,13 +303,13 @@ static void a_record_goes_again_with_the_start_that_it_had(void **state)
 	BootTime time = { 0 };
 
 	write_finished(spool, 1, 1);
-	assert_int_equal(boot_time_learn(spool, record.boot, &sample, &time, &error), 0);
+	assert_int_equal(boot_time_update(spool, record.boot, &sample, &time, &error), 0);
 	assert_int_equal(outbox_read(spool, OUTBOX_UNSENT, 0, &before, &error), 0);
 	send_all(spool);
 
 	/* The machine was paused for a day, and its uptime with it. */
 	sample.pool_usec += USEC_PER_DAY;
-	assert_int_equal(boot_time_learn(spool, record.boot, &sample, &time, &error), 0);
+	assert_int_equal(boot_time_update(spool, record.boot, &sample, &time, &error), 0);
 	assert_int_equal(outbox_rewind(spool, 0, &error), 0);
 	assert_int_equal(outbox_read(spool, OUTBOX_UNSENT, 0, &after, &error), 0);
 	assert_string_equal(after.entries[0].redated, before.entries[0].redated);
