@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "cli/table.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "display/table.h"
 #include "doctor/bpf.h"
 #include "doctor/cgroups.h"
 #include "doctor/checks.h"

@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
-#include "cli/usage_file.h"
+#include "cli/pool/usage_file.h"
 #include "common/text.h"
 #include "condor/config/export.h"
 #include "policy/digest.h"

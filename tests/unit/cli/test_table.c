@@ -1,6 +1,6 @@
 #include <pty.h>
 
-#include "cli/table.h"
+#include "display/table.h"
 #include "tests/unit/support.h"
 
 static char *printed(Grid *grid, size_t width)

@@ -1,6 +1,6 @@
-#include "cli/screen.h"
-#include "cli/top_frame.h"
-#include "cli/top_rates.h"
+#include "cli/top/frame.h"
+#include "cli/top/rates.h"
+#include "display/screen.h"
 #include "tests/unit/support.h"
 
 static json_t *new_snapshot(double now, double cpu_seconds)

@@ -1,0 +1,86 @@
+#include "apel/format.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "common/text.h"
+
+/* APEL has no escapes, and ends a record at "%%" wherever that stands. */
+static void write_text(FILE *out, const char *key, const char *text)
+{
+	char value[NAME_SIZE];
+
+	TEXT_COPY(value, text);
+	for (char *c = value; (c = strchr(c, '%'));)
+		*c = '_';
+	fprintf(out, "%s: %s\n", key, value);
+}
+
+static void write_count(FILE *out, const char *key, uint64_t count)
+{
+	fprintf(out, "%s: %" PRIu64 "\n", key, count);
+}
+
+/* Atlas.Prod is the group /atlas/prod of the virtual organisation atlas. */
+static void write_group(FILE *out, const char *group)
+{
+	AUTO_FREE char *path = string_format("/%s", group);
+
+	if (text_equal(group, NO_GROUP))
+		return;
+	for (char *c = path; *c; c++)
+		*c = (char)(*c == '.' ? '/' : tolower((unsigned char)*c));
+
+	AUTO_FREE char *top = allocated(strndup(path + 1, strcspn(path + 1, "/")));
+	write_text(out, "VO", top);
+	write_text(out, "VOGroup", path);
+}
+
+/* Allocated time is WallDuration times Processors. Used time is CpuDuration. */
+static void write_shared(FILE *out, const ApelSite *site, const char *group, uint64_t cpus)
+{
+	write_text(out, "Site", site->name);
+	write_text(out, "SubmitHost", site->submit_host);
+	write_group(out, group);
+	write_text(out, "InfrastructureType", "grid");
+	write_text(out, "ServiceLevelType", site->benchmark);
+	fprintf(out, "ServiceLevel: %.3f\n", site->score);
+	write_count(out, "NodeCount", 1);
+	write_count(out, "Processors", cpus);
+}
+
+static uint64_t whole_seconds(uint64_t usec)
+{
+	return (usec + USEC_PER_SEC / 2) / USEC_PER_SEC;
+}
+
+void apel_write_job(FILE *out, const ApelSite *site, const Record *record)
+{
+	AUTO_FREE char *id = string_format("%" PRIu64 "@%s", record->id, record->node);
+
+	write_shared(out, site, record->group, record->cpus);
+	write_text(out, "MachineName", record->node);
+	write_text(out, "LocalJobId", id);
+	write_text(out, "LocalUserId", record->user);
+	write_count(out, "WallDuration", whole_seconds(record->wall_usec));
+	write_count(out, "CpuDuration", whole_seconds(record->cpu_usec));
+	write_count(out, "StartTime", record->started_usec / USEC_PER_SEC);
+	write_count(out, "EndTime", record_ended_usec(record) / USEC_PER_SEC);
+	write_count(out, "MemoryReal", record->peak_memory_bytes / 1024);
+	fputs("%%\n", out);
+}
+
+void apel_write_summary(FILE *out, const ApelSite *site, const json_t *row)
+{
+	struct tm month = { 0 };
+
+	gmtime_r(&(time_t){ (time_t)json_count_at(row, "first_end") }, &month);
+	write_shared(out, site, json_text_at(row, "group"), json_count_at(row, "cpus"));
+	fprintf(out, "Month: %d\nYear: %d\n", month.tm_mon + 1, month.tm_year + 1900);
+	write_count(out, "EarliestEndTime", json_count_at(row, "first_end"));
+	write_count(out, "LatestEndTime", json_count_at(row, "last_end"));
+	write_count(out, "WallDuration", json_count_at(row, "wall_seconds"));
+	write_count(out, "CpuDuration", json_count_at(row, "cpu_seconds"));
+	write_count(out, "NumberOfJobs", json_count_at(row, "jobs"));
+	fputs("%%\n", out);
+}

@@ -1,0 +1,64 @@
+#include "cli/commands.h"
+#include "display/table.h"
+#include "protocol/bus.h"
+
+static const Column columns[] = {
+	{ "ID", "id", CELL_COUNT },
+	{ "USER", "user", CELL_TEXT },
+	{ "GROUP", "group", CELL_TEXT },
+	{ "NICE", "nice", CELL_TEXT },
+	{ "HTCONDOR", "scheduler_job", CELL_ID },
+	{ "CPUS", "cpus", CELL_COUNT },
+	{ "WALL", "wall_seconds", CELL_SECONDS },
+	{ "LIMIT", "max_runtime_seconds", CELL_SECONDS },
+	{ "CPU", "cpu_seconds", CELL_SECONDS },
+	{ "STATE", "state", CELL_STATE },
+	{ "END", "end_reason", CELL_STATE },
+	{ 0 },
+};
+
+static const Column observed_columns[] = {
+	{ "ID", "id", CELL_COUNT },
+	{ "USER", "user", CELL_TEXT },
+	{ "GROUP", "group", CELL_TEXT },
+	{ "HTCONDOR", "scheduler_job", CELL_ID },
+	{ "WALL", "wall_seconds", CELL_SECONDS },
+	{ "LIMIT", "max_runtime_seconds", CELL_SECONDS },
+	{ "STATE", "state", CELL_STATE },
+	{ "WOULD END WITH", "observed", CELL_STATE },
+	{ 0 },
+};
+
+static bool was_observed(const json_t *job)
+{
+	return json_text_at(job, "observed")[0] != '\0';
+}
+
+int jobs_main(Usage *usage, int argc, char **argv)
+{
+	AUTO_JSON json_t *view = NULL;
+	bool all = false, observed = false;
+	Format format = { 0 };
+	Error error;
+
+	usage->options = (const Option[]){
+		{ "all", NULL, "finished jobs too", .flag = &all },
+		{ "observed", NULL, "all jobs that enforcement would have stopped",
+		  .flag = &observed },
+		JSON_OPTION(&format.json),
+		CSV_OPTION(&format.csv),
+		{ 0 },
+	};
+	usage->example = "cgquota jobs --all\n"
+			 "cgquota jobs --observed    # what Mode=observe has let pass";
+	options_parse(usage, argc, argv);
+	format_check(&format, usage);
+
+	int r = agent_ask("ListJobs", &view, &error, "b", all || observed);
+	if (r >= 0 && observed)
+		keep_rows(view, "jobs", was_observed);
+	if (r >= 0)
+		print_view(&format, view, observed ? observed_columns : columns,
+			   json_object_get(view, "jobs"));
+	return conclude(r, &error);
+}

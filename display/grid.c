@@ -1,0 +1,208 @@
+#include "display/grid.h"
+
+#include <sys/param.h>
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#define GAP 2
+#define NARROW_GAP 1
+#define NAME_WIDTH_MIN 12
+#define NOTE_WIDTH_MIN 20
+#define ELLIPSIS "…"
+
+typedef struct Cell {
+	char *text;
+	size_t width;
+	Style style;
+} Cell;
+
+typedef struct GridColumn {
+	Content content;
+	size_t widest;
+	bool has_value;
+	size_t width; /* in the block that is being printed; 0 if it is not in that */
+} GridColumn;
+
+struct Grid {
+	GridColumn *columns;
+	size_t column_count;
+	Cell *cells;
+	size_t cell_count;
+	size_t gap;
+};
+
+Grid *grid_new(void)
+{
+	return NEW(Grid, 1);
+}
+
+void grid_free(Grid *grid)
+{
+	for (size_t i = 0; i < grid->cell_count; i++)
+		free(grid->cells[i].text);
+	free(grid->cells);
+	free(grid->columns);
+	free(grid);
+}
+
+void grid_add_cell(Grid *grid, const char *text, Style style)
+{
+	GridColumn *column = &grid->columns[grid->cell_count % grid->column_count];
+	Cell cell = { .text = string_copy(text), .style = style };
+
+	text_make_printable(cell.text);
+	cell.width = text_width(cell.text);
+	column->widest = MAX(column->widest, cell.width);
+	if (grid->cell_count >= grid->column_count && text[0] && !text_equal(text, NO_VALUE))
+		column->has_value = true;
+	APPEND(grid->cells, grid->cell_count, cell);
+}
+
+void grid_add_column(Grid *grid, const char *heading, Content content)
+{
+	APPEND(grid->columns, grid->column_count, (GridColumn){ .content = content });
+	grid_add_cell(grid, heading, STYLE_STRONG);
+}
+
+size_t grid_line_count(const Grid *grid)
+{
+	return grid->cell_count / grid->column_count;
+}
+
+static size_t block_width(const Grid *grid)
+{
+	size_t width = 0;
+
+	for (size_t i = 0; i < grid->column_count; i++)
+		if (grid->columns[i].width > 0)
+			width += (width > 0 ? grid->gap : 0) + grid->columns[i].width;
+	return width;
+}
+
+static size_t least_width(const GridColumn *column)
+{
+	if (column->content == CONTENT_NAME)
+		return MIN(column->widest, NAME_WIDTH_MIN);
+	return column->content == CONTENT_NOTE ? MIN(column->widest, NOTE_WIDTH_MIN)
+					       : column->widest;
+}
+
+/* Shares the spare room out evenly, so that only the longest stay cut. */
+static void widen(Grid *grid, Content content, size_t room)
+{
+	while (block_width(grid) < room) {
+		GridColumn *narrowest = NULL;
+
+		for (GridColumn *column = grid->columns;
+		     column < grid->columns + grid->column_count; column++)
+			if (column->content == content && column->width > 0 &&
+			    column->width < column->widest &&
+			    (!narrowest || column->width < narrowest->width))
+				narrowest = column;
+		if (!narrowest)
+			return;
+		narrowest->width++;
+	}
+}
+
+static bool lay_out_uncut(Grid *grid, size_t room)
+{
+	grid->gap = GAP;
+	for (size_t i = 0; i < grid->column_count; i++)
+		grid->columns[i].width = grid->columns[i].widest;
+	return block_width(grid) <= room;
+}
+
+/* Makes a block of column 0 and as many as fit from `first` on. Returns where the next begins. */
+static size_t lay_out_block(Grid *grid, size_t first, size_t least_gap, size_t room)
+{
+	size_t end = grid->column_count;
+
+	if (first == 1 && lay_out_uncut(grid, room))
+		return end;
+
+	for (size_t i = 0; i < grid->column_count; i++) {
+		GridColumn *column = &grid->columns[i];
+		bool wanted = i == 0 || (i >= first && column->has_value);
+
+		column->width = wanted ? least_width(column) : 0;
+	}
+	grid->gap = least_gap;
+	bool fits_narrowly = block_width(grid) <= room;
+	grid->gap = GAP;
+	if (fits_narrowly && block_width(grid) > room)
+		grid->gap = least_gap;
+
+	/* Each block takes one column at least, even if its lines must wrap. */
+	while (first < end && !grid->columns[first].has_value)
+		first++;
+	while (block_width(grid) > room && end > first + 1)
+		grid->columns[--end].width = 0;
+	while (end < grid->column_count && !grid->columns[end].has_value)
+		end++;
+
+	widen(grid, CONTENT_NAME, room);
+	widen(grid, CONTENT_NOTE, room);
+	return end;
+}
+
+/* A name keeps its end, where hosts, subgroups and numbered accounts differ. */
+static char *shorten(const Cell *cell, const GridColumn *column)
+{
+	size_t tail = column->content == CONTENT_NAME ? (column->width - 1) / 2 : 0;
+	const char *end = cell->text + text_fit(cell->text, cell->width - tail);
+
+	/* A wide character lay across the cut. */
+	if (text_width(end) > tail)
+		end = cell->text + text_fit(cell->text, cell->width - tail + 1);
+	return string_format("%.*s" ELLIPSIS "%s",
+			     (int)text_fit(cell->text, column->width - 1 - tail), cell->text, end);
+}
+
+static void print_line(const Grid *grid, const Terminal *terminal, FILE *stream, size_t line)
+{
+	size_t owed = 0; /* spaces are held back, so that no line ends in them */
+
+	for (size_t i = 0; i < grid->column_count; i++) {
+		const GridColumn *column = &grid->columns[i];
+		const Cell *cell = &grid->cells[line * grid->column_count + i];
+
+		if (column->width == 0)
+			continue;
+
+		AUTO_FREE char *cut = cell->width > column->width ? shorten(cell, column) : NULL;
+		size_t padding = column->width - (cut ? text_width(cut) : cell->width);
+		size_t before = column->content == CONTENT_NUMBER ? padding : 0;
+
+		owed += before;
+		if (cell->text[0]) {
+			for (; owed > 0; owed--)
+				putc_unlocked(' ', stream);
+			terminal_print(terminal, stream, cell->style, cut ? cut : cell->text);
+		}
+		owed += padding - before + grid->gap;
+	}
+	putc_unlocked('\n', stream);
+}
+
+void grid_print(Grid *grid, const Terminal *terminal, FILE *stream)
+{
+	for (size_t next = 1;;) {
+		next = lay_out_block(grid, next, NARROW_GAP, terminal->width);
+		for (size_t line = 0; line < grid_line_count(grid); line++)
+			print_line(grid, terminal, stream, line);
+		if (next == grid->column_count)
+			return;
+		putc('\n', stream);
+	}
+}
+
+void grid_print_window(Grid *grid, const Terminal *terminal, FILE *stream, size_t skipped,
+		       size_t count)
+{
+	lay_out_block(grid, 1, GAP, terminal->width);
+	print_line(grid, terminal, stream, 0);
+	for (size_t line = 1 + skipped; line < grid_line_count(grid) && count > 0; line++, count--)
+		print_line(grid, terminal, stream, line);
+}
