@@ -5,7 +5,23 @@
 
 #include "common/text.h"
 
-/* APEL has no escapes, and ends a record at "%%" wherever that stands. */
+bool apel_parse_benchmark(const char *text, ApelSite *site)
+{
+	static const char *const benchmarks[] = { "hepscore23", "hepspec", "si2k" };
+
+	for (size_t i = 0; i < COUNT_OF(benchmarks); i++) {
+		const char *rest = text_after_any_case(text, benchmarks[i]);
+
+		if (rest && *rest == '=') {
+			site->benchmark = benchmarks[i];
+			rest = text_read_decimal(rest + 1, &site->score);
+			return rest && !*rest && site->score >= 0.001 && site->score < 1e7;
+		}
+	}
+	return false;
+}
+
+/* APEL ends a record at "%%", even inside a value, and has no way to escape it. */
 static void write_text(FILE *out, const char *key, const char *text)
 {
 	char value[NAME_SIZE];
@@ -31,13 +47,14 @@ static void write_group(FILE *out, const char *group)
 	for (char *c = path; *c; c++)
 		*c = (char)(*c == '.' ? '/' : tolower((unsigned char)*c));
 
-	AUTO_FREE char *top = allocated(strndup(path + 1, strcspn(path + 1, "/")));
-	write_text(out, "VO", top);
+	AUTO_FREE char *organisation = allocated(strndup(path + 1, strcspn(path + 1, "/")));
+	write_text(out, "VO", organisation);
 	write_text(out, "VOGroup", path);
 }
 
-/* Allocated time is WallDuration times Processors. Used time is CpuDuration. */
-static void write_shared(FILE *out, const ApelSite *site, const char *group, uint64_t cpus)
+/* Writes the fields that jobs and summaries share. APEL takes WallDuration times Processors as the
+ * allocated time, and CpuDuration as the used time. */
+static void write_common_fields(FILE *out, const ApelSite *site, const char *group, uint64_t cpus)
 {
 	write_text(out, "Site", site->name);
 	write_text(out, "SubmitHost", site->submit_host);
@@ -58,7 +75,7 @@ void apel_write_job(FILE *out, const ApelSite *site, const Record *record)
 {
 	AUTO_FREE char *id = string_format("%" PRIu64 "@%s", record->id, record->node);
 
-	write_shared(out, site, record->group, record->cpus);
+	write_common_fields(out, site, record->group, record->cpus);
 	write_text(out, "MachineName", record->node);
 	write_text(out, "LocalJobId", id);
 	write_text(out, "LocalUserId", record->user);
@@ -75,7 +92,7 @@ void apel_write_summary(FILE *out, const ApelSite *site, const json_t *row)
 	struct tm month = { 0 };
 
 	gmtime_r(&(time_t){ (time_t)json_count_at(row, "first_end") }, &month);
-	write_shared(out, site, json_text_at(row, "group"), json_count_at(row, "cpus"));
+	write_common_fields(out, site, json_text_at(row, "group"), json_count_at(row, "cpus"));
 	fprintf(out, "Month: %d\nYear: %d\n", month.tm_mon + 1, month.tm_year + 1900);
 	write_count(out, "EarliestEndTime", json_count_at(row, "first_end"));
 	write_count(out, "LatestEndTime", json_count_at(row, "last_end"));

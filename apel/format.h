@@ -1,4 +1,4 @@
-/* Messages in the text format of APEL, the accounting system of the EGI and WLCG grids. */
+/* Writes records in the text format of APEL, the accounting system of the EGI and WLCG grids. */
 #pragma once
 
 #include <stdio.h>
@@ -15,7 +15,10 @@ typedef struct ApelSite {
 	double score;          /* of one core */
 } ApelSite;
 
+/* Reads a text such as "hepscore23=15.3" into the site's benchmark and score. */
+bool apel_parse_benchmark(const char *text, ApelSite *site);
+
 void apel_write_job(FILE *out, const ApelSite *site, const Record *record);
 
-/* `row` is one of central's summary of a calendar month. */
+/* `row` is a row of central's summary for one calendar month. */
 void apel_write_summary(FILE *out, const ApelSite *site, const json_t *row);

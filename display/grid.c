@@ -8,7 +8,7 @@
 #define GAP 2
 #define NARROW_GAP 1
 #define NAME_WIDTH_MIN 12
-#define NOTE_WIDTH_MIN 20
+#define SENTENCE_WIDTH_MIN 20
 #define ELLIPSIS "…"
 
 typedef struct Cell {
@@ -21,7 +21,7 @@ typedef struct GridColumn {
 	Content content;
 	size_t widest;
 	bool has_value;
-	size_t width; /* in the block that is being printed; 0 if it is not in that */
+	size_t width; /* 0 if the column is not in the block that is being printed */
 } GridColumn;
 
 struct Grid {
@@ -62,7 +62,7 @@ void grid_add_cell(Grid *grid, const char *text, Style style)
 void grid_add_column(Grid *grid, const char *heading, Content content)
 {
 	APPEND(grid->columns, grid->column_count, (GridColumn){ .content = content });
-	grid_add_cell(grid, heading, STYLE_STRONG);
+	grid_add_cell(grid, heading, STYLE_BOLD);
 }
 
 size_t grid_line_count(const Grid *grid)
@@ -80,18 +80,18 @@ static size_t block_width(const Grid *grid)
 	return width;
 }
 
-static size_t least_width(const GridColumn *column)
+static size_t min_width(const GridColumn *column)
 {
 	if (column->content == CONTENT_NAME)
 		return MIN(column->widest, NAME_WIDTH_MIN);
-	return column->content == CONTENT_NOTE ? MIN(column->widest, NOTE_WIDTH_MIN)
-					       : column->widest;
+	return column->content == CONTENT_SENTENCE ? MIN(column->widest, SENTENCE_WIDTH_MIN)
+						   : column->widest;
 }
 
-/* Shares the spare room out evenly, so that only the longest stay cut. */
-static void widen(Grid *grid, Content content, size_t room)
+/* Gives the spare width to the narrowest columns first, so that only the longest stay shortened. */
+static void widen(Grid *grid, Content content, size_t max_width)
 {
-	while (block_width(grid) < room) {
+	while (block_width(grid) < max_width) {
 		GridColumn *narrowest = NULL;
 
 		for (GridColumn *column = grid->columns;
@@ -106,54 +106,55 @@ static void widen(Grid *grid, Content content, size_t room)
 	}
 }
 
-static bool lay_out_uncut(Grid *grid, size_t room)
+static bool lay_out_in_full(Grid *grid, size_t max_width)
 {
 	grid->gap = GAP;
 	for (size_t i = 0; i < grid->column_count; i++)
 		grid->columns[i].width = grid->columns[i].widest;
-	return block_width(grid) <= room;
+	return block_width(grid) <= max_width;
 }
 
-/* Makes a block of column 0 and as many as fit from `first` on. Returns where the next begins. */
-static size_t lay_out_block(Grid *grid, size_t first, size_t least_gap, size_t room)
+/* Lays out a block of column 0 and as many columns from `first` on as fit. Returns the first column
+ * of the next block. */
+static size_t lay_out_block(Grid *grid, size_t first, size_t min_gap, size_t max_width)
 {
 	size_t end = grid->column_count;
 
-	if (first == 1 && lay_out_uncut(grid, room))
+	if (first == 1 && lay_out_in_full(grid, max_width))
 		return end;
 
 	for (size_t i = 0; i < grid->column_count; i++) {
 		GridColumn *column = &grid->columns[i];
 		bool wanted = i == 0 || (i >= first && column->has_value);
 
-		column->width = wanted ? least_width(column) : 0;
+		column->width = wanted ? min_width(column) : 0;
 	}
-	grid->gap = least_gap;
-	bool fits_narrowly = block_width(grid) <= room;
+	grid->gap = min_gap;
+	bool fits_narrowly = block_width(grid) <= max_width;
 	grid->gap = GAP;
-	if (fits_narrowly && block_width(grid) > room)
-		grid->gap = least_gap;
+	if (fits_narrowly && block_width(grid) > max_width)
+		grid->gap = min_gap;
 
-	/* Each block takes one column at least, even if its lines must wrap. */
+	/* Each block takes at least one column, even if its lines must wrap. */
 	while (first < end && !grid->columns[first].has_value)
 		first++;
-	while (block_width(grid) > room && end > first + 1)
+	while (block_width(grid) > max_width && end > first + 1)
 		grid->columns[--end].width = 0;
 	while (end < grid->column_count && !grid->columns[end].has_value)
 		end++;
 
-	widen(grid, CONTENT_NAME, room);
-	widen(grid, CONTENT_NOTE, room);
+	widen(grid, CONTENT_NAME, max_width);
+	widen(grid, CONTENT_SENTENCE, max_width);
 	return end;
 }
 
-/* A name keeps its end, where hosts, subgroups and numbered accounts differ. */
+/* A name keeps its end, because hosts, subgroups and numbered accounts often differ only there. */
 static char *shorten(const Cell *cell, const GridColumn *column)
 {
 	size_t tail = column->content == CONTENT_NAME ? (column->width - 1) / 2 : 0;
 	const char *end = cell->text + text_fit(cell->text, cell->width - tail);
 
-	/* A wide character lay across the cut. */
+	/* The cut must not fall inside a character that is two columns wide. */
 	if (text_width(end) > tail)
 		end = cell->text + text_fit(cell->text, cell->width - tail + 1);
 	return string_format("%.*s" ELLIPSIS "%s",
@@ -162,7 +163,8 @@ static char *shorten(const Cell *cell, const GridColumn *column)
 
 static void print_line(const Grid *grid, const Terminal *terminal, FILE *stream, size_t line)
 {
-	size_t owed = 0; /* spaces are held back, so that no line ends in them */
+	/* Spaces are printed only before a text, so that no line ends in spaces. */
+	size_t pending_spaces = 0;
 
 	for (size_t i = 0; i < grid->column_count; i++) {
 		const GridColumn *column = &grid->columns[i];
@@ -171,17 +173,19 @@ static void print_line(const Grid *grid, const Terminal *terminal, FILE *stream,
 		if (column->width == 0)
 			continue;
 
-		AUTO_FREE char *cut = cell->width > column->width ? shorten(cell, column) : NULL;
-		size_t padding = column->width - (cut ? text_width(cut) : cell->width);
+		AUTO_FREE char *shortened =
+			cell->width > column->width ? shorten(cell, column) : NULL;
+		size_t padding = column->width - (shortened ? text_width(shortened) : cell->width);
 		size_t before = column->content == CONTENT_NUMBER ? padding : 0;
 
-		owed += before;
+		pending_spaces += before;
 		if (cell->text[0]) {
-			for (; owed > 0; owed--)
+			for (; pending_spaces > 0; pending_spaces--)
 				putc_unlocked(' ', stream);
-			terminal_print(terminal, stream, cell->style, cut ? cut : cell->text);
+			terminal_print(terminal, stream, cell->style,
+				       shortened ? shortened : cell->text);
 		}
-		owed += padding - before + grid->gap;
+		pending_spaces += padding - before + grid->gap;
 	}
 	putc_unlocked('\n', stream);
 }

@@ -11,16 +11,16 @@ ProgressBar progress_begin(const char *label)
 	return (ProgressBar){ label, isatty(STDERR_FILENO), -1 };
 }
 
-void progress_show(double done, void *bar)
+void progress_show(double done, void *context)
 {
-	ProgressBar *shown = bar;
+	ProgressBar *bar = context;
 	int percent = (int)(100 * done);
 
-	if (!shown->visible || percent == shown->percent)
+	if (!bar->visible || percent == bar->percent)
 		return;
-	shown->percent = percent;
-	fprintf(stderr, "\r%-10s [%-*.*s] %3d%%", shown->label, BAR_WIDTH,
-		BAR_WIDTH * percent / 100, FULL_BAR, percent);
+	bar->percent = percent;
+	fprintf(stderr, "\r%-10s [%-*.*s] %3d%%", bar->label, BAR_WIDTH, BAR_WIDTH * percent / 100,
+		FULL_BAR, percent);
 }
 
 void progress_end(const ProgressBar *bar)

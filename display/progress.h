@@ -1,4 +1,4 @@
-/* A progress bar on standard error, if that is a terminal. */
+/* Shows a progress bar on standard error, if that is a terminal. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,8 +11,8 @@ typedef struct ProgressBar {
 
 ProgressBar progress_begin(const char *label);
 
-/* `done` goes from 0 to 1. `bar` is a ProgressBar, untyped so that this can be a callback. */
-void progress_show(double done, void *bar);
+/* `done` goes from 0 to 1. `context` is the ProgressBar, so that this can be a callback. */
+void progress_show(double done, void *context);
 
-/* Wipes the bar off its line. */
+/* Erases the bar. */
 void progress_end(const ProgressBar *bar);

@@ -7,14 +7,14 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-/* The alternate screen, without a cursor and without wrapping; and back. */
+/* ENTER switches to the alternate screen, hides the cursor and turns off line wrapping. */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[?7h\033[?25h\033[?1049l"
 #define GO_HOME "\033[H"
 #define ERASE_LINE "\033[K"
 
 struct Screen {
-	ScreenOwner owner;
+	ScreenHandlers handlers;
 	sd_event_source *keys;
 	struct termios original;
 	bool entered;
@@ -22,7 +22,7 @@ struct Screen {
 
 bool screen_is_possible(void)
 {
-	return isatty(STDIN_FILENO) && terminal_is_capable();
+	return isatty(STDIN_FILENO) && terminal_has_escapes();
 }
 
 static bool in_foreground(void)
@@ -36,11 +36,11 @@ static void enter(Screen *screen)
 {
 	tcgetattr(STDIN_FILENO, &screen->original);
 
-	struct termios keywise = screen->original;
-	keywise.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
-	keywise.c_cc[VMIN] = 1;
-	keywise.c_cc[VTIME] = 0;
-	tcsetattr(STDIN_FILENO, TCSANOW, &keywise);
+	struct termios unbuffered = screen->original;
+	unbuffered.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
+	unbuffered.c_cc[VMIN] = 1;
+	unbuffered.c_cc[VTIME] = 0;
+	tcsetattr(STDIN_FILENO, TCSANOW, &unbuffered);
 	fputs(ENTER, stdout);
 	sd_event_source_set_enabled(screen->keys, SD_EVENT_ON);
 	screen->entered = true;
@@ -61,8 +61,7 @@ static void leave(Screen *screen)
 void screen_draw(Screen *screen)
 {
 	Terminal terminal = terminal_describe();
-	AUTO_FREE char *text = NULL;
-	size_t length;
+	TextStream stream;
 
 	/* A terminal that has hung up has no size. */
 	if (!in_foreground() || terminal.height == UNBOUNDED)
@@ -70,21 +69,20 @@ void screen_draw(Screen *screen)
 	if (!screen->entered)
 		enter(screen);
 
-	FILE *stream = allocated(open_memstream(&text, &length));
-	screen->owner.draw(screen->owner.context, &terminal, stream);
-	fclose(stream);
+	screen->handlers.draw(screen->handlers.context, &terminal, text_stream_open(&stream));
+	AUTO_FREE char *text = text_stream_close(&stream);
 
-	char *rest = allocated(text);
+	char *rest = text;
 	for (size_t row = 0; row < terminal.height; row++)
 		printf("%s" ERASE_LINE "%s", row == 0 ? GO_HOME : "\r\n",
 		       rest ? strsep(&rest, "\n") : "");
 	fflush(stdout);
 }
 
-/* Takes one key from the input. A sequence that is not known is passed over whole, as 0. */
-static int take_key(const char **input)
+/* Returns the next key and moves past it. An unknown escape sequence is returned as 0. */
+static int read_key(const char **input)
 {
-	/* What follows ESC [ or ESC O, from xterm, the Linux console and rxvt. */
+	/* xterm, the Linux console and rxvt send these after ESC [ or ESC O. */
 	static const struct {
 		const char *sequence;
 		int key;
@@ -120,7 +118,7 @@ static int on_input(sd_event_source *source, int fd, uint32_t events, void *cont
 		return sd_event_exit(sd_event_source_get_event(source), 0);
 
 	for (const char *rest = input; *rest;)
-		screen->owner.press(screen->owner.context, take_key(&rest));
+		screen->handlers.press(screen->handlers.context, read_key(&rest));
 	screen_draw(screen);
 	return 0;
 }
@@ -149,27 +147,27 @@ static int on_signal(sd_event_source *source, const struct signalfd_siginfo *sig
 	return 0;
 }
 
-int screen_open(sd_event *loop, const ScreenOwner *owner, Screen **screen, Error *error)
+int screen_open(sd_event *loop, const ScreenHandlers *handlers, Screen **screen, Error *error)
 {
 	static const int handled[] = { SIGWINCH, SIGTSTP, SIGCONT, SIGQUIT };
 	static char buffer[1 << 16];
-	Screen *opened = *screen = NEW(Screen, 1);
+	Screen *created = *screen = NEW(Screen, 1);
 	sigset_t signals;
 
-	/* A drawing that arrives in one piece does not flicker. */
+	/* The screen does not flicker if the terminal gets it in one write. */
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
-	opened->owner = *owner;
+	created->handlers = *handlers;
 	sigemptyset(&signals);
 
-	int r = sd_event_add_io(loop, &opened->keys, STDIN_FILENO, EPOLLIN, on_input, opened);
+	int r = sd_event_add_io(loop, &created->keys, STDIN_FILENO, EPOLLIN, on_input, created);
 	if (r >= 0)
-		r = sd_event_source_set_enabled(opened->keys, SD_EVENT_OFF);
+		r = sd_event_source_set_enabled(created->keys, SD_EVENT_OFF);
 	for (size_t i = 0; r >= 0 && i < COUNT_OF(handled); i++) {
 		sigaddset(&signals, handled[i]);
 		sigprocmask(SIG_BLOCK, &signals, NULL);
-		r = sd_event_add_signal(loop, NULL, handled[i], on_signal, opened);
+		r = sd_event_add_signal(loop, NULL, handled[i], on_signal, created);
 	}
-	return r < 0 ? fail_errno(error, r, "Cannot listen to the terminal") : 0;
+	return r < 0 ? fail_errno(error, r, "Cannot watch the terminal for keys") : 0;
 }
 
 void screen_close(Screen *screen)

@@ -1,4 +1,9 @@
-/* Takes over the whole terminal, and gives it back as it was: at the end, and on Ctrl-Z. */
+/* Runs a full-screen display, and restores the terminal at the end and on Ctrl-Z.
+ *
+ * ncurses 6.4 was measured for this job. It made each start of cgquota, and so each `cgquota run`,
+ * 14% slower (1.54 ms against 1.35 ms). It also refuses a TERM that the node has no description of,
+ * and Debian's base system has none for kitty, Alacritty, foot or Ghostty. This code needs only a
+ * few escape sequences, which all of those share with xterm and the Linux console. */
 #pragma once
 
 #include <systemd/sd-event.h>
@@ -7,7 +12,7 @@
 #include "common/error.h"
 #include "display/terminal.h"
 
-/* Any other key is its character. */
+/* The special keys. Any other key is given as its character. */
 enum {
 	PRESSED_UP = 256,
 	PRESSED_DOWN,
@@ -17,21 +22,22 @@ enum {
 	PRESSED_END,
 };
 
-typedef struct ScreenOwner {
+typedef struct ScreenHandlers {
 	void *context;
-	/* Writes lines, of which those that fit are shown. */
+	/* Writes the lines of the screen. Lines past the last row are not shown. */
 	void (*draw)(void *context, const Terminal *terminal, FILE *stream);
-	/* A new drawing follows. */
+	/* Handles a key. The screen is drawn again afterwards. */
 	void (*press)(void *context, int key);
-} ScreenOwner;
+} ScreenHandlers;
 
 typedef struct Screen Screen;
 
-/* True if standard input and output are a terminal that can do this. */
+/* True if standard input and output are a terminal that understands escape sequences. */
 bool screen_is_possible(void);
 
-/* Call it before any thread starts, since it blocks signals. The loop ends if the terminal goes. */
-int screen_open(sd_event *loop, const ScreenOwner *owner, Screen **screen, Error *error);
+/* This blocks signals, so call it before any thread starts. The loop ends if the terminal closes.
+ */
+int screen_open(sd_event *loop, const ScreenHandlers *handlers, Screen **screen, Error *error);
 void screen_close(Screen *screen);
 DEFINE_AUTO(Screen, screen_close);
 

@@ -2,59 +2,10 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "common/text.h"
 
 #define INDENT 2
-#define PAGE_ROWS 10000
-
-/* A double holds every whole number up to this. */
-#define EXACT_MAX 1e15
-
-void format_check(const Format *format, const Usage *usage)
-{
-	if (format->json && format->csv)
-		usage_fail(usage, "give --json or --csv, not both");
-}
-
-void keep_rows(json_t *view, const char *key, bool (*wanted)(const json_t *row))
-{
-	const json_t *rows = json_object_get(view, key);
-	json_t *kept = allocated(json_array());
-
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		if (wanted(json_array_get(rows, i)))
-			json_array_append(kept, json_array_get(rows, i));
-	json_object_set_new(view, key, kept);
-}
-
-/* Returns a new reference, with 90.0 as 90 at any depth: jq prints a number as it was spelt. */
-static json_t *with_plain_numbers(json_t *value)
-{
-	double number = json_real_value(value);
-	const char *key;
-	json_t *member;
-	size_t index;
-
-	if (json_is_real(value) && number == floor(number) && number < EXACT_MAX)
-		return json_integer((json_int_t)number);
-
-	json_array_foreach (value, index, member)
-		json_array_set_new(value, index, with_plain_numbers(member));
-	json_object_foreach (value, key, member)
-		json_object_iter_set_new(value, json_object_key_to_iter(key),
-					 with_plain_numbers(member));
-	return json_incref(value);
-}
-
-void print_json(json_t *view)
-{
-	AUTO_JSON json_t *plain = with_plain_numbers(view);
-
-	json_dumpf(plain, stdout, JSON_INDENT(2) | JSON_DIGITS);
-	putchar('\n');
-}
 
 Style style_of_state(const char *word)
 {
@@ -89,8 +40,8 @@ static void add_decimal(Grid *grid, double number, int decimals, const char *uni
 {
 	char text[DBL_MAX_10_EXP + 16];
 
-	/* printf takes several times as long over a double. */
-	if (decimals == 0 && fabs(number) < EXACT_MAX)
+	/* printf formats an integer several times faster than a double. */
+	if (decimals == 0 && fabs(number) < 1e15)
 		snprintf(text, sizeof(text), "%lld%s", llrint(number), unit);
 	else
 		snprintf(text, sizeof(text), "%.*f%s", decimals, number, unit);
@@ -119,7 +70,7 @@ static void add_number(Grid *grid, double number, CellKind kind)
 	case CELL_DATE:
 		grid_add_cell(grid, date_format(number).text, STYLE_PLAIN);
 		break;
-	case CELL_CORES:
+	case CELL_DECIMAL:
 		add_decimal(grid, number, 2, "");
 		break;
 	case CELL_PERCENT:
@@ -136,7 +87,7 @@ static void add_number(Grid *grid, double number, CellKind kind)
 	}
 }
 
-static void add_row(Grid *grid, const Column *columns, const json_t *row)
+void table_add_row(Grid *grid, const Column *columns, const json_t *row)
 {
 	for (const Column *column = columns; column->key; column++) {
 		const json_t *value = json_object_get(row, column->key);
@@ -158,17 +109,17 @@ static Content content_of(CellKind kind)
 	case CELL_TEXT:
 	case CELL_TREE:
 		return CONTENT_NAME;
-	case CELL_NOTE:
-		return CONTENT_NOTE;
+	case CELL_SENTENCE:
+		return CONTENT_SENTENCE;
 	case CELL_ID:
 	case CELL_STATE:
-		return CONTENT_WHOLE;
+		return CONTENT_ID;
 	default:
 		return CONTENT_NUMBER;
 	}
 }
 
-static Grid *grid_of(const Column *columns)
+Grid *table_new(const Column *columns)
 {
 	Grid *grid = grid_new();
 
@@ -177,7 +128,7 @@ static Grid *grid_of(const Column *columns)
 	return grid;
 }
 
-static void print_grid(Grid *grid)
+void table_print(Grid *grid)
 {
 	Terminal terminal = terminal_describe();
 
@@ -186,142 +137,9 @@ static void print_grid(Grid *grid)
 
 void print_table(const Column *columns, const json_t *rows)
 {
-	AUTO(grid_free) Grid *grid = grid_of(columns);
+	AUTO(grid_free) Grid *grid = table_new(columns);
 
 	for (size_t i = 0; i < json_array_size(rows); i++)
-		add_row(grid, columns, json_array_get(rows, i));
-	print_grid(grid);
-}
-
-static void print_csv_text(const char *text)
-{
-	/* A spreadsheet would run a cell that starts like a formula. */
-	bool formula = text[0] && strchr("=+-@\t\r", text[strspn(text, " ")]);
-	bool quoted = strpbrk(text, ",;\"\r\n") != NULL;
-
-	if (quoted)
-		putchar_unlocked('"');
-	if (formula)
-		putchar_unlocked('\'');
-	for (; *text; text++) {
-		if (*text == '"')
-			putchar_unlocked('"');
-		putchar_unlocked(*text);
-	}
-	if (quoted)
-		putchar_unlocked('"');
-}
-
-static void print_csv_heading(const Column *columns)
-{
-	for (const Column *column = columns; column->key; column++)
-		printf("%s%c", column->key, column[1].key ? ',' : '\n');
-}
-
-static void print_csv_row(const Column *columns, const json_t *row)
-{
-	for (const Column *column = columns; column->key; column++) {
-		const json_t *value = json_object_get(row, column->key);
-		if (json_is_string(value))
-			print_csv_text(json_string_value(value));
-		else if (value && !json_is_null(value))
-			json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_DIGITS);
-		putchar(column[1].key ? ',' : '\n');
-	}
-}
-
-void print_view(const Format *format, json_t *view, const Column *columns, const json_t *rows)
-{
-	if (format->json) {
-		print_json(view);
-	} else if (format->csv) {
-		print_csv_heading(columns);
-		for (size_t i = 0; i < json_array_size(rows); i++)
-			print_csv_row(columns, json_array_get(rows, i));
-	} else {
-		print_table(columns, rows);
-	}
-}
-
-static void listing_begin(Listing *listing)
-{
-	if (listing->format->json)
-		fputs("{\"rows\": [", stdout);
-	else if (listing->format->csv)
-		print_csv_heading(listing->columns);
-	else
-		listing->page = grid_of(listing->columns);
-}
-
-void listing_add(Listing *listing, json_t *row)
-{
-	if (listing->count++ == 0)
-		listing_begin(listing);
-
-	if (listing->format->json) {
-		AUTO_JSON json_t *plain = with_plain_numbers(row);
-		AUTO_FREE char *text = json_to_text(plain);
-		printf("%s\n  %s", listing->count > 1 ? "," : "", text);
-	} else if (listing->format->csv) {
-		print_csv_row(listing->columns, row);
-	} else {
-		if (grid_line_count(listing->page) > PAGE_ROWS) {
-			print_grid(listing->page);
-			grid_free(listing->page);
-			listing->page = grid_of(listing->columns);
-		}
-		add_row(listing->page, listing->columns, row);
-	}
-}
-
-void listing_end(Listing *listing)
-{
-	if (listing->count == 0)
-		listing_begin(listing);
-	if (listing->format->json)
-		puts("\n]}");
-	else if (!listing->format->csv)
-		print_grid(listing->page);
-}
-
-void listing_clear(Listing *listing)
-{
-	if (listing->page)
-		grid_free(listing->page);
-}
-
-static char *indented_json(json_t *value)
-{
-	AUTO_JSON json_t *plain = with_plain_numbers(value);
-
-	return allocated(json_dumps(plain, JSON_INDENT(2) | JSON_DIGITS));
-}
-
-static void json_stream_begin(const JsonStream *stream)
-{
-	AUTO_FREE char *text = indented_json(stream->head);
-
-	*strrchr(text, '\n') = '\0';
-	printf("%s,\n  \"%s\": [", text, stream->key);
-}
-
-void json_stream_add(JsonStream *stream, json_t *row)
-{
-	AUTO_FREE char *text = indented_json(row);
-
-	if (stream->count++ == 0)
-		json_stream_begin(stream);
-	else
-		putchar_unlocked(',');
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		fputs_unlocked("\n    ", stdout);
-		fputs_unlocked(line, stdout);
-	}
-}
-
-void json_stream_end(JsonStream *stream)
-{
-	if (stream->count == 0)
-		json_stream_begin(stream);
-	puts(stream->count == 0 ? "]\n}" : "\n  ]\n}");
+		table_add_row(grid, columns, json_array_get(rows, i));
+	table_print(grid);
 }

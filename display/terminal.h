@@ -1,4 +1,4 @@
-/* What standard output can show. */
+/* Finds the size of the terminal on standard output, and prints coloured text on it. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,20 +13,20 @@ typedef struct Terminal {
 	bool colour;
 } Terminal;
 
-/* As it is now. COLUMNS overrides a terminal's width. NO_COLOR and TERM=dumb turn colour off. */
+/* Reads the present size. COLUMNS overrides the width. NO_COLOR and TERM=dumb turn colour off. */
 Terminal terminal_describe(void);
 
 /* True if standard output is a terminal that understands escape sequences. */
-bool terminal_is_capable(void);
+bool terminal_has_escapes(void);
 
 typedef enum Style {
 	STYLE_PLAIN,
-	STYLE_STRONG,
+	STYLE_BOLD,
 	STYLE_FAINT,
 	STYLE_GOOD,
 	STYLE_WARNING,
 	STYLE_BAD,
 } Style;
 
-/* The text must be printable. */
+/* The caller must have made the text printable. */
 void terminal_print(const Terminal *terminal, FILE *stream, Style style, const char *text);

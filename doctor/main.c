@@ -2,13 +2,14 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "cli/commands.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "display/table.h"
+#include "display/json.h"
+#include "display/terminal.h"
 #include "doctor/bpf.h"
 #include "doctor/cgroups.h"
 #include "doctor/checks.h"
+#include "os/options.h"
 
 #define GRADE_WIDTH 11
 #define TOPIC_WIDTH 14

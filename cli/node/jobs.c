@@ -1,5 +1,6 @@
-#include "cli/commands.h"
-#include "display/table.h"
+/* cgquota jobs: lists the jobs on this node. */
+#include "cli/node/commands.h"
+#include "display/view.h"
 #include "protocol/bus.h"
 
 static const Column columns[] = {
@@ -34,31 +35,30 @@ static bool was_observed(const json_t *job)
 	return json_text_at(job, "observed")[0] != '\0';
 }
 
-int jobs_main(Usage *usage, int argc, char **argv)
+int jobs_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO_JSON json_t *view = NULL;
 	bool all = false, observed = false;
 	Format format = { 0 };
-	Error error;
 
 	usage->options = (const Option[]){
-		{ "all", NULL, "finished jobs too", .flag = &all },
-		{ "observed", NULL, "all jobs that enforcement would have stopped",
+		{ "all", NULL, "also list finished jobs", .flag = &all },
+		{ "observed", NULL,
+		  "list the jobs that were not stopped only because limits were not enforced",
 		  .flag = &observed },
-		JSON_OPTION(&format.json),
-		CSV_OPTION(&format.csv),
+		FORMAT_OPTIONS(&format),
 		{ 0 },
 	};
-	usage->example = "cgquota jobs --all\n"
-			 "cgquota jobs --observed    # what Mode=observe has let pass";
+	usage->example =
+		"cgquota jobs --all\n"
+		"cgquota jobs --observed    # the jobs that Mode=enforce would have stopped";
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
 
-	int r = agent_ask("ListJobs", &view, &error, "b", all || observed);
+	int r = agent_ask("ListJobs", &view, error, "b", all || observed);
 	if (r >= 0 && observed)
-		keep_rows(view, "jobs", was_observed);
+		view_filter(view, "jobs", was_observed);
 	if (r >= 0)
-		print_view(&format, view, observed ? observed_columns : columns,
-			   json_object_get(view, "jobs"));
-	return conclude(r, &error);
+		print_view(&format, view, "jobs", observed ? observed_columns : columns);
+	return r;
 }

@@ -1,5 +1,7 @@
-/* cgquota run. The command is a child that waits until the agent has placed it. This process stays
- * outside the job, so it outlives a kill and can say what happened. */
+/* cgquota run: runs a command as a job.
+ *
+ * The command is a child process, which waits until the agent has moved it into the job's cgroup.
+ * This process stays outside the job, so it survives when the job is killed and can say why. */
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
@@ -8,13 +10,13 @@
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
-#include "cli/commands.h"
+#include "cli/node/commands.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "protocol/bus.h"
 #include "protocol/record.h"
 
-/* As timeout(1) and the shell have them. */
+/* These are the exit statuses of timeout(1) and of the shell. */
 enum {
 	EXIT_LIMIT = 124,
 	EXIT_RUN_FAILED = 125,
@@ -23,16 +25,16 @@ enum {
 	EXIT_SIGNAL_BASE = 128,
 };
 
-typedef struct Launch {
+typedef struct JobRequest {
 	const char *user;
 	const char *group;
 	uint64_t cpus;
-	uint64_t wish_usec;
+	uint64_t max_runtime_usec;
 	bool nice;
 	char **command;
-} Launch;
+} JobRequest;
 
-static int become(const char *user)
+static int switch_user(const char *user)
 {
 	errno = ENOENT;
 	const struct passwd *account = getpwnam(user);
@@ -46,28 +48,28 @@ static int become(const char *user)
 	return 0;
 }
 
-/* The gate closes without a byte if admission fails or the parent dies. */
-__attribute__((noreturn)) static void run_child(const Launch *launch, int gate)
+/* The pipe closes without a byte if the job is refused or the parent dies. */
+__attribute__((noreturn)) static void run_child(const JobRequest *request, int start_pipe)
 {
-	char go;
+	char byte;
 
-	if (read(gate, &go, 1) != 1)
+	if (read(start_pipe, &byte, 1) != 1)
 		_exit(EXIT_RUN_FAILED);
 
-	int r = launch->user[0] && geteuid() == 0 ? become(launch->user) : 0;
+	int r = request->user[0] && geteuid() == 0 ? switch_user(request->user) : 0;
 	if (r < 0) {
-		log_errno(r, "Cannot become %s", launch->user);
+		log_errno(r, "Cannot switch to the user %s", request->user);
 		_exit(EXIT_RUN_FAILED);
 	}
 
-	execvp(launch->command[0], launch->command);
+	execvp(request->command[0], request->command);
 	r = -errno;
-	log_errno(r, "Cannot run %s", launch->command[0]);
+	log_errno(r, "Cannot run %s", request->command[0]);
 	_exit(r == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE);
 }
 
-/* The connection does not outlast this call: the bus allows each user only a few hundred. */
-static int admit(const Launch *launch, pid_t child, uint64_t *id, Error *error)
+/* The connection is closed at once, because the bus allows each user only a few hundred. */
+static int admit(const JobRequest *request, pid_t child, uint64_t *id, Error *error)
 {
 	AUTO(sd_bus_close_unref) sd_bus *bus = NULL;
 	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
@@ -76,8 +78,9 @@ static int admit(const Launch *launch, pid_t child, uint64_t *id, Error *error)
 	if (pidfd < 0)
 		return fail_errno(error, -errno, "Cannot open a pidfd");
 
-	int r = agent_call(&bus, "AdmitCommand", &reply, error, "hssttb", pidfd, launch->user,
-			   launch->group, launch->cpus, launch->wish_usec, (int)launch->nice);
+	int r = agent_call(&bus, "AdmitCommand", &reply, error, "hssttb", pidfd, request->user,
+			   request->group, request->cpus, request->max_runtime_usec,
+			   (int)request->nice);
 	if (r < 0)
 		return r;
 	r = sd_bus_message_read(reply, "t", id);
@@ -86,19 +89,19 @@ static int admit(const Launch *launch, pid_t child, uint64_t *id, Error *error)
 
 static sigset_t block_signals(void)
 {
-	static const int relayed[] = { SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
-				       SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE };
+	static const int forwarded[] = { SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
+					 SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE };
 	sigset_t signals;
 
 	sigemptyset(&signals);
-	for (size_t i = 0; i < COUNT_OF(relayed); i++)
-		sigaddset(&signals, relayed[i]);
+	for (size_t i = 0; i < COUNT_OF(forwarded); i++)
+		sigaddset(&signals, forwarded[i]);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	return signals;
 }
 
-/* Passes on what processes send. What the terminal sends has reached the child already. */
-static int wait_for(pid_t child, const sigset_t *signals)
+/* Forwards the signals that processes send. The terminal's signals reach the child directly. */
+static int wait_for_child(pid_t child, const sigset_t *signals)
 {
 	siginfo_t received;
 	int status = 0;
@@ -116,7 +119,9 @@ static int status_after_kill(uint64_t id)
 	Error error;
 
 	if (agent_ask("GetJob", &job, &error, "t", id) < 0)
-		log_warning("The command was killed, perhaps at a limit. %s", error.text);
+		log_warning(
+			"The command was killed. It may have reached a limit, but the agent cannot be asked. %s",
+			error.text);
 	else if (json_text_at(job, "reason")[0])
 		log_error("%s", json_text_at(job, "reason"));
 
@@ -126,64 +131,69 @@ static int status_after_kill(uint64_t id)
 	return limit ? EXIT_LIMIT : EXIT_SIGNAL_BASE + SIGKILL;
 }
 
-static int launch_job(const Launch *launch)
+/* Returns the exit status for this process. */
+static int run_job(const JobRequest *request)
 {
 	uint64_t id = 0;
 	Error error;
-	int gate[2];
+	int start_pipe[2];
 
-	/* Were SIGCHLD ignored, the child's status would be lost. */
+	/* The child's exit status would be lost if SIGCHLD was inherited as ignored. */
 	signal(SIGCHLD, SIG_DFL);
-	pid_t child = pipe2(gate, O_CLOEXEC) < 0 ? -1 : fork();
+	pid_t child = pipe2(start_pipe, O_CLOEXEC) < 0 ? -1 : fork();
 	if (child < 0) {
 		log_errno(-errno, "Cannot start a process");
 		return EXIT_RUN_FAILED;
 	}
-	close(gate[child == 0 ? 1 : 0]);
+	close(start_pipe[child == 0 ? 1 : 0]);
 	if (child == 0)
-		run_child(launch, gate[0]);
+		run_child(request, start_pipe[0]);
 
-	int r = admit(launch, child, &id, &error);
+	int r = admit(request, child, &id, &error);
 	sigset_t signals = block_signals();
-	if (r >= 0 && write(gate[1], "", 1) != 1 && errno != EPIPE)
+	if (r >= 0 && write(start_pipe[1], "", 1) != 1 && errno != EPIPE)
 		r = fail_errno(&error, -errno, "Cannot start the command");
-	close(gate[1]);
+	close(start_pipe[1]);
 
-	int status = wait_for(child, &signals);
-	if (conclude(r, &error) != EXIT_SUCCESS)
+	int status = wait_for_child(child, &signals);
+	if (r < 0) {
+		log_error("%s", error.text);
 		return EXIT_RUN_FAILED;
+	}
 	if (WIFEXITED(status))
 		return WEXITSTATUS(status);
 	return WTERMSIG(status) == SIGKILL ? status_after_kill(id)
 					   : EXIT_SIGNAL_BASE + WTERMSIG(status);
 }
 
-int run_main(Usage *usage, int argc, char **argv)
+int run_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	const char *cpus = "1", *max_runtime = "infinity";
-	Launch launch = { .user = "", .group = "" };
-	Error error;
+	JobRequest request = { .user = "", .group = "" };
 
 	usage->options = (const Option[]){
-		{ "group", "GROUP", "run in this declared group", .text = &launch.group },
-		{ "user", "USER", "run as this user, and bill them (root only)",
-		  .text = &launch.user },
-		{ "cpus", "N", "ask for, and pay for, this many cores (1)", .text = &cpus },
-		{ "max-runtime", "TIME", "stop sooner than the policy would",
+		{ "group", "GROUP", "run in this group of the policy", .text = &request.group },
+		{ "user", "USER", "run as this user, and bill this user (only root may)",
+		  .text = &request.user },
+		{ "cpus", "N", "request this many cores, and be billed for them (default: 1)",
+		  .text = &cpus },
+		{ "max-runtime", "TIME",
+		  "stop the job after this time, if that is sooner than the policy's limit",
 		  .text = &max_runtime },
-		{ "nice", NULL, "take only what ordinary jobs leave", .flag = &launch.nice },
+		{ "nice", NULL, "use only the CPU time that other jobs leave unused",
+		  .flag = &request.nice },
 		{ 0 },
 	};
 	usage->operands = "[--] COMMAND [ARGUMENT...]";
 	usage->operand_count = -1;
 	usage->failure_status = EXIT_RUN_FAILED;
 	usage->example = "cgquota run --user alice --group Atlas --max-runtime 10min -- make -j4";
-	launch.command = options_parse(usage, argc, argv);
+	request.command = options_parse(usage, argc, argv);
 
-	if (!text_to_count(cpus, 1, JOB_CPUS_MAX, &launch.cpus))
+	if (!text_to_count(cpus, 1, JOB_CPUS_MAX, &request.cpus))
 		usage_fail(usage, "--cpus takes a whole number from 1 to %d, not \"%s\"",
 			   JOB_CPUS_MAX, cpus);
-	if (duration_parse(max_runtime, &launch.wish_usec, &error) < 0)
-		usage_fail(usage, "--max-runtime: %s", error.text);
-	return launch_job(&launch);
+	if (duration_parse(max_runtime, &request.max_runtime_usec, error) < 0)
+		usage_fail(usage, "--max-runtime: %s", error->text);
+	exit(run_job(&request));
 }

@@ -1,15 +1,20 @@
-#include <stdio.h>
+/* cgquota status: shows the node's health, and exits with 1 if the node is not healthy. */
+#include <errno.h>
 
-#include "cli/commands.h"
+#include "cli/node/commands.h"
 #include "common/text.h"
+#include "display/json.h"
 #include "display/table.h"
 #include "protocol/bus.h"
 #include "protocol/skew.h"
 
 static const Column columns[] = {
-	{ "GROUP", "name", CELL_TREE },           { "JOBS", "jobs", CELL_COUNT },
-	{ "CORES", "granted_cores", CELL_CORES }, { "WEIGHT", "weight", CELL_COUNT },
-	{ "CAP", "cap_cores", CELL_CORES },       { 0 },
+	{ "GROUP", "name", CELL_TREE },
+	{ "JOBS", "jobs", CELL_COUNT },
+	{ "CORES", "granted_cores", CELL_DECIMAL },
+	{ "WEIGHT", "weight", CELL_COUNT },
+	{ "CAP", "cap_cores", CELL_DECIMAL },
+	{ 0 },
 };
 
 static void print_enforcement(const json_t *view)
@@ -18,7 +23,7 @@ static void print_enforcement(const json_t *view)
 	double stray_seconds = json_number_at(view, "stray_cpu_seconds");
 
 	if (json_is_true(json_object_get(view, "enforced")))
-		printf("Limits:  enforced, as are the shares, with %.0f repairs\n",
+		printf("Limits:  enforced, and so are the shares. Repairs so far: %.0f\n",
 		       json_number_at(view, "repairs"));
 	else
 		printf("Limits:  not enforced in full. %s\n", json_text_at(view, "error"));
@@ -26,7 +31,7 @@ static void print_enforcement(const json_t *view)
 		printf("Stuck:   %zu finished job%s with a task that cannot be killed\n", stuck,
 		       plural_s(stuck));
 	if (stray_seconds >= 1)
-		printf("Strays:  %s of CPU time outside any job. See: cgquota strays\n",
+		printf("Strays:  %s of CPU time was used outside any job. See: cgquota strays\n",
 		       duration_format((uint64_t)stray_seconds * USEC_PER_SEC).text);
 }
 
@@ -47,7 +52,7 @@ static void print_spool(const json_t *spool)
 	if (json_text_at(spool, "error")[0])
 		printf("Spool:   failing. %s\n", json_text_at(spool, "error"));
 	else
-		printf("Spool:   %zu record%s left after the last report\n", unsent,
+		printf("Spool:   %zu record%s still unsent after the last report\n", unsent,
 		       plural_s(unsent));
 }
 
@@ -58,7 +63,7 @@ static void print_central(const json_t *central)
 	else if (json_is_null(json_object_get(central, "report_age_seconds")))
 		printf("Central: no report yet\n");
 	else
-		printf("Central: last report %.0fs ago, %.0f records set aside\n",
+		printf("Central: last report %.0fs ago. Records that it could not use: %.0f\n",
 		       json_number_at(central, "report_age_seconds"),
 		       json_number_at(central, "set_aside"));
 }
@@ -71,7 +76,7 @@ static void print_billing(const json_t *view)
 	if (json_text_at(view, "billing_error")[0])
 		printf("Billing: incomplete. %s\n", json_text_at(view, "billing_error"));
 	if (skew.text[0])
-		printf("Clock:   wrong, which changes no bill. %s\n", skew.text);
+		printf("Clock:   wrong, but billing is not affected. %s\n", skew.text);
 }
 
 static void print_status(const json_t *view, bool healthy)
@@ -93,24 +98,26 @@ static void print_status(const json_t *view, bool healthy)
 	}
 }
 
-int status_main(Usage *usage, int argc, char **argv)
+int status_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO_JSON json_t *view = NULL;
 	bool json = false;
-	Error error;
 
 	usage->options = (const Option[]){ JSON_OPTION(&json), { 0 } };
-	usage->example = "cgquota status >/dev/null || echo 'This node needs a look'";
+	usage->example = "cgquota status >/dev/null || echo 'This node is not healthy'";
 	options_parse(usage, argc, argv);
 
-	int r = agent_ask("GetStatus", &view, &error, "");
+	int r = agent_ask("GetStatus", &view, error, "");
 	if (r < 0)
-		return conclude(r, &error);
+		return r;
 
 	bool healthy = json_is_true(json_object_get(view, "healthy"));
 	if (json)
 		print_json(view);
 	else
 		print_status(view, healthy);
-	return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
+
+	/* The output has already said what is wrong. */
+	*error = (Error){ "" };
+	return healthy ? 0 : -EIO;
 }

@@ -1,5 +1,6 @@
-#include "cli/commands.h"
-#include "display/table.h"
+/* cgquota strays: lists the CPU time that users used outside any job. */
+#include "cli/node/commands.h"
+#include "display/view.h"
 #include "os/account.h"
 #include "protocol/bus.h"
 
@@ -11,8 +12,8 @@ static const Column columns[] = {
 	{ 0 },
 };
 
-/* Here and not in the agent, whose loop must not wait for NSS. */
-static void name_user(json_t *stray)
+/* The agent sends only the uid, because its event loop must not wait for NSS. */
+static void add_user_name(json_t *stray)
 {
 	const json_t *uid = json_object_get(stray, "uid");
 	Account account;
@@ -23,23 +24,21 @@ static void name_user(json_t *stray)
 	json_object_set_new(stray, "user", known ? json_string(account.name) : json_null());
 }
 
-int strays_main(Usage *usage, int argc, char **argv)
+int strays_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO_JSON json_t *view = NULL;
 	Format format = { 0 };
-	Error error;
 
-	usage->options =
-		(const Option[]){ JSON_OPTION(&format.json), CSV_OPTION(&format.csv), { 0 } };
+	usage->options = (const Option[]){ FORMAT_OPTIONS(&format), { 0 } };
 	usage->example = "cgquota strays --csv >strays.csv";
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
 
-	int r = agent_ask("ListStrays", &view, &error, "");
+	int r = agent_ask("ListStrays", &view, error, "");
 	const json_t *strays = json_object_get(view, "strays");
 	for (size_t i = 0; i < json_array_size(strays); i++)
-		name_user(json_array_get(strays, i));
+		add_user_name(json_array_get(strays, i));
 	if (r >= 0)
-		print_view(&format, view, columns, strays);
-	return conclude(r, &error);
+		print_view(&format, view, "strays", columns);
+	return r;
 }

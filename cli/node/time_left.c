@@ -1,11 +1,11 @@
-#include <stdio.h>
-
-#include "cli/commands.h"
+/* cgquota time-left: tells a job how long it may still run. */
+#include "cli/node/commands.h"
 #include "common/text.h"
-#include "display/table.h"
+#include "display/json.h"
 #include "protocol/bus.h"
+#include "protocol/record.h"
 
-/* Rounded down to a second, so that it never promises too much. */
+/* Rounds down to a second, so that a job is never told of more time than it has. */
 static uint64_t usec_at(const json_t *view, const char *key)
 {
 	if (json_is_null(json_object_get(view, key)))
@@ -32,7 +32,7 @@ static void print_time_left(const json_t *view)
 	else if (text_equal(mode, "observe"))
 		puts("The job's limits are only observed. It will not be stopped.");
 	else if (text_equal(mode, "paused"))
-		puts("The admin has paused enforcement. When it resumes, a job past a limit is stopped.");
+		puts("The admin has paused enforcement. When it resumes, a job that is past a limit is stopped.");
 }
 
 static void print_seconds(uint64_t usec)
@@ -43,14 +43,14 @@ static void print_seconds(uint64_t usec)
 		printf("%.0f\n", usec_to_seconds(usec));
 }
 
-int time_left_main(Usage *usage, int argc, char **argv)
+int time_left_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO_JSON json_t *view = NULL;
 	bool json = false, seconds = false;
-	Error error;
 
 	usage->options = (const Option[]){
-		{ "seconds", NULL, "print the seconds until a limit, or infinity",
+		{ "seconds", NULL,
+		  "print only the seconds until the nearest limit, or \"infinity\"",
 		  .flag = &seconds },
 		JSON_OPTION(&json),
 		{ 0 },
@@ -58,11 +58,11 @@ int time_left_main(Usage *usage, int argc, char **argv)
 	usage->example = "cgquota run --max-runtime 10min -- cgquota time-left --seconds";
 	options_parse(usage, argc, argv);
 	if (json && seconds)
-		usage_fail(usage, "give --json or --seconds, not both");
+		usage_fail(usage, "give either --json or --seconds, not both");
 
-	int r = agent_ask("GetTimeLeft", &view, &error, "");
+	int r = agent_ask("GetTimeLeft", &view, error, "");
 	if (r < 0)
-		return conclude(r, &error);
+		return r;
 
 	if (json)
 		print_json(view);
@@ -70,5 +70,5 @@ int time_left_main(Usage *usage, int argc, char **argv)
 		print_seconds(usec_at(view, "seconds_left"));
 	else
 		print_time_left(view);
-	return EXIT_SUCCESS;
+	return 0;
 }

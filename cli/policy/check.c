@@ -1,37 +1,34 @@
-#include <stdio.h>
-
-#include "cli/commands.h"
+/* cgquota check: validates the policy, and prints its warnings. */
+#include "cli/policy/commands.h"
 #include "common/text.h"
-#include "display/table.h"
+#include "display/json.h"
 #include "os/account.h"
 #include "policy/lint.h"
-#include "policy/loader/load.h"
 
 static void collect_warning(void *warnings, const char *text)
 {
 	json_array_append_new(warnings, json_string(text));
 }
 
-int check_main(Usage *usage, int argc, char **argv)
+int check_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO(policy_unref) Policy *policy = NULL;
 	AUTO_JSON json_t *warnings = allocated(json_array());
 	const char *path = POLICY_PATH;
 	bool json = false;
-	Error error;
 
 	usage->options = (const Option[]){ POLICY_OPTION(&path), JSON_OPTION(&json), { 0 } };
 	usage->example = "cgquota check --policy new.conf";
 	options_parse(usage, argc, argv);
 
-	int r = policy_load(path, &policy, &error);
+	int r = policy_load(path, &policy, error);
 	if (r >= 0)
 		policy_lint(policy, account_in_group, collect_warning, warnings);
 
 	size_t groups = r >= 0 ? policy->group_count - 1 : 0;
 	if (json) {
 		AUTO_JSON json_t *view = allocated(json_pack(
-			"{sb ss? sI sO}", "valid", r >= 0, "error", r < 0 ? error.text : NULL,
+			"{sb ss? sI sO}", "valid", r >= 0, "error", r < 0 ? error->text : NULL,
 			"groups", (json_int_t)groups, "warnings", warnings));
 		print_json(view);
 	} else if (r >= 0) {
@@ -41,5 +38,5 @@ int check_main(Usage *usage, int argc, char **argv)
 		printf("The policy is valid: %zu group%s, %zu warning%s.\n", groups,
 		       plural_s(groups), count, plural_s(count));
 	}
-	return conclude(r, &error);
+	return r;
 }

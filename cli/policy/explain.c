@@ -1,22 +1,21 @@
-#include <stdio.h>
-
-#include "cli/commands.h"
+/* cgquota explain: shows the group and limits that a job would get, and the lines that set them. */
+#include "cli/policy/commands.h"
 #include "common/text.h"
+#include "display/json.h"
 #include "display/table.h"
 #include "os/account.h"
 #include "policy/job/admission.h"
-#include "policy/loader/load.h"
 
 #define VALUE_SHOWN_MAX 60
 
 static json_t *view_setting(const Group *group, Key key)
 {
 	const Setting *setting = group_setting(group, key);
-	const Group *holder = group_setting_holder(group, key);
+	const Group *source = group_setting_holder(group, key);
 	AUTO_FREE char *line =
 		string_format("%s=%.*s%s", keys[key].name, VALUE_SHOWN_MAX, setting->text,
 			      strlen(setting->text) > VALUE_SHOWN_MAX ? "..." : "");
-	AUTO_FREE char *section = holder->parent ? string_format("[Group %s]", holder->name)
+	AUTO_FREE char *section = source->parent ? string_format("[Group %s]", source->name)
 						 : string_copy("[Defaults]");
 	AUTO_FREE char *origin =
 		setting_is_written(setting)
@@ -29,7 +28,7 @@ static json_t *view_setting(const Group *group, Key key)
 				   setting_is_written(setting) ? section : NULL, "origin", origin));
 }
 
-/* The share and the caps come from every level, so those lines are listed from the top down. */
+/* Every ancestor affects the share and the caps, so their lines are listed from the top down. */
 static void add_share_settings(json_t *settings, const Group *group)
 {
 	if (!group->parent)
@@ -122,22 +121,24 @@ static int explain(const Policy *policy, const Request *request, bool json, Erro
 	return allowed ? 0 : r;
 }
 
-int explain_main(Usage *usage, int argc, char **argv)
+int explain_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO(policy_unref) Policy *policy = NULL;
 	const char *path = POLICY_PATH, *user = NULL, *domain = "";
 	Request request = { .wish_usec = USEC_INFINITY };
 	bool json = false;
-	Error error;
 
 	usage->options = (const Option[]){
-		{ "user", "USER", "the owner: a local name, or user@domain", .text = &user },
-		{ "group", "GROUP", "a declared group", .text = &request.group },
-		{ "accounting-group", "NAME", "a job's AccountingGroup, such as Atlas.alice",
+		{ "user", "USER", "the job's owner, as a local name or as user@domain",
+		  .text = &user },
+		{ "group", "GROUP", "the group of the policy that the job asks for",
+		  .text = &request.group },
+		{ "accounting-group", "NAME",
+		  "the job's AccountingGroup attribute, such as Atlas.alice",
 		  .text = &request.accounting_group },
-		{ "uid-domain", "DOMAIN", "the node's UID_DOMAIN, whose users are local",
-		  .text = &domain },
-		{ "nice", NULL, "as a nice job", .flag = &request.nice },
+		{ "uid-domain", "DOMAIN",
+		  "the node's UID_DOMAIN; users of this domain count as local", .text = &domain },
+		{ "nice", NULL, "the job is a nice job", .flag = &request.nice },
 		POLICY_OPTION(&path),
 		JSON_OPTION(&json),
 		{ 0 },
@@ -147,12 +148,12 @@ int explain_main(Usage *usage, int argc, char **argv)
 	options_parse(usage, argc, argv);
 
 	if (!user)
-		usage_fail(usage, "say whose job it is with --user");
+		usage_fail(usage, "give the job's owner with --user");
 	if (request.group && request.accounting_group)
-		usage_fail(usage, "give --group or --accounting-group, not both");
-	if (owner_parse(user, domain, &request.owner, &error) < 0)
-		usage_fail(usage, "%s", error.text);
+		usage_fail(usage, "give either --group or --accounting-group, not both");
+	if (owner_parse(user, domain, &request.owner, error) < 0)
+		usage_fail(usage, "%s", error->text);
 
-	int r = policy_load(path, &policy, &error);
-	return conclude(r < 0 ? r : explain(policy, &request, json, &error), &error);
+	int r = policy_load(path, &policy, error);
+	return r < 0 ? r : explain(policy, &request, json, error);
 }

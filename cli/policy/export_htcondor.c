@@ -1,21 +1,18 @@
-#include <stdio.h>
-
-#include "cli/commands.h"
+/* cgquota export htcondor: prints the policy as configuration for HTCondor. */
+#include "cli/policy/commands.h"
 #include "common/text.h"
 #include "condor/config/export.h"
 #include "os/account.h"
-#include "policy/loader/load.h"
 
-int export_htcondor_main(Usage *usage, int argc, char **argv)
+int export_htcondor_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO(policy_unref) Policy *policy = NULL;
 	const char *path = POLICY_PATH, *only = NULL;
-	AUTO_FREE char *text = NULL;
-	size_t size;
-	Error error;
+	TextStream stream;
 
 	usage->options = (const Option[]){
-		{ "only", "negotiator|schedd", "just the part for that daemon", .text = &only },
+		{ "only", "negotiator|schedd", "print only the part for this daemon",
+		  .text = &only },
 		POLICY_OPTION(&path),
 		{ 0 },
 	};
@@ -27,15 +24,15 @@ int export_htcondor_main(Usage *usage, int argc, char **argv)
 	if (!negotiator && !schedd)
 		usage_fail(usage, "--only takes negotiator or schedd, not \"%s\"", only);
 
-	/* All or nothing: HTCondor would read half a file as if it were whole. */
-	FILE *config = allocated(open_memstream(&text, &size));
-	int r = policy_load(path, &policy, &error);
+	/* Nothing is printed on failure, because HTCondor would accept half a file. */
+	FILE *config = text_stream_open(&stream);
+	int r = policy_load(path, &policy, error);
 	if (r >= 0 && negotiator)
-		r = export_negotiator(policy, config, &error);
+		r = export_negotiator(policy, config, error);
 	if (r >= 0 && schedd)
-		r = export_schedd(policy, account_list_group, config, &error);
-	fclose(config);
+		r = export_schedd(policy, account_list_group, config, error);
+	AUTO_FREE char *text = text_stream_close(&stream);
 	if (r >= 0)
 		fputs(text, stdout);
-	return conclude(r, &error);
+	return r;
 }

@@ -1,13 +1,13 @@
+/* cgquota import: makes a policy from HTCondor's configuration. */
 #include <errno.h>
 #include <stdio.h>
 
-#include "cli/commands.h"
+#include "cli/policy/commands.h"
 #include "common/text.h"
 #include "condor/config/import.h"
 #include "os/file.h"
-#include "policy/loader/load.h"
 
-/* Loads `text` as the file `copy`, with the drop-ins of `destination` unless that is NULL. */
+/* Writes `text` to `copy` and loads it, with the drop-ins of `destination` if that is given. */
 static int load_copy(const char *copy, const char *text, const char *destination, Error *error)
 {
 	AUTO_FREE char *link = string_format("%s.d", copy);
@@ -25,14 +25,14 @@ static int load_copy(const char *copy, const char *text, const char *destination
 	return r;
 }
 
-/* The daemons will read the file and its drop-ins as one policy, so the two are checked as one. */
-static int check_policy(const char *text, const char *destination, Error *error)
+/* The daemons will read the file together with its drop-ins, so they are validated together. */
+static int validate_policy(const char *text, const char *destination, Error *error)
 {
 	const char *parent = secure_getenv("TMPDIR");
 	AUTO_FREE char *folder = string_format("%s/cgquota.XXXXXX", parent ? parent : P_tmpdir);
 
 	if (!mkdtemp(folder))
-		return fail_errno(error, -errno, "Cannot make %s", folder);
+		return fail_errno(error, -errno, "Cannot create %s", folder);
 
 	AUTO_FREE char *copy = string_format("%s/policy.conf", folder);
 	int r = load_copy(copy, text, destination, error);
@@ -41,21 +41,19 @@ static int check_policy(const char *text, const char *destination, Error *error)
 	const char *rest = r < 0 ? text_after(error->text, copy) : NULL;
 	if (!rest)
 		return r;
-	return fail(error, r, "Nothing is written, as the new policy is not valid. %s%s",
+	return fail(error, r, "Nothing was written, because the new policy is not valid. %s%s",
 		    destination ? destination : "policy.conf", rest);
 }
 
 static int import_to(const ImportOptions *options, const char *destination, Error *error)
 {
-	AUTO_JSON json_t *notes = allocated(json_array());
-	AUTO_FREE char *text = NULL;
-	size_t size;
+	AUTO_JSON json_t *warnings = allocated(json_array());
+	TextStream stream;
 
-	FILE *out = allocated(open_memstream(&text, &size));
-	int r = import_policy(options, out, notes, error);
-	fclose(out);
+	int r = import_policy(options, text_stream_open(&stream), warnings, error);
+	AUTO_FREE char *text = text_stream_close(&stream);
 	if (r >= 0)
-		r = check_policy(text, destination, error);
+		r = validate_policy(text, destination, error);
 	if (r >= 0 && destination)
 		r = file_rewrite(destination, text, error);
 	if (r < 0)
@@ -64,24 +62,25 @@ static int import_to(const ImportOptions *options, const char *destination, Erro
 	if (!destination)
 		fputs(text, stdout);
 	fflush(stdout);
-	for (size_t i = 0; i < json_array_size(notes); i++)
-		fprintf(stderr, "cgquota: %s\n", json_string_value(json_array_get(notes, i)));
+	for (size_t i = 0; i < json_array_size(warnings); i++)
+		fprintf(stderr, "cgquota: %s\n", json_string_value(json_array_get(warnings, i)));
 	return 0;
 }
 
-int import_main(Usage *usage, int argc, char **argv)
+int import_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO_OPTION_LIST OptionList map_files = { 0 };
 	const char *cores = NULL, *destination = NULL;
-	Error error;
 
 	usage->options = (const Option[]){
-		{ "out", "FILE", "replace this file, and only with a whole, valid policy",
+		{ "out", "FILE",
+		  "write the policy to this file; the file stays as it is unless the new policy is valid",
 		  .text = &destination },
 		{ "map-file", "FILE",
-		  "also take members from this accounting-group map; may be given several times",
+		  "also read group members from this accounting-group map file; may be given several times",
 		  .list = &map_files },
-		{ "cores", "N", "the pool's size, for fixed quotas (the collector's)",
+		{ "cores", "N",
+		  "the number of cores in the pool, to convert fixed quotas (default: ask the collector)",
 		  .text = &cores },
 		{ 0 },
 	};
@@ -91,9 +90,9 @@ int import_main(Usage *usage, int argc, char **argv)
 	const char *source = options_parse(usage, argc, argv)[0];
 
 	if (!text_equal(source, "htcondor"))
-		usage_fail(usage, "can import from htcondor, not from \"%s\"", source);
+		usage_fail(usage, "cannot import from \"%s\". Give htcondor.", source);
 
 	const ImportOptions options = { map_files.values, map_files.count,
 					parse_pool_size(usage, cores) };
-	return conclude(import_to(&options, destination, &error), &error);
+	return import_to(&options, destination, error);
 }

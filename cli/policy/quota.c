@@ -1,11 +1,12 @@
-#include "cli/commands.h"
+/* cgquota quota: shows each group's share of the pool, and what a given demand would get. */
+#include "cli/policy/commands.h"
 #include "common/text.h"
-#include "display/table.h"
+#include "display/view.h"
 #include "policy/share/pool.h"
 
 #define QUOTA_COLUMNS                                                                              \
 	{ "GROUP", "name", CELL_TREE }, { "POOL SHARE", "pool_share", CELL_PERCENT },              \
-		{ "CORES", "quota_cores", CELL_CORES },                                            \
+		{ "CORES", "quota_cores", CELL_DECIMAL },                                          \
 	{                                                                                          \
 		"SURPLUS", "accept_surplus", CELL_TEXT                                             \
 	}
@@ -14,8 +15,8 @@ static const Column columns[] = { QUOTA_COLUMNS, { 0 } };
 
 static const Column demand_columns[] = {
 	QUOTA_COLUMNS,
-	{ "DEMAND", "demand_cores", CELL_CORES },
-	{ "GRANTED", "granted_cores", CELL_CORES },
+	{ "DEMAND", "demand_cores", CELL_DECIMAL },
+	{ "GRANTED", "granted_cores", CELL_DECIMAL },
 	{ "CAPPED BY", "capped_by", CELL_TEXT },
 	{ 0 },
 };
@@ -82,23 +83,22 @@ static void print_quotas(const Policy *policy, double pool_cores, const PoolGran
 
 	AUTO_JSON json_t *view = allocated(json_pack(
 		"{so so}", "pool_cores", real_if(pool_cores > 0, pool_cores), "groups", groups));
-	print_view(format, view, grants ? demand_columns : columns, groups);
+	print_view(format, view, "groups", grants ? demand_columns : columns);
 }
 
-int quota_main(Usage *usage, int argc, char **argv)
+int quota_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	const char *path = POLICY_PATH, *cores = NULL, *demand = NULL;
 	AUTO(policy_unref) Policy *policy = NULL;
 	Format format = { 0 };
-	Error error;
 
 	usage->options = (const Option[]){
-		{ "cores", "N", "the size of the pool (PoolCores=)", .text = &cores },
-		{ "demand", "GROUP=N,...", "show what these demands for cores would get",
+		CORES_OPTION(&cores),
+		{ "demand", "GROUP=N,...",
+		  "show how many cores each group would get if these groups wanted N cores each",
 		  .text = &demand },
 		POLICY_OPTION(&path),
-		JSON_OPTION(&format.json),
-		CSV_OPTION(&format.csv),
+		FORMAT_OPTIONS(&format),
 		{ 0 },
 	};
 	usage->example = "cgquota quota --cores 1000 --demand 'LongJobs=900,<none>=50'";
@@ -106,20 +106,21 @@ int quota_main(Usage *usage, int argc, char **argv)
 	format_check(&format, usage);
 
 	double pool_cores;
-	int r = load_pool(usage, path, cores, &policy, &pool_cores, &error);
+	int r = load_policy_for_pool(usage, path, cores, &policy, &pool_cores, error);
 	if (r < 0)
-		return conclude(r, &error);
+		return r;
 	if (demand && pool_cores <= 0)
-		usage_fail(usage,
-			   "--demand needs the size of the pool: give --cores, or set PoolCores=");
+		usage_fail(
+			usage,
+			"--demand needs the size of the pool: give --cores, or set PoolCores= in the policy");
 
 	AUTO_FREE PoolGrant *grants = demand ? NEW(PoolGrant, policy->group_count) : NULL;
 	if (demand) {
-		r = read_demand(usage, policy, demand, grants, &error);
+		r = read_demand(usage, policy, demand, grants, error);
 		if (r < 0)
-			return conclude(r, &error);
+			return r;
 		pool_divide(policy, pool_cores, grants);
 	}
 	print_quotas(policy, pool_cores, grants, &format);
-	return EXIT_SUCCESS;
+	return 0;
 }

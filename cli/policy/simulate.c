@@ -1,10 +1,11 @@
+/* cgquota simulate: replays a trace of jobs with cgquota and with HTCondor alone, and compares. */
 #include <errno.h>
 
-#include "cli/commands.h"
+#include "cli/policy/commands.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "display/progress.h"
-#include "display/table.h"
+#include "display/view.h"
 #include "simulator/plot.h"
 #include "simulator/replay.h"
 
@@ -23,25 +24,24 @@ static const Column columns[] = {
 
 static const struct {
 	const char *key;
-	const char *phrase; /* NULL if the warning is about lines, and not jobs */
-} skips[SKIP_COUNT] = {
+	const char *phrase; /* NULL for lines, which have a warning of their own */
+} skip_reasons[SKIP_COUNT] = {
 	[SKIP_UNREADABLE] = { "unreadable", NULL },
 	[SKIP_INCOMPLETE] = { "incomplete", "without a submit time, a run time or a size" },
-	[SKIP_PARTIAL] = { "partial", "with a status of 2 to 4, which marks part of another" },
-	[SKIP_OVER_POOL] = { "over_pool", "wider than the pool" },
-	[SKIP_OVER_CAP] = { "over_cap", "wider than the group's cap" },
+	[SKIP_PARTIAL] = { "partial",
+			   "with a status of 2 to 4, which means that the line is only one part of a job" },
+	[SKIP_OVER_POOL] = { "over_pool", "with more cores than the pool has" },
+	[SKIP_OVER_CAP] = { "over_cap", "with more cores than the group's cap allows" },
 };
 
 static char *join_with_commas(const OptionList *list)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *out = allocated(open_memstream(&text, &size));
+	TextStream stream;
+	FILE *out = text_stream_open(&stream);
 
 	for (size_t i = 0; i < list->count; i++)
 		fprintf(out, "%s,", list->values[i]);
-	fclose(out);
-	return allocated(text);
+	return text_stream_close(&stream);
 }
 
 static int load_workload(const Policy *policy, const OptionList *maps, const char *path,
@@ -63,12 +63,12 @@ static int load_workload(const Policy *policy, const OptionList *maps, const cha
 	return workload_new(trace, mapping, (uint64_t)cores, workload, error);
 }
 
-static void warn_of_left_out(const Workload *workload)
+static void warn_about_jobs(const Workload *workload)
 {
 	for (Skip skip = 0; skip < SKIP_COUNT; skip++)
-		if (workload->skipped[skip] > 0 && skips[skip].phrase)
+		if (workload->skipped[skip] > 0 && skip_reasons[skip].phrase)
 			log_warning("Skipped %zu job%s %s.", workload->skipped[skip],
-				    plural_s(workload->skipped[skip]), skips[skip].phrase);
+				    plural_s(workload->skipped[skip]), skip_reasons[skip].phrase);
 
 	size_t named = workload->unmapped - workload->anonymous;
 	if (workload->anonymous > 0)
@@ -76,8 +76,10 @@ static void warn_of_left_out(const Workload *workload)
 			    ". To choose another group, give --map g-1=GROUP.",
 			    workload->anonymous, plural_s(workload->anonymous));
 	if (named > 0)
-		log_warning("Put %zu job%s in " NO_GROUP ", for want of a group. See --map.", named,
-			    plural_s(named));
+		log_warning(
+			"Put %zu job%s in " NO_GROUP
+			", because no group of the policy matches. To choose groups, give --map.",
+			named, plural_s(named));
 }
 
 static Outcome *replay_with_bar(const Workload *workload, Model model, const char *label)
@@ -96,20 +98,20 @@ static json_t *view_wait(const GroupOutcome *group, double seconds)
 
 static json_t *view_group(const Group *group, const Outcome *cgquota, const Outcome *flat)
 {
-	const GroupOutcome *ours = &cgquota->groups[group->index];
-	const GroupOutcome *theirs = &flat->groups[group->index];
+	const GroupOutcome *with_cgquota = &cgquota->groups[group->index];
+	const GroupOutcome *with_flat = &flat->groups[group->index];
 
 	/* clang-format off */
 	return allocated(json_pack("{ss sf sI sf sf so so so so}",
 		"name", group->name,
 		"pool_share", group_shown_share(group),
-		"jobs", (json_int_t)ours->job_count,
+		"jobs", (json_int_t)with_cgquota->job_count,
 		"share_error", outcome_share_error(cgquota, group->index),
 		"flat_share_error", outcome_share_error(flat, group->index),
-		"mean_wait_seconds", view_wait(ours, ours->mean_wait_seconds),
-		"flat_mean_wait_seconds", view_wait(theirs, theirs->mean_wait_seconds),
-		"p95_wait_seconds", view_wait(ours, ours->p95_wait_seconds),
-		"flat_p95_wait_seconds", view_wait(theirs, theirs->p95_wait_seconds)));
+		"mean_wait_seconds", view_wait(with_cgquota, with_cgquota->mean_wait_seconds),
+		"flat_mean_wait_seconds", view_wait(with_flat, with_flat->mean_wait_seconds),
+		"p95_wait_seconds", view_wait(with_cgquota, with_cgquota->p95_wait_seconds),
+		"flat_p95_wait_seconds", view_wait(with_flat, with_flat->p95_wait_seconds)));
 	/* clang-format on */
 }
 
@@ -122,7 +124,7 @@ static json_t *view_replays(const Outcome *cgquota, const Outcome *flat)
 	for (size_t i = 0; i < policy->group_count; i++)
 		json_array_append_new(groups, view_group(policy->groups[i], cgquota, flat));
 	for (Skip skip = 0; skip < SKIP_COUNT; skip++)
-		json_object_set_new(skipped, skips[skip].key,
+		json_object_set_new(skipped, skip_reasons[skip].key,
 				    json_integer((json_int_t)workload->skipped[skip]));
 
 	/* clang-format off */
@@ -143,12 +145,12 @@ static void print_replays(const Outcome *cgquota, const Outcome *flat, const For
 {
 	AUTO_JSON json_t *view = view_replays(cgquota, flat);
 
-	print_view(format, view, columns, json_object_get(view, "groups"));
+	print_view(format, view, "groups", columns);
 	if (format->json || format->csv)
 		return;
-	printf("\nTop-level share error: %.2f%% with cgquota, %.2f%% in the flat order.\n",
+	printf("\nTop-level share error: %.2f%% with cgquota, %.2f%% in HTCondor's flat order.\n",
 	       100 * outcome_top_level_error(cgquota), 100 * outcome_top_level_error(flat));
-	printf("Net over the whole replay: %.2f%% and %.2f%%.\n",
+	printf("Net error over the whole replay: %.2f%% with cgquota, %.2f%% in the flat order.\n",
 	       100 * outcome_top_level_net_error(cgquota), 100 * outcome_top_level_net_error(flat));
 }
 
@@ -166,7 +168,7 @@ static int save_plot(const char *path, const char *trace, const Outcome *cgquota
 	return 0;
 }
 
-int simulate_main(Usage *usage, int argc, char **argv)
+int simulate_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	const char *path = POLICY_PATH, *cores = NULL, *svg = NULL;
 	AUTO_OPTION_LIST OptionList maps = { 0 };
@@ -174,21 +176,20 @@ int simulate_main(Usage *usage, int argc, char **argv)
 	AUTO(workload_free) Workload *workload = NULL;
 	Format format = { 0 };
 	bool exact = false;
-	Error error;
 
 	usage->operands = "TRACE";
 	usage->operand_count = 1;
 	usage->options = (const Option[]){
-		{ "cores", "N", "the size of the pool (PoolCores=)", .text = &cores },
+		CORES_OPTION(&cores),
 		{ "map", "gN=GROUP,uN=GROUP",
-		  "place the trace's group or user N (in a group named gN or uN)", .list = &maps },
+		  "put the jobs of the trace's group or user N in GROUP (default: the group named gN or uN)",
+		  .list = &maps },
 		{ "no-oversubscription", NULL,
-		  "turn that off in the flat model too, to compare the orders alone",
+		  "turn off quota oversubscription for HTCondor alone too, so that only the order of groups differs",
 		  .flag = &exact },
-		{ "svg", "FILE", "also draw a plot", .text = &svg },
+		{ "svg", "FILE", "also draw a plot in this SVG file", .text = &svg },
 		POLICY_OPTION(&path),
-		JSON_OPTION(&format.json),
-		CSV_OPTION(&format.csv),
+		FORMAT_OPTIONS(&format),
 		{ 0 },
 	};
 	usage->example =
@@ -197,21 +198,23 @@ int simulate_main(Usage *usage, int argc, char **argv)
 	format_check(&format, usage);
 
 	double pool_cores;
-	int r = load_pool(usage, path, cores, &policy, &pool_cores, &error);
+	int r = load_policy_for_pool(usage, path, cores, &policy, &pool_cores, error);
 	if (r < 0)
-		return conclude(r, &error);
+		return r;
 	if (pool_cores <= 0)
-		usage_fail(usage, "the pool needs a size: give --cores, or set PoolCores=");
+		usage_fail(
+			usage,
+			"the size of the pool is not known: give --cores, or set PoolCores= in the policy");
 
-	r = load_workload(policy, &maps, trace, pool_cores, &workload, &error);
+	r = load_workload(policy, &maps, trace, pool_cores, &workload, error);
 	if (r < 0)
-		return conclude(r, &error);
-	warn_of_left_out(workload);
+		return r;
+	warn_about_jobs(workload);
 
 	AUTO(outcome_free) Outcome *cgquota = replay_with_bar(workload, MODEL_CGQUOTA, "cgquota");
 	AUTO(outcome_free)
 	Outcome *flat =
 		replay_with_bar(workload, exact ? MODEL_FLAT_EXACT : MODEL_FLAT, "flat order");
 	print_replays(cgquota, flat, &format);
-	return conclude(svg ? save_plot(svg, trace, cgquota, flat, &error) : 0, &error);
+	return svg ? save_plot(svg, trace, cgquota, flat, error) : 0;
 }

@@ -1,16 +1,16 @@
+/* cgquota backup: runs cgquota-central --backup. */
 #include <errno.h>
 #include <unistd.h>
 
-#include "cli/commands.h"
+#include "cli/pool/commands.h"
 #include "protocol/site.h"
 
-/* Central's program does the work, since every `cgquota run` would otherwise load SQLite. */
+/* Central's program makes the copy, so that `cgquota run` does not have to load SQLite. */
 #define CENTRAL "cgquota-central"
 
-int backup_main(Usage *usage, int argc, char **argv)
+int backup_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	const char *site_path = NULL;
-	Error error;
 
 	usage->options = (const Option[]){ SITE_OPTION(&site_path), { 0 } };
 	usage->operands = "FILE";
@@ -21,7 +21,6 @@ int backup_main(Usage *usage, int argc, char **argv)
 
 	execl(SBINDIR "/" CENTRAL, CENTRAL, "--backup", file, site_option, site_path, NULL);
 	execlp(CENTRAL, CENTRAL, "--backup", file, site_option, site_path, NULL);
-	return conclude(
-		fail_errno(&error, -errno, "Run this on central's machine. Cannot run " CENTRAL),
-		&error);
+	return fail_errno(error, -errno,
+			  "A backup can be made only on central's machine. Cannot run " CENTRAL);
 }

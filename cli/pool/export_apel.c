@@ -1,60 +1,14 @@
-#include <inttypes.h>
-
+/* cgquota export apel: gets finished jobs from central, and writes them as APEL records. */
 #include "apel/format.h"
-#include "cli/commands.h"
+#include "apel/writer.h"
+#include "cli/pool/commands.h"
 #include "cli/pool/query.h"
-#include "common/text.h"
-#include "os/file.h"
-
-/* As APEL's own client sends them. */
-#define MESSAGE_RECORDS 1000
 
 typedef struct Export {
 	ApelSite site;
 	Period period;
-	const char *folder; /* NULL for one message on standard output */
-	const char *header;
-	uint64_t began_usec;
-
-	FILE *message; /* NULL between two */
-	char *text;
-	size_t size, records, messages;
+	ApelWriter *writer;
 } Export;
-
-static void export_clear(Export *export)
-{
-	if (export->message && export->folder)
-		fclose(export->message);
-	free(export->text);
-}
-
-static FILE *open_message(Export *export)
-{
-	if (!export->message) {
-		export->message = export->folder
-					  ? allocated(open_memstream(&export->text, &export->size))
-					  : stdout;
-		fputs(export->header, export->message);
-	}
-	return export->message;
-}
-
-static int save_message(Export *export, Error *error)
-{
-	if (!export->folder || !export->message)
-		return 0;
-
-	fclose(TAKE(export->message));
-	AUTO_FREE char *text = TAKE(export->text);
-	AUTO_FREE char *path = string_format("%s/cgquota-%" PRIu64 "-%06zu", export->folder,
-					     export->began_usec, ++export->messages);
-	return file_replace(path, text, 0, error);
-}
-
-static int count_record(Export *export, Error *error)
-{
-	return ++export->records % MESSAGE_RECORDS == 0 ? save_message(export, error) : 0;
-}
 
 static int add_job(void *context, const Record *record, Error *error)
 {
@@ -63,28 +17,29 @@ static int add_job(void *context, const Record *record, Error *error)
 	if (record->state != JOB_FINISHED || record->end_reason == END_REFUSED ||
 	    record_ended_usec(record) >= export->period.until_usec)
 		return 0;
-	apel_write_job(open_message(export), &export->site, record);
-	return count_record(export, error);
+	apel_write_job(apel_record_begin(export->writer), &export->site, record);
+	return apel_record_end(export->writer, error);
 }
 
 static int add_summaries(CentralClient *central, Export *export, Error *error)
 {
 	AUTO_JSON json_t *reply = NULL;
 
-	int r = central_get_period(central, PATH_SUMMARY "?", export->period, &reply, error);
-	/* APEL would replace the month's true figures with the smaller ones. */
+	int r = query_period(central, PATH_SUMMARY "?", export->period, &reply, error);
+	/* APEL would replace the month's correct totals with the incomplete ones. */
 	if (r >= 0)
-		r = central_check_complete(reply, export->period, error);
+		r = query_check_complete(reply, export->period, error);
 
 	const json_t *rows = json_object_get(reply, "rows");
 	for (size_t i = 0; r >= 0 && i < json_array_size(rows); i++) {
-		apel_write_summary(open_message(export), &export->site, json_array_get(rows, i));
-		r = count_record(export, error);
+		apel_write_summary(apel_record_begin(export->writer), &export->site,
+				   json_array_get(rows, i));
+		r = apel_record_end(export->writer, error);
 	}
 	return r;
 }
 
-/* In UTC, as APEL counts them. NULL is the present one. */
+/* APEL counts months in UTC. If `text` is NULL, this returns the current month. */
 static Period parse_month(const Usage *usage, const char *text)
 {
 	struct tm date = { 0 };
@@ -105,45 +60,34 @@ static Period parse_month(const Usage *usage, const char *text)
 			 (uint64_t)timegm(&next) * USEC_PER_SEC };
 }
 
-static void parse_benchmark(const Usage *usage, const char *text, ApelSite *site)
+int export_apel_main(Usage *usage, int argc, char **argv, Error *error)
 {
-	static const char *const benchmarks[] = { "hepscore23", "hepspec", "si2k" };
-
-	for (size_t i = 0; i < COUNT_OF(benchmarks); i++) {
-		const char *rest = text_after_any_case(text, benchmarks[i]);
-
-		rest = rest && *rest == '=' ? text_read_decimal(rest + 1, &site->score) : NULL;
-		site->benchmark = benchmarks[i];
-		if (rest && !*rest && site->score >= 0.001 && site->score < 1e7)
-			return;
-	}
-	usage_fail(
-		usage,
-		"--benchmark takes hepscore23, hepspec or si2k and a core's score, as in hepscore23=15.3");
-}
-
-int export_apel_main(Usage *usage, int argc, char **argv)
-{
-	__attribute__((cleanup(export_clear)))
-	Export export = { .began_usec = now_usec(CLOCK_REALTIME) };
+	__attribute__((cleanup(apel_writer_clear)))
+	ApelWriter writer = { .started_usec = now_usec(CLOCK_REALTIME) };
+	Export export = { .writer = &writer };
 	AUTO_CENTRAL_CLIENT CentralClient central = { 0 };
 	const char *month = NULL, *benchmark = NULL;
 	ApelSite *site = &export.site;
 	PeriodOptions times = { 0 };
 	bool summary = false;
-	Error error;
 
 	usage->options = (const Option[]){
 		{ "site", "NAME", "the site's name in APEL", .text = &site->name },
-		{ "benchmark", "KIND=SCORE", "what one core scores, in hepscore23, hepspec or si2k",
+		{ "benchmark", "KIND=SCORE",
+		  "the score of one core; KIND is hepscore23, hepspec or si2k",
 		  .text = &benchmark },
-		{ "submit-host", "NAME", "tells this pool from the site's others (the site's name)",
+		{ "submit-host", "NAME",
+		  "a name for this pool, if the site has several (default: the site's name)",
 		  .text = &site->submit_host },
-		{ "summary", NULL, "a month's sums, in place of a record for each job",
+		{ "summary", NULL, "export the totals of a month, not a record for each job",
 		  .flag = &summary },
-		{ "month", "YYYY-MM", "the jobs that ended then (this month)", .text = &month },
+		{ "month", "YYYY-MM",
+		  "export the jobs that ended in this month (default: the current month)",
+		  .text = &month },
 		PERIOD_OPTIONS(&times),
-		{ "out", "FOLDER", "write files of 1,000 records there", .text = &export.folder },
+		{ "out", "FOLDER",
+		  "write to files in this folder, with up to 1,000 records in each",
+		  .text = &writer.folder },
 		CENTRAL_OPTIONS(&central),
 		{ 0 },
 	};
@@ -156,16 +100,17 @@ int export_apel_main(Usage *usage, int argc, char **argv)
 	if (!site->name || !site->name[0] || !benchmark)
 		usage_fail(usage, "APEL needs --site and --benchmark");
 	if (has_times && (month || summary))
-		usage_fail(usage, "--since and --until go with neither --month nor --summary");
-	parse_benchmark(usage, benchmark, site);
+		usage_fail(usage, "--since and --until cannot be used with --month or --summary");
+	if (!apel_parse_benchmark(benchmark, site))
+		usage_fail(
+			usage,
+			"--benchmark takes hepscore23, hepspec or si2k and the score of one core, such as hepscore23=15.3");
 	site->submit_host = site->submit_host ? site->submit_host : site->name;
 	export.period = has_times ? period_from_options(usage, &times) : parse_month(usage, month);
-	export.header = summary ? APEL_SUMMARY_HEADER : APEL_JOBS_HEADER;
+	writer.header = summary ? APEL_SUMMARY_HEADER : APEL_JOBS_HEADER;
 
-	int r = summary ? add_summaries(&central, &export, &error)
-			: central_each_record(&central, export.period, false, add_job, &export,
-					      &error);
-	if (r >= 0 && !export.folder)
-		open_message(&export);
-	return conclude(r < 0 ? r : save_message(&export, &error), &error);
+	int r = summary ? add_summaries(&central, &export, error)
+			: query_each_record(&central, export.period, false, add_job, &export,
+					    error);
+	return r < 0 ? r : apel_writer_finish(&writer, error);
 }

@@ -1,9 +1,8 @@
-#include <stdio.h>
-
-#include "cli/commands.h"
+/* cgquota nodes: lists the nodes that report to central, or removes one from the list. */
+#include "cli/pool/commands.h"
 #include "cli/pool/query.h"
 #include "common/text.h"
-#include "display/table.h"
+#include "display/view.h"
 #include "protocol/skew.h"
 
 static const Column columns[] = {
@@ -15,11 +14,11 @@ static const Column columns[] = {
 	{ "SET ASIDE", "set_aside", CELL_COUNT },
 	{ "STRAY CPU", "stray_seconds", CELL_SECONDS },
 	{ "VERSION", "version", CELL_ID },
-	{ "TROUBLE", "trouble", CELL_NOTE },
+	{ "TROUBLE", "trouble", CELL_SENTENCE },
 	{ 0 },
 };
 
-static bool is_unwell(const json_t *node)
+static bool has_problem(const json_t *node)
 {
 	return !text_equal(json_text_at(node, "state"), "ok");
 }
@@ -32,7 +31,7 @@ static void print_feed(const json_t *feed)
 		return;
 	error_format(
 		&line,
-		"Negotiator feed: %s, from %s, last heard %.0fs ago, with %.0f claims to release. %s",
+		"Negotiator feed: %s. It runs on %s, last reported %.0fs ago, and has %.0f claims to release. %s",
 		json_text_at(feed, "state"), json_text_at(feed, "holder"),
 		json_number_at(feed, "age_seconds"), json_number_at(feed, "releases"),
 		json_text_at(feed, "trouble"));
@@ -45,7 +44,8 @@ static void print_central(const json_t *view)
 		skew_describe("central", json_integer_value(json_object_get(view, "skew_seconds")));
 	Error line;
 
-	error_format(&line, "Central keeps its last good policy. %s",
+	error_format(&line,
+		     "Central cannot load the policy files, so it uses its last good policy. %s",
 		     json_text_at(view, "policy_error"));
 	if (json_text_at(view, "policy_error")[0])
 		printf("\n%s\n", line.text);
@@ -62,23 +62,22 @@ static int forget_node(CentralClient *central, const char *name, Error *error)
 	return central_call(central, PATH_FORGET, request, NULL, error);
 }
 
-int nodes_main(Usage *usage, int argc, char **argv)
+int nodes_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO_CENTRAL_CLIENT CentralClient central = { 0 };
 	AUTO_JSON json_t *view = NULL;
 	const char *forget = NULL;
 	Format format = { 0 };
 	bool unwell = false;
-	Error error;
 
 	usage->options = (const Option[]){
-		{ "unwell", NULL, "only those that are silent, differ or have trouble",
+		{ "unwell", NULL,
+		  "list only the nodes that do not report, have another policy or have a problem",
 		  .flag = &unwell },
-		{ "forget", "NODE", "take a retired node off the list; its usage stays",
+		{ "forget", "NODE", "remove a retired node from the list; its usage is kept",
 		  .text = &forget },
 		CENTRAL_OPTIONS(&central),
-		JSON_OPTION(&format.json),
-		CSV_OPTION(&format.csv),
+		FORMAT_OPTIONS(&format),
 		{ 0 },
 	};
 	usage->example = "cgquota nodes --unwell\n"
@@ -86,18 +85,18 @@ int nodes_main(Usage *usage, int argc, char **argv)
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
 	if (forget)
-		return conclude(forget_node(&central, forget, &error), &error);
+		return forget_node(&central, forget, error);
 
-	int r = central_call(&central, PATH_NODES, NULL, &view, &error);
+	int r = central_call(&central, PATH_NODES, NULL, &view, error);
 	if (r < 0)
-		return conclude(r, &error);
+		return r;
 
 	if (unwell)
-		keep_rows(view, "nodes", is_unwell);
-	print_view(&format, view, columns, json_object_get(view, "nodes"));
+		view_filter(view, "nodes", has_problem);
+	print_view(&format, view, "nodes", columns);
 	if (!format.json && !format.csv) {
 		print_central(view);
 		print_feed(json_object_get(view, "feed"));
 	}
-	return EXIT_SUCCESS;
+	return 0;
 }

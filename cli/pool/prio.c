@@ -1,9 +1,11 @@
-#include "cli/commands.h"
+/* cgquota prio: shows the ranking of groups and users, or resets or scales their charges. */
+#include "cli/policy/options.h"
+#include "cli/pool/commands.h"
 #include "cli/pool/query.h"
 #include "cli/pool/usage_file.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "display/table.h"
+#include "display/view.h"
 #include "policy/loader/load.h"
 #include "policy/rank/standings.h"
 
@@ -14,21 +16,21 @@ static const Column columns[] = {
 	{ "USE", "usage_share", CELL_PERCENT },
 	{ "CORE-HOURS", "decayed_core_seconds", CELL_HOURS },
 	{ "FACTOR", "factor", CELL_NUMBER },
-	{ "STANDING", "standing", CELL_CORES },
+	{ "STANDING", "standing", CELL_DECIMAL },
 	{ "RUNNING", "running_cores", CELL_COUNT },
 	{ "CAPPED BY", "capped_by", CELL_TEXT },
 	{ "RANK", "rank", CELL_COUNT },
-	{ "WHY", "reason", CELL_NOTE },
+	{ "WHY", "reason", CELL_SENTENCE },
 	{ 0 },
 };
 
-typedef struct Wishes {
+typedef struct PrioOptions {
 	const char *policy, *usage_file;
 	const char *user, *group, *factor;
 	bool reset, all;
-} Wishes;
+} PrioOptions;
 
-/* Prints users as they come. In a table each group is followed by its users. */
+/* Prints users one at a time. In a table and in CSV, each group is followed by its users. */
 typedef struct Printer {
 	Listing listing;
 	JsonStream stream;
@@ -40,7 +42,7 @@ static void printer_clear(Printer *printer)
 	listing_clear(&printer->listing);
 }
 
-/* Both groups and users come in tree order. With NULL it prints all groups that are left. */
+/* Groups and users are both in tree order. If `name` is NULL, all remaining groups are printed. */
 static void print_groups_up_to(Printer *printer, const json_t *view, const char *name)
 {
 	const json_t *groups = json_object_get(view, "groups");
@@ -54,7 +56,7 @@ static void print_groups_up_to(Printer *printer, const json_t *view, const char 
 	}
 }
 
-/* `view` has all but the users. */
+/* `view` has everything except the users. */
 static void print_user(void *context, json_t *view, json_t *user)
 {
 	Printer *printer = context;
@@ -90,23 +92,28 @@ static void print_rest(Printer *printer, json_t *view)
 	}
 }
 
-static void check_wishes(const Usage *usage, const Wishes *wishes, const CentralClient *central)
+static void check_options(const Usage *usage, const PrioOptions *options,
+			  const CentralClient *central)
 {
-	bool names_someone = wishes->user || wishes->group;
+	bool has_name = options->user || options->group;
 
-	if (wishes->usage_file && (wishes->reset || wishes->factor || central->addresses))
-		usage_fail(usage, "--usage works without central, and changes nothing");
-	if (wishes->policy && !wishes->usage_file)
-		usage_fail(usage, "--policy goes with --usage. Central ranks by its own policy");
-	if (wishes->reset && wishes->factor)
-		usage_fail(usage, "give --reset or --factor, not both");
-	if (wishes->reset && wishes->all == names_someone)
-		usage_fail(usage, "--reset needs --user or --group or both, or else --all");
-	if (wishes->factor && (!wishes->user || wishes->group || wishes->all))
+	if (options->usage_file && (options->reset || options->factor || central->addresses))
+		usage_fail(
+			usage,
+			"--usage only ranks a file, so it cannot be used with --reset, --factor or --central");
+	if (options->policy && !options->usage_file)
 		usage_fail(usage,
-			   "--factor is for one --user, in all groups. For a group, set Quota=");
-	if (!wishes->reset && !wishes->factor && (names_someone || wishes->all))
-		usage_fail(usage, "--user, --group and --all go with --reset or --factor");
+			   "--policy needs --usage, because central ranks by its own policy");
+	if (options->reset && options->factor)
+		usage_fail(usage, "give either --reset or --factor, not both");
+	if (options->reset && options->all == has_name)
+		usage_fail(usage, "--reset needs --user or --group or both, or else --all");
+	if (options->factor && (!options->user || options->group || options->all))
+		usage_fail(
+			usage,
+			"--factor needs --user, and applies to that user in all groups. To change a group's priority, set its Quota= in the policy.");
+	if (!options->reset && !options->factor && (has_name || options->all))
+		usage_fail(usage, "--user, --group and --all need --reset or --factor");
 }
 
 static double parse_factor(const Usage *usage, const char *text)
@@ -120,58 +127,59 @@ static double parse_factor(const Usage *usage, const char *text)
 	return factor;
 }
 
-static int ask_central(const Usage *usage, const Wishes *wishes, CentralClient *central,
+static int ask_central(const Usage *usage, const PrioOptions *options, CentralClient *central,
 		       json_t **view, Error *error)
 {
 	AUTO_JSON json_t *change = json_pack(
-		"{ss? ss? sb sf}", "user", wishes->user, "group", wishes->group, "all", wishes->all,
-		"factor", wishes->factor ? parse_factor(usage, wishes->factor) : 1);
+		"{ss? ss? sb sf}", "user", options->user, "group", options->group, "all",
+		options->all, "factor", options->factor ? parse_factor(usage, options->factor) : 1);
 	int r = 0;
 
 	if (!change)
-		usage_fail(usage, "a name must be UTF-8");
-	if (wishes->reset || wishes->factor)
-		r = central_call(central, wishes->reset ? PATH_RESET : PATH_FACTOR, change, NULL,
+		usage_fail(usage, "--user and --group must be UTF-8 text");
+	if (options->reset || options->factor)
+		r = central_call(central, options->reset ? PATH_RESET : PATH_FACTOR, change, NULL,
 				 error);
 	return r < 0 ? r : central_call(central, PATH_STANDINGS, NULL, view, error);
 }
 
-static int work_out(const Wishes *wishes, Printer *printer, json_t **view, Error *error)
+static int rank_usage_file(const PrioOptions *options, Printer *printer, json_t **view,
+			   Error *error)
 {
 	__attribute__((cleanup(usage_file_clear))) UsageFile file = { 0 };
 	AUTO(policy_unref) Policy *policy = NULL;
 
-	int r = policy_load(wishes->policy ? wishes->policy : POLICY_PATH, &policy, error);
+	int r = policy_load(options->policy ? options->policy : POLICY_PATH, &policy, error);
 	if (r >= 0)
-		r = usage_file_read(wishes->usage_file, policy, &file, error);
+		r = usage_file_read(options->usage_file, policy, &file, error);
 	if (r >= 0)
 		*view = standings_each_user(policy, file.users, file.count, 0, print_user, printer);
 	return r;
 }
 
-int prio_main(Usage *usage, int argc, char **argv)
+int prio_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO_CENTRAL_CLIENT CentralClient central = { 0 };
 	AUTO_JSON json_t *view = NULL;
-	Wishes wishes = { 0 };
+	PrioOptions options = { 0 };
 	Format format = { 0 };
-	Error error;
 
 	usage->options = (const Option[]){
-		{ "usage", "FILE", "what if: rank this CSV of group,user,core_hours",
-		  .text = &wishes.usage_file },
-		POLICY_OPTION(&wishes.policy),
-		{ "reset", NULL, "first forget the charges of --user, --group or --all",
-		  .flag = &wishes.reset },
-		{ "factor", "N", "first make the charges of --user count N times",
-		  .text = &wishes.factor },
-		{ "user", "USER", "whom to change", .text = &wishes.user },
-		{ "group", "GROUP", "which group to reset, with its subgroups",
-		  .text = &wishes.group },
-		{ "all", NULL, "reset everyone", .flag = &wishes.all },
+		{ "usage", "FILE",
+		  "do not ask central, but rank the usage in this CSV file of group,user,core_hours",
+		  .text = &options.usage_file },
+		POLICY_OPTION(&options.policy),
+		{ "reset", NULL, "set the charges of --user, --group or --all to zero",
+		  .flag = &options.reset },
+		{ "factor", "N",
+		  "count the charges of --user N times; below 1 gives a better priority",
+		  .text = &options.factor },
+		{ "user", "USER", "the user for --reset or --factor", .text = &options.user },
+		{ "group", "GROUP", "the group for --reset, with its subgroups",
+		  .text = &options.group },
+		{ "all", NULL, "with --reset: all users in all groups", .flag = &options.all },
 		CENTRAL_OPTIONS(&central),
-		JSON_OPTION(&format.json),
-		CSV_OPTION(&format.csv),
+		FORMAT_OPTIONS(&format),
 		{ 0 },
 	};
 	usage->example = "cgquota prio --user bob --factor 0.25    # four times the priority\n"
@@ -179,20 +187,21 @@ int prio_main(Usage *usage, int argc, char **argv)
 			 "cgquota prio --usage what-if.csv";
 	options_parse(usage, argc, argv);
 	format_check(&format, usage);
-	check_wishes(usage, &wishes, &central);
+	check_options(usage, &options, &central);
 
 	__attribute__((cleanup(printer_clear)))
 	Printer printer = { .listing = { .format = &format, .columns = columns },
 			    .stream.key = "users" };
-	int r = wishes.usage_file ? work_out(&wishes, &printer, &view, &error)
-				  : ask_central(usage, &wishes, &central, &view, &error);
+	int r = options.usage_file ? rank_usage_file(&options, &printer, &view, error)
+				   : ask_central(usage, &options, &central, &view, error);
 	if (r < 0)
-		return conclude(r, &error);
+		return r;
 
 	print_users_of(&printer, view);
 	print_rest(&printer, view);
 	if (json_text_at(view, "policy_error")[0])
-		log_warning("Central ranks by its last good policy. %s",
-			    json_text_at(view, "policy_error"));
-	return EXIT_SUCCESS;
+		log_warning(
+			"Central cannot load the policy files, so it ranks by its last good policy. %s",
+			json_text_at(view, "policy_error"));
+	return 0;
 }

@@ -5,14 +5,14 @@
 
 #include "common/log.h"
 
-/* A local date, with or without a time of day. */
+/* Reads a date in the local time zone, with or without a time of day. */
 static bool parse_date(const char *text, uint64_t *usec)
 {
-	static const char *const forms[] = { "%Y-%m", "%F", "%F %R", "%F %T", "%FT%R", "%FT%T" };
+	static const char *const formats[] = { "%Y-%m", "%F", "%F %R", "%F %T", "%FT%R", "%FT%T" };
 
-	for (size_t i = 0; i < COUNT_OF(forms); i++) {
+	for (size_t i = 0; i < COUNT_OF(formats); i++) {
 		struct tm date = { .tm_mday = 1, .tm_isdst = -1 };
-		const char *end = strptime(text, forms[i], &date);
+		const char *end = strptime(text, formats[i], &date);
 		if (!end || *end)
 			continue;
 
@@ -25,7 +25,7 @@ static bool parse_date(const char *text, uint64_t *usec)
 	return false;
 }
 
-static uint64_t parse_moment(const Usage *usage, const char *option, const char *text)
+static uint64_t parse_time(const Usage *usage, const char *option, const char *text)
 {
 	uint64_t usec;
 	Error error;
@@ -43,8 +43,8 @@ static uint64_t parse_moment(const Usage *usage, const char *option, const char 
 Period period_from_options(const Usage *usage, const PeriodOptions *options)
 {
 	Period period = {
-		options->since ? parse_moment(usage, "--since", options->since) : 0,
-		options->until ? parse_moment(usage, "--until", options->until) : END_OF_TIME_USEC,
+		options->since ? parse_time(usage, "--since", options->since) : 0,
+		options->until ? parse_time(usage, "--until", options->until) : END_OF_TIME_USEC,
 	};
 
 	if (period.until_usec <= period.since_usec)
@@ -52,8 +52,8 @@ Period period_from_options(const Usage *usage, const PeriodOptions *options)
 	return period;
 }
 
-int central_get_period(CentralClient *central, const char *path, Period period, json_t **reply,
-		       Error *error)
+int query_period(CentralClient *central, const char *path, Period period, json_t **reply,
+		 Error *error)
 {
 	AUTO_FREE char *query = string_format("%ssince_usec=%" PRIu64 "&until_usec=%" PRIu64, path,
 					      period.since_usec, period.until_usec);
@@ -61,15 +61,16 @@ int central_get_period(CentralClient *central, const char *path, Period period, 
 	return central_call(central, query, NULL, reply, error);
 }
 
-int central_check_complete(const json_t *reply, Period period, Error *error)
+int query_check_complete(const json_t *reply, Period period, Error *error)
 {
-	double horizon_usec = json_number_at(reply, "complete_since_usec");
+	double complete_since_usec = json_number_at(reply, "complete_since_usec");
 
-	if ((double)period.since_usec >= horizon_usec)
+	if ((double)period.since_usec >= complete_since_usec)
 		return 0;
-	return fail(error, -ENODATA,
-		    "Of jobs that ended up to %s, central keeps only daily totals (KeepRecords=).",
-		    date_format(horizon_usec / (double)USEC_PER_SEC).text);
+	return fail(
+		error, -ENODATA,
+		"Central keeps only daily totals for the jobs that ended up to %s. KeepRecords= in its site.conf sets how long it keeps single jobs.",
+		date_format(complete_since_usec / (double)USEC_PER_SEC).text);
 }
 
 static int handle_page(const json_t *page, RecordHandler handler, void *context, Error *error)
@@ -80,14 +81,15 @@ static int handle_page(const json_t *page, RecordHandler handler, void *context,
 
 	for (size_t i = 0; r >= 0 && i < json_array_size(records); i++) {
 		if (record_from_json(json_array_get(records, i), &record, error) < 0)
-			return fail(error, -EBADMSG, "Central sent a bad record: %s", error->text);
+			return fail(error, -EBADMSG, "Central sent a record that is not valid: %s",
+				    error->text);
 		r = handler(context, &record, error);
 	}
 	return r;
 }
 
-int central_each_record(CentralClient *central, Period period, bool partial, RecordHandler handler,
-			void *context, Error *error)
+int query_each_record(CentralClient *central, Period period, bool allow_incomplete,
+		      RecordHandler handler, void *context, Error *error)
 {
 	for (json_int_t from_usec = 0;;) {
 		AUTO_FREE char *path =
@@ -95,9 +97,9 @@ int central_each_record(CentralClient *central, Period period, bool partial, Rec
 				      : string_copy(PATH_RECORDS "?");
 		AUTO_JSON json_t *page = NULL;
 
-		int r = central_get_period(central, path, period, &page, error);
-		if (r >= 0 && central_check_complete(page, period, error) < 0) {
-			if (!partial)
+		int r = query_period(central, path, period, &page, error);
+		if (r >= 0 && query_check_complete(page, period, error) < 0) {
+			if (!allow_incomplete)
 				return -ENODATA;
 			if (from_usec == 0)
 				log_warning("%s", error->text);

@@ -1,4 +1,5 @@
-/* What the commands that ask central share. */
+/* Asks central about a period of time, and has the options that choose the central and the period.
+ */
 #pragma once
 
 #include "os/options.h"
@@ -7,36 +8,38 @@
 #include "protocol/wire.h"
 
 #define CENTRAL_OPTIONS(client)                                                                    \
-	{ "central", "ADDRESS", "ask this socket or https:// address",                             \
+	{ "central", "ADDRESS",                                                                    \
+	  "ask the central at this socket or https:// address (default: Central= in site.conf)",   \
 	  .text = &(client)->addresses },                                                          \
 		SITE_OPTION(&(client)->site_path)
 
-/* As typed; either may be NULL. */
+/* The texts as the user typed them. Either may be NULL. */
 typedef struct PeriodOptions {
 	const char *since;
 	const char *until;
 } PeriodOptions;
 
 #define PERIOD_OPTIONS(period)                                                                     \
-	{ "since", "WHEN", "a date such as 2027-01-31, or a duration back from now",               \
+	{ "since", "WHEN", "start at this date, such as 2027-01-31, or this long ago, such as 7d", \
 	  .text = &(period)->since },                                                              \
 	{                                                                                          \
-		"until", "WHEN", "the same, and not included", .text = &(period)->until            \
+		"until", "WHEN", "end just before this date, or this long ago",                    \
+			.text = &(period)->until                                                   \
 	}
 
 /* Exits if the options are wrong. */
 Period period_from_options(const Usage *usage, const PeriodOptions *options);
 
-/* `path` ends in "?" or "&". */
-int central_get_period(CentralClient *central, const char *path, Period period, json_t **reply,
-		       Error *error);
+/* Adds the period to `path`, which must end in "?" or "&", and asks central. */
+int query_period(CentralClient *central, const char *path, Period period, json_t **reply,
+		 Error *error);
 
 typedef int (*RecordHandler)(void *context, const Record *record, Error *error);
 
 /* Calls the handler for each record that ran in the period, in the order of their starts. If
- * central has removed some of them it fails, or with `partial` warns. */
-int central_each_record(CentralClient *central, Period period, bool partial, RecordHandler handler,
-			void *context, Error *error);
+ * central has deleted some of them, this fails. With `allow_incomplete` it only warns. */
+int query_each_record(CentralClient *central, Period period, bool allow_incomplete,
+		      RecordHandler handler, void *context, Error *error);
 
-/* -ENODATA if the answer says that records of the period have expired. */
-int central_check_complete(const json_t *reply, Period period, Error *error);
+/* Fails with -ENODATA if the reply says that central has deleted records of the period. */
+int query_check_complete(const json_t *reply, Period period, Error *error);

@@ -1,11 +1,12 @@
+/* cgquota usage: shows the usage that central has recorded, as totals or job by job. */
 #include <inttypes.h>
 #include <math.h>
 
-#include "cli/commands.h"
+#include "cli/pool/commands.h"
 #include "cli/pool/query.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "display/table.h"
+#include "display/view.h"
 
 static const Column total_columns[] = {
 	{ "NAME", "name", CELL_TEXT },
@@ -34,11 +35,11 @@ static const Column job_columns[] = {
 static const Column set_aside_columns[] = {
 	{ "RECEIVED", "received", CELL_DATE },
 	{ "FROM", "sender", CELL_TEXT },
-	{ "CAUSE", "cause", CELL_NOTE },
+	{ "CAUSE", "cause", CELL_SENTENCE },
 	{ 0 },
 };
 
-static void warn_if_moved(const json_t *view, const char *key, uint64_t asked_usec)
+static void warn_if_rounded(const json_t *view, const char *key, uint64_t asked_usec)
 {
 	double seconds = json_number_at(view, key);
 
@@ -53,13 +54,13 @@ static int show_totals(CentralClient *central, const char *by, Period period, co
 	AUTO_FREE char *path = string_format(PATH_USAGE "?by=%s&", by);
 	AUTO_JSON json_t *view = NULL;
 
-	int r = central_get_period(central, path, period, &view, error);
+	int r = query_period(central, path, period, &view, error);
 	if (r < 0)
 		return r;
 
-	warn_if_moved(view, "since", period.since_usec);
-	warn_if_moved(view, "until", period.until_usec);
-	print_view(format, view, total_columns, json_object_get(view, "rows"));
+	warn_if_rounded(view, "since", period.since_usec);
+	warn_if_rounded(view, "until", period.until_usec);
+	print_view(format, view, "rows", total_columns);
 	return 0;
 }
 
@@ -76,10 +77,9 @@ static int add_job(void *listing, const Record *record, Error *error)
 
 static int show_jobs(CentralClient *central, Period period, const Format *format, Error *error)
 {
-	__attribute__((cleanup(listing_clear)))
-	Listing listing = { format, .columns = job_columns };
+	AUTO_LISTING Listing listing = { format, .columns = job_columns };
 
-	int r = central_each_record(central, period, true, add_job, &listing, error);
+	int r = query_each_record(central, period, true, add_job, &listing, error);
 	if (r >= 0)
 		listing_end(&listing);
 	return r;
@@ -91,26 +91,26 @@ static int show_set_aside(CentralClient *central, const Format *format, Error *e
 
 	int r = central_call(central, PATH_SET_ASIDE, NULL, &view, error);
 	if (r >= 0)
-		print_view(format, view, set_aside_columns, json_object_get(view, "rows"));
+		print_view(format, view, "rows", set_aside_columns);
 	return r;
 }
 
-int usage_main(Usage *usage, int argc, char **argv)
+int usage_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO_CENTRAL_CLIENT CentralClient central = { 0 };
 	PeriodOptions times = { 0 };
 	const char *by = NULL;
 	bool set_aside = false;
 	Format format = { 0 };
-	Error error;
 
 	usage->options = (const Option[]){
-		{ "by", "group|user|node|job", "what a row is (group)", .text = &by },
+		{ "by", "group|user|node|job",
+		  "print one row for each group, user, node or job (default: group)", .text = &by },
 		PERIOD_OPTIONS(&times),
-		{ "set-aside", NULL, "the records that central could not use", .flag = &set_aside },
+		{ "set-aside", NULL, "list the records that central could not use, and why",
+		  .flag = &set_aside },
 		CENTRAL_OPTIONS(&central),
-		JSON_OPTION(&format.json),
-		CSV_OPTION(&format.csv),
+		FORMAT_OPTIONS(&format),
 		{ 0 },
 	};
 	usage->example = "cgquota usage --by user --since 2027-01 --until 2027-04\n"
@@ -119,14 +119,14 @@ int usage_main(Usage *usage, int argc, char **argv)
 	format_check(&format, usage);
 
 	if (set_aside && (by || times.since || times.until))
-		usage_fail(usage, "--set-aside takes no --by, --since or --until");
+		usage_fail(usage, "--set-aside cannot be used with --by, --since or --until");
 	if (set_aside)
-		return conclude(show_set_aside(&central, &format, &error), &error);
+		return show_set_aside(&central, &format, error);
 
 	Period period = period_from_options(usage, &times);
 	if (by && text_equal(by, "job"))
-		return conclude(show_jobs(&central, period, &format, &error), &error);
+		return show_jobs(&central, period, &format, error);
 	if (by && !text_equal(by, "group") && !text_equal(by, "user") && !text_equal(by, "node"))
 		usage_fail(usage, "--by takes group, user, node or job, not \"%s\"", by);
-	return conclude(show_totals(&central, by ? by : "group", period, &format, &error), &error);
+	return show_totals(&central, by ? by : "group", period, &format, error);
 }

@@ -10,19 +10,26 @@
 #define CORE_HOURS_MAX 1e15
 #define TITLE_ROWS_MAX 50
 
-typedef enum Role {
-	ROLE_GROUP,
-	ROLE_USER,
-	ROLE_HOURS,
-	ROLE_COUNT,
-} Role;
+typedef enum CsvColumn {
+	CSV_GROUP,
+	CSV_USER,
+	CSV_HOURS,
+	CSV_COLUMN_COUNT,
+} CsvColumn;
 
-static const char *const headings[ROLE_COUNT] = { "group", "user", "corehours" };
+static const char *const headings[CSV_COLUMN_COUNT] = { "group", "user", "corehours" };
+
+typedef struct Layout {
+	char separator;
+	size_t heading_row; /* 0 if there is no heading */
+	size_t index_of[CSV_COLUMN_COUNT];
+	size_t width; /* the most cells that a row may have */
+} Layout;
 
 /* The state of one pass over the text. It holds one row at a time. */
-typedef struct Sheet Sheet;
-struct Sheet {
-	int (*take_row)(Sheet *sheet); /* anything but 0 ends the pass */
+typedef struct Reader Reader;
+struct Reader {
+	int (*on_row)(Reader *reader); /* a result other than 0 ends the pass */
 	int result;
 	Error *error;
 
@@ -32,77 +39,75 @@ struct Sheet {
 	size_t row_number;   /* from 1, and without empty rows */
 	unsigned line;
 
-	char separator;
-	size_t heading_row; /* 0 for none */
-	size_t column_of[ROLE_COUNT];
-	size_t width; /* of the heading */
+	Layout layout;
 
 	const Policy *policy;
 	UsageFile *file;
 };
 
-static void drop_row(Sheet *sheet)
+static void clear_row(Reader *reader)
 {
-	while (sheet->cell_count > 0)
-		free(sheet->cells[--sheet->cell_count]);
-	free(TAKE(sheet->cells));
-	sheet->filled_count = 0;
+	while (reader->cell_count > 0)
+		free(reader->cells[--reader->cell_count]);
+	free(TAKE(reader->cells));
+	reader->filled_count = 0;
 }
 
 static void on_cell(void *bytes, size_t length, void *context)
 {
-	Sheet *sheet = context;
+	Reader *reader = context;
 	char *cell = allocated(strndup(bytes ? bytes : "", length));
 	const char *stripped = text_strip(cell);
 
 	memmove(cell, stripped, strlen(stripped) + 1);
-	APPEND(sheet->cells, sheet->cell_count, cell);
+	APPEND(reader->cells, reader->cell_count, cell);
 	if (cell[0])
-		sheet->filled_count = sheet->cell_count;
+		reader->filled_count = reader->cell_count;
 }
 
 static void on_row_end(int terminator, void *context)
 {
-	Sheet *sheet = context;
+	Reader *reader = context;
 
-	if (sheet->filled_count > 0 && sheet->result == 0) {
-		sheet->row_number++;
-		sheet->result = sheet->take_row(sheet);
+	if (reader->filled_count > 0 && reader->result == 0) {
+		reader->row_number++;
+		reader->result = reader->on_row(reader);
 	}
-	drop_row(sheet);
+	clear_row(reader);
 }
 
-/* Fed a line at a time, for the line numbers. Returns what ended the pass, or 0. */
-static int read_rows(Sheet *sheet, const char *text)
+/* Gives the parser one line at a time, to count the lines. Returns what ended the pass, or 0. */
+static int read_rows(Reader *reader, const char *text)
 {
 	struct csv_parser parser;
-	bool good = csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI) == 0;
+	bool is_valid = csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI) == 0;
 
-	csv_set_delim(&parser, (unsigned char)sheet->separator);
-	while (good && *text && sheet->result == 0) {
+	csv_set_delim(&parser, (unsigned char)reader->layout.separator);
+	while (is_valid && *text && reader->result == 0) {
 		size_t length = strcspn(text, "\n");
 
 		length += text[length] == '\n';
-		sheet->line++;
-		good = csv_parse(&parser, text, length, on_cell, on_row_end, sheet) == length;
+		reader->line++;
+		is_valid = csv_parse(&parser, text, length, on_cell, on_row_end, reader) == length;
 		text += length;
 	}
-	good = good && csv_fini(&parser, on_cell, on_row_end, sheet) == 0;
+	is_valid = is_valid && csv_fini(&parser, on_cell, on_row_end, reader) == 0;
 	csv_free(&parser);
-	drop_row(sheet);
-	if (!good && sheet->result == 0)
-		return fail(sheet->error, -EINVAL,
+	clear_row(reader);
+	if (!is_valid && reader->result == 0)
+		return fail(reader->error, -EINVAL,
 			    "a quotation mark is out of place or not closed.");
-	return sheet->result;
+	return reader->result;
 }
 
-static const char *cell_for(const Sheet *sheet, Role role)
+static const char *cell_for(const Reader *reader, CsvColumn wanted)
 {
-	return sheet->column_of[role] < sheet->filled_count ? sheet->cells[sheet->column_of[role]]
-							    : "";
+	return reader->layout.index_of[wanted] < reader->filled_count
+		       ? reader->cells[reader->layout.index_of[wanted]]
+		       : "";
 }
 
-/* "Core Hours" and "core_hours" alike. */
+/* "Core Hours" and "core_hours" both match "corehours". */
 static bool is_heading(const char *cell, const char *heading)
 {
 	for (; *cell; cell++)
@@ -111,14 +116,14 @@ static bool is_heading(const char *cell, const char *heading)
 	return *heading == '\0';
 }
 
-static bool names_all_columns(Sheet *sheet)
+static bool find_columns(Reader *reader)
 {
-	for (Role role = 0; role < ROLE_COUNT; role++) {
+	for (CsvColumn wanted = 0; wanted < CSV_COLUMN_COUNT; wanted++) {
 		size_t matches = 0;
 
-		for (size_t column = 0; column < sheet->filled_count; column++)
-			if (is_heading(sheet->cells[column], headings[role])) {
-				sheet->column_of[role] = column;
+		for (size_t index = 0; index < reader->filled_count; index++)
+			if (is_heading(reader->cells[index], headings[wanted])) {
+				reader->layout.index_of[wanted] = index;
 				matches++;
 			}
 		if (matches != 1)
@@ -127,37 +132,29 @@ static bool names_all_columns(Sheet *sheet)
 	return true;
 }
 
-static int look_for_heading(Sheet *sheet)
+static int look_for_heading(Reader *reader)
 {
-	if (!names_all_columns(sheet))
-		return sheet->row_number > TITLE_ROWS_MAX;
-	sheet->heading_row = sheet->row_number;
-	sheet->width = sheet->filled_count;
+	if (!find_columns(reader))
+		return reader->row_number > TITLE_ROWS_MAX;
+	reader->layout.heading_row = reader->row_number;
+	reader->layout.width = reader->filled_count;
 	return 1;
 }
 
-/* Where commas are decimal, spreadsheets put something else between the cells. */
-static void find_layout(Sheet *sheet, const char *text)
+/* In countries that write a decimal comma, spreadsheets put a semicolon or a tab between cells. */
+static Layout find_layout(const char *text, Error *error)
 {
 	for (const char *separator = ";\t,"; *separator; separator++) {
-		Sheet trial = { .take_row = look_for_heading,
-				.error = sheet->error,
-				.separator = *separator };
+		Reader trial = { .on_row = look_for_heading,
+				 .error = error,
+				 .layout.separator = *separator };
 
 		read_rows(&trial, text);
-		if (trial.heading_row > 0) {
-			sheet->separator = *separator;
-			sheet->heading_row = trial.heading_row;
-			sheet->width = trial.width;
-			memcpy(sheet->column_of, trial.column_of, sizeof(sheet->column_of));
-			return;
-		}
+		if (trial.layout.heading_row > 0)
+			return trial.layout;
 	}
-
-	sheet->separator = ',';
-	sheet->width = ROLE_COUNT;
-	for (Role role = 0; role < ROLE_COUNT; role++)
-		sheet->column_of[role] = role;
+	return (Layout){ ',', .index_of = { CSV_GROUP, CSV_USER, CSV_HOURS },
+			 .width = CSV_COLUMN_COUNT };
 }
 
 static int read_hours(const char *text, double *hours, Error *error)
@@ -181,19 +178,20 @@ static void add_user(UsageFile *file, UserStanding user)
 	APPEND(file->users, file->count, user);
 }
 
-static int read_user(Sheet *sheet)
+static int read_user(Reader *reader)
 {
-	const char *group = cell_for(sheet, ROLE_GROUP);
-	UserStanding user = { .user = cell_for(sheet, ROLE_USER), .factor = 1 };
-	Error *error = sheet->error;
+	const char *group = cell_for(reader, CSV_GROUP);
+	UserStanding user = { .user = cell_for(reader, CSV_USER), .factor = 1 };
+	Error *error = reader->error;
 	char printable[NAME_SIZE];
 
-	if (sheet->row_number <= sheet->heading_row)
+	if (reader->row_number <= reader->layout.heading_row)
 		return 0;
-	if (sheet->filled_count > sheet->width)
-		return fail(error, -EINVAL,
-			    "the row has %zu cells, not %zu. A number has no comma in it.",
-			    sheet->filled_count, sheet->width);
+	if (reader->filled_count > reader->layout.width)
+		return fail(
+			error, -EINVAL,
+			"the row has %zu cells, not %zu. Write numbers without commas, such as 1234.5.",
+			reader->filled_count, reader->layout.width);
 	if (!group[0] || !user.user[0])
 		return fail(
 			error, -EINVAL,
@@ -205,36 +203,36 @@ static int read_user(Sheet *sheet)
 			error, -EINVAL,
 			"the user's name is too long, has a control character, or is not UTF-8.");
 
-	int r = read_hours(cell_for(sheet, ROLE_HOURS), &user.charge, error);
+	int r = read_hours(cell_for(reader, CSV_HOURS), &user.charge, error);
 	if (r >= 0)
-		r = policy_require(sheet->policy, group, &user.group, error);
+		r = policy_require(reader->policy, group, &user.group, error);
 	if (r < 0)
 		return r;
 
 	user.charge *= 3600;
-	add_user(sheet->file, user);
+	add_user(reader->file, user);
 	return 0;
 }
 
 int usage_file_read(const char *path, const Policy *policy, UsageFile *file, Error *error)
 {
-	Sheet sheet = { .take_row = read_user, .error = error, .policy = policy, .file = file };
+	Reader reader = { .on_row = read_user, .error = error, .policy = policy, .file = file };
 	AUTO_FREE char *text = NULL;
 
 	int r = file_read_text(path, &text, error);
 	if (r < 0)
 		return r;
 
-	/* The names cannot outgrow the text, and pages that they do not reach cost nothing. */
+	/* The names cannot be longer than the text. Pages that stay unused take no memory. */
 	file->names = allocated(malloc(strlen(text) + 1));
-	find_layout(&sheet, text);
-	r = read_rows(&sheet, text);
+	reader.layout = find_layout(text, error);
+	r = read_rows(&reader, text);
 	if (r < 0)
-		return fail(error, -EINVAL, "%s:%u: %s%s", path, sheet.line, error->text,
-			    sheet.heading_row > 0 || sheet.row_number > 1
+		return fail(error, -EINVAL, "%s:%u: %s%s", path, reader.line, error->text,
+			    reader.layout.heading_row > 0 || reader.row_number > 1
 				    ? ""
 				    : " A heading reads: group,user,core_hours");
-	if (sheet.row_number == 0)
+	if (reader.row_number == 0)
 		return fail(error, -EINVAL, "%s is empty. It needs rows of group,user,core_hours.",
 			    path);
 	return 0;

@@ -7,13 +7,13 @@
 
 #define GAUGE_WIDTH 20
 
-/* Of a screen: the summary, the trouble, the headings and the keys. */
+/* The summary, the error line, the headings and the help for the keys. */
 #define LINES_AROUND_TREE 4
 
-/* Further than any tree is long, with room to add to it. */
-#define THE_END (SIZE_MAX / 2)
+/* This is past the end of any tree, and adding to it does not overflow. */
+#define SCROLL_TO_END (SIZE_MAX / 2)
 
-/* A line that drops whatever would pass the terminal's edge. */
+/* A line of output that never gets wider than the terminal. */
 typedef struct Line {
 	const Terminal *terminal;
 	FILE *stream;
@@ -21,20 +21,25 @@ typedef struct Line {
 	bool full;
 } Line;
 
-/* Takes the text. If it is too long it is left out whole, unless it is the first on the line. */
-static void put(Line *line, Style style, char *taken)
+/* A text that does not fit is left out, unless it is the first on the line. Then it is cut. */
+__attribute__((format(printf, 3, 4))) static void line_add(Line *line, Style style,
+							   const char *format, ...)
 {
-	AUTO_FREE char *text = taken;
 	size_t room = line->terminal->width - line->width;
+	va_list arguments;
+	Error part;
 
-	text_make_printable(text);
-	line->full |= text_width(text) > room;
+	va_start(arguments, format);
+	error_vformat(&part, format, arguments);
+	va_end(arguments);
+
+	line->full |= text_width(part.text) > room;
 	if (line->full && line->width > 0)
 		return;
 
-	text[text_fit(text, room)] = '\0';
-	terminal_print(line->terminal, line->stream, style, text);
-	line->width += text_width(text);
+	part.text[text_fit(part.text, room)] = '\0';
+	terminal_print(line->terminal, line->stream, style, part.text);
+	line->width += text_width(part.text);
 }
 
 static void print_summary(const Frame *frame, const Terminal *terminal, FILE *stream)
@@ -44,19 +49,19 @@ static void print_summary(const Frame *frame, const Terminal *terminal, FILE *st
 	double cores = json_number_at(view, "cores"), used = json_number_at(view, "used_cores");
 	Line line = { terminal, .stream = stream };
 
-	put(&line, STYLE_STRONG, string_copy(json_text_at(view, "node")));
-	put(&line, STYLE_PLAIN, string_format("  %zu job%s", jobs, plural_s(jobs)));
+	line_add(&line, STYLE_BOLD, "%s", json_text_at(view, "node"));
+	line_add(&line, STYLE_PLAIN, "  %zu job%s", jobs, plural_s(jobs));
 	if (json_is_number(json_object_get(view, "used_cores"))) {
 		AUTO_FREE char *gauge = top_gauge(used, cores, GAUGE_WIDTH);
 
-		put(&line, STYLE_PLAIN, string_format("  %.2f of %.0f cores", used, cores));
-		put(&line, STYLE_GOOD, string_format("  %s", gauge));
+		line_add(&line, STYLE_PLAIN, "  %.2f of %.0f cores", used, cores);
+		line_add(&line, STYLE_GOOD, "  %s", gauge);
 	}
-	put(&line, STYLE_FAINT, string_format("  %s", date_format((double)frame->taken).text));
+	line_add(&line, STYLE_FAINT, "  %s", date_format((double)frame->updated).text);
 }
 
-/* Two lines, of which the second is empty if all is well. */
-static void print_head(const Frame *frame, const Terminal *terminal, FILE *stream)
+/* Prints two lines. The second is empty unless there is a problem. */
+static void print_header(const Frame *frame, const Terminal *terminal, FILE *stream)
 {
 	const char *trouble = json_text_at(frame->view, "trouble");
 	Line line = { terminal, .stream = stream };
@@ -65,9 +70,9 @@ static void print_head(const Frame *frame, const Terminal *terminal, FILE *strea
 		print_summary(frame, terminal, stream);
 	putc('\n', stream);
 	if (frame->failure.text[0])
-		put(&line, STYLE_BAD, string_copy(frame->failure.text));
+		line_add(&line, STYLE_BAD, "%s", frame->failure.text);
 	else if (trouble[0])
-		put(&line, STYLE_WARNING, string_copy(trouble));
+		line_add(&line, STYLE_WARNING, "%s", trouble);
 	putc('\n', stream);
 }
 
@@ -75,7 +80,7 @@ void frame_print(const Frame *frame, const Terminal *terminal, FILE *stream)
 {
 	AUTO(grid_free) Grid *tree = top_tree(frame->view, frame->order, frame->groups_only);
 
-	print_head(frame, terminal, stream);
+	print_header(frame, terminal, stream);
 	grid_print(tree, terminal, stream);
 }
 
@@ -83,14 +88,12 @@ static void print_keys(const Frame *frame, const Terminal *terminal, FILE *strea
 {
 	Line line = { terminal, .stream = stream };
 
-	put(&line, STYLE_FAINT, string_copy("q quit"));
-	if (lines > frame->page)
-		put(&line, STYLE_FAINT,
-		    string_format("   ↑↓ %zu-%zu of %zu", frame->skipped + 1,
-				  frame->skipped + frame->page, lines));
-	put(&line, STYLE_FAINT, string_format("   s sort: %s", job_order_names[frame->order]));
-	put(&line, STYLE_FAINT,
-	    string_format("   g %s jobs", frame->groups_only ? "show" : "hide"));
+	line_add(&line, STYLE_FAINT, "q quit");
+	if (lines > frame->page_lines)
+		line_add(&line, STYLE_FAINT, "   ↑↓ %zu-%zu of %zu", frame->scroll + 1,
+			 frame->scroll + frame->page_lines, lines);
+	line_add(&line, STYLE_FAINT, "   s sort: %s", job_order_names[frame->order]);
+	line_add(&line, STYLE_FAINT, "   g %s jobs", frame->groups_only ? "show" : "hide");
 }
 
 void frame_draw(Frame *frame, const Terminal *terminal, FILE *stream)
@@ -98,12 +101,12 @@ void frame_draw(Frame *frame, const Terminal *terminal, FILE *stream)
 	AUTO(grid_free) Grid *tree = top_tree(frame->view, frame->order, frame->groups_only);
 	size_t lines = grid_line_count(tree) - 1;
 
-	frame->page = MAX(terminal->height, LINES_AROUND_TREE + 1) - LINES_AROUND_TREE;
-	frame->skipped = MIN(frame->skipped, lines - MIN(lines, frame->page));
+	frame->page_lines = MAX(terminal->height, LINES_AROUND_TREE + 1) - LINES_AROUND_TREE;
+	frame->scroll = MIN(frame->scroll, lines - MIN(lines, frame->page_lines));
 
-	print_head(frame, terminal, stream);
-	grid_print_window(tree, terminal, stream, frame->skipped, frame->page);
-	for (size_t line = lines; line < frame->page; line++)
+	print_header(frame, terminal, stream);
+	grid_print_window(tree, terminal, stream, frame->scroll, frame->page_lines);
+	for (size_t line = lines; line < frame->page_lines; line++)
 		putc('\n', stream);
 	print_keys(frame, terminal, stream, lines);
 }
@@ -113,25 +116,25 @@ void frame_press(Frame *frame, int key)
 	switch (key) {
 	case PRESSED_UP:
 	case 'k':
-		frame->skipped -= MIN(frame->skipped, 1);
+		frame->scroll -= MIN(frame->scroll, 1);
 		break;
 	case PRESSED_DOWN:
 	case 'j':
-		frame->skipped++;
+		frame->scroll++;
 		break;
 	case PRESSED_PAGE_UP:
 	case 'b':
-		frame->skipped -= MIN(frame->skipped, frame->page);
+		frame->scroll -= MIN(frame->scroll, frame->page_lines);
 		break;
 	case PRESSED_PAGE_DOWN:
 	case ' ':
-		frame->skipped += frame->page;
+		frame->scroll += frame->page_lines;
 		break;
 	case PRESSED_HOME:
-		frame->skipped = 0;
+		frame->scroll = 0;
 		break;
 	case PRESSED_END:
-		frame->skipped = THE_END;
+		frame->scroll = SCROLL_TO_END;
 		break;
 	case 's':
 		frame->order = (frame->order + 1) % ORDER_COUNT;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "common/map.h"
 #include "common/text.h"
 #include "protocol/record.h"
 
@@ -16,23 +17,32 @@ static json_t *copy_keys(const json_t *from, const char *const *keys)
 
 #define COPY_KEYS(from, ...) copy_keys((from), (const char *const[]){ __VA_ARGS__, NULL })
 
-static json_t *index_by(const json_t *rows, const char *key)
+/* Maps each row's text under `key` to a pointer to that row. */
+static Map index_by(const json_t *rows, const char *key)
 {
-	json_t *index = allocated(json_object());
+	Map index = { 0 };
+	const json_t *row;
+	size_t i;
 
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		json_object_set(index, json_text_at(json_array_get(rows, i), key),
-				json_array_get(rows, i));
+	json_array_foreach (rows, i, row)
+		*MAP_ENSURE(&index, json_text_at(row, key), const json_t *) = row;
 	return index;
 }
 
-/* Finer than this, a rate shows only where the ticks fell. */
+static const json_t *find_row(const Map *index, const char *key)
+{
+	const json_t *const *row = map_find(index, key);
+
+	return row ? *row : NULL;
+}
+
+/* More than three decimals would show only noise from the scheduler's ticks. */
 static json_t *json_cores(double cores)
 {
 	return isfinite(cores) ? json_real(round(cores * 1000) / 1000) : json_null();
 }
 
-/* A counter that is new, or has fallen because its cgroup was made anew, began in the interval. */
+/* A counter that has fallen belongs to a new cgroup, so it started at 0 within the interval. */
 static double rate(const json_t *before, const json_t *after, const char *key, double seconds)
 {
 	double from = json_number_at(before, key), to = json_number_at(after, key);
@@ -51,24 +61,24 @@ static json_t *add_rates(json_t *row, const json_t *before, const json_t *after,
 	return json_add_entries(row, entries, COUNT_OF(entries));
 }
 
-static json_t *rate_jobs(const json_t *earlier, const json_t *later, double seconds)
+static json_t *jobs_with_rates(const json_t *earlier, const json_t *later, double seconds)
 {
-	AUTO_JSON json_t *known = index_by(json_object_get(earlier, "running"), "id");
+	AUTO_MAP Map earlier_rows = index_by(json_object_get(earlier, "running"), "id");
 	json_t *rows = allocated(json_array()), *job;
 	size_t i;
 
 	json_array_foreach (json_object_get(later, "running"), i, job)
 		json_array_append_new(rows,
 				      add_rates(allocated(json_copy(job)),
-						json_object_get(known, json_text_at(job, "id")),
+						find_row(&earlier_rows, json_text_at(job, "id")),
 						job, seconds));
 	return rows;
 }
 
-/* The jobs in no group have no cgroup in common, so their row is a sum. */
-static void add_ungrouped(json_t *groups, const json_t *jobs, bool rated)
+/* The jobs without a group share no cgroup, so their row is the sum of their own rows. */
+static void add_ungrouped(json_t *groups, const json_t *jobs, bool has_rates)
 {
-	double granted = 0, used = rated ? 0 : NAN, throttled = used;
+	double granted = 0, used = has_rates ? 0 : NAN, throttled = used;
 	json_int_t count = 0;
 	const json_t *job;
 	size_t i;
@@ -89,12 +99,12 @@ static void add_ungrouped(json_t *groups, const json_t *jobs, bool rated)
 
 static void add_groups(json_t *groups, const json_t *earlier, const json_t *later, double seconds)
 {
-	AUTO_JSON json_t *known = index_by(json_object_get(earlier, "groups"), "name");
+	AUTO_MAP Map earlier_rows = index_by(json_object_get(earlier, "groups"), "name");
 	const json_t *group;
 	size_t i;
 
 	json_array_foreach (json_object_get(later, "groups"), i, group) {
-		const json_t *before = json_object_get(known, json_text_at(group, "name"));
+		const json_t *before = find_row(&earlier_rows, json_text_at(group, "name"));
 
 		if (json_number_at(group, "jobs") == 0)
 			continue;
@@ -109,7 +119,7 @@ json_t *top_rates(const json_t *earlier, const json_t *later)
 	double seconds = earlier ? json_number_at(later, "monotonic_seconds") -
 					   json_number_at(earlier, "monotonic_seconds")
 				 : NAN;
-	json_t *jobs = rate_jobs(earlier, later, seconds), *groups = allocated(json_array());
+	json_t *jobs = jobs_with_rates(earlier, later, seconds), *groups = allocated(json_array());
 
 	add_ungrouped(groups, jobs, earlier != NULL);
 	add_groups(groups, earlier, later, seconds);

@@ -1,8 +1,8 @@
-/* From the agent's counters to cores in use. */
+/* Computes the cores in use from two snapshots of the agent's CPU counters. */
 #pragma once
 
 #include "common/json.h"
 
-/* What `cgquota top --json` prints, from two answers of GetSnapshot. Without `earlier` the rates
- * are null. */
+/* Returns the view that `cgquota top --json` prints. The arguments are answers to GetSnapshot. If
+ * `earlier` is NULL, the rates are null. */
 json_t *top_rates(const json_t *earlier, const json_t *later);

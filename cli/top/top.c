@@ -1,12 +1,12 @@
-/* cgquota top. The agent only reads its counters when asked, and the rates are worked out here. */
+#include "cli/top/top.h"
+
 #include <sys/param.h>
 
-#include "cli/commands.h"
 #include "cli/top/frame.h"
 #include "cli/top/rates.h"
 #include "common/text.h"
+#include "display/json.h"
 #include "display/screen.h"
-#include "display/table.h"
 #include "os/service.h"
 #include "os/worker.h"
 #include "protocol/bus.h"
@@ -14,50 +14,50 @@
 #define INTERVAL_MIN_USEC (100 * USEC_PER_MSEC)
 #define INTERVAL_MAX_USEC USEC_PER_HOUR
 
-/* Until there are rates to show, and while the agent is away. */
-#define HURRIED_INTERVAL_USEC (500 * USEC_PER_MSEC)
-#define PATIENCE_USEC (10 * USEC_PER_SEC)
+/* This interval is used until there are two snapshots, and while the agent does not answer. */
+#define RETRY_INTERVAL_USEC (500 * USEC_PER_MSEC)
+#define CALL_TIMEOUT_USEC (10 * USEC_PER_SEC)
 
 typedef struct Top {
 	Frame frame;
 	uint64_t interval_usec;
-	json_t *snapshot; /* NULL if the last question failed */
+	json_t *snapshot; /* NULL if the last request failed */
 
 	sd_event *loop;
 	sd_event_source *timer;
 	Screen *screen;
-	Worker *asker; /* so that the keys work while the agent hangs */
+	Worker *worker; /* calls the agent, so that the keys work even if it hangs */
 } Top;
 
-typedef struct Question {
+typedef struct SnapshotRequest {
 	Top *top;
 	json_t *snapshot; /* NULL on failure */
 	Error error;
-} Question;
+} SnapshotRequest;
 
-static void ask(void *context)
+static void fetch_snapshot(void *context)
 {
-	Question *question = context;
+	SnapshotRequest *request = context;
 
-	agent_ask_within(PATIENCE_USEC, "GetSnapshot", &question->snapshot, &question->error, "b",
+	agent_ask_within(CALL_TIMEOUT_USEC, "GetSnapshot", &request->snapshot, &request->error, "b",
 			 true);
 }
 
-static void take_answer(void *context)
+static void on_snapshot(void *context)
 {
-	AUTO_FREE Question *question = context;
-	Top *top = question->top;
+	AUTO_FREE SnapshotRequest *request = context;
+	Top *top = request->top;
 	AUTO_JSON json_t *earlier = top->snapshot;
-	uint64_t wait_usec = earlier && question->snapshot
+	uint64_t wait_usec = earlier && request->snapshot
 				     ? top->interval_usec
-				     : MIN(top->interval_usec, HURRIED_INTERVAL_USEC);
+				     : MIN(top->interval_usec, RETRY_INTERVAL_USEC);
 
-	top->snapshot = question->snapshot;
-	top->frame.failure = question->error;
+	top->snapshot = request->snapshot;
+	top->frame.failure = request->error;
 	if (top->snapshot) {
 		json_decref(top->frame.view);
 		top->frame.view = top_rates(earlier, top->snapshot);
-		top->frame.taken = time(NULL);
+		top->frame.updated = time(NULL);
 	}
 	screen_draw(top->screen);
 	sd_event_source_set_time_relative(top->timer, wait_usec);
@@ -66,21 +66,21 @@ static void take_answer(void *context)
 
 static int on_timer(sd_event_source *timer, uint64_t now, void *context)
 {
-	Question *question = NEW(Question, 1);
+	SnapshotRequest *request = NEW(SnapshotRequest, 1);
 
-	question->top = context;
-	worker_submit(question->top->asker, ask, take_answer, question);
+	request->top = context;
+	worker_submit(request->top->worker, fetch_snapshot, on_snapshot, request);
 	return 0;
 }
 
-static void draw(void *context, const Terminal *terminal, FILE *stream)
+static void on_draw(void *context, const Terminal *terminal, FILE *stream)
 {
 	Top *top = context;
 
 	frame_draw(&top->frame, terminal, stream);
 }
 
-static void press(void *context, int key)
+static void on_key(void *context, int key)
 {
 	Top *top = context;
 
@@ -96,9 +96,10 @@ static int show_live(Top *top, Error *error)
 
 	int r = service_loop_new(&top->loop, NULL, NULL, error);
 	if (r >= 0)
-		r = screen_open(top->loop, &(ScreenOwner){ top, draw, press }, &screen, error);
+		r = screen_open(top->loop, &(ScreenHandlers){ top, on_draw, on_key }, &screen,
+				error);
 	if (r >= 0)
-		r = worker_start(top->loop, "asker", &top->asker, error);
+		r = worker_start(top->loop, "snapshots", &top->worker, error);
 	if (r < 0)
 		return r;
 
@@ -125,7 +126,7 @@ static int show_once(Top *top, bool json, Error *error)
 		return r;
 
 	top->frame.view = top_rates(earlier, top->snapshot);
-	top->frame.taken = time(NULL);
+	top->frame.updated = time(NULL);
 	if (json)
 		print_json(top->frame.view);
 	else
@@ -141,17 +142,19 @@ static JobOrder parse_order(const Usage *usage, const char *text)
 	usage_fail(usage, "--sort takes id, used or left, not \"%s\"", text);
 }
 
-int top_main(Usage *usage, int argc, char **argv)
+int top_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	const char *interval = "1s", *order = job_order_names[ORDER_ID];
 	bool json = false;
 	Top top = { 0 };
-	Error error;
 
 	usage->options = (const Option[]){
-		{ "interval", "TIME", "measure use over this time (1s)", .text = &interval },
-		{ "sort", "id|used|left", "order each group's jobs (id)", .text = &order },
-		{ "groups", NULL, "leave the jobs out of the tree",
+		{ "interval", "TIME", "measure CPU use over this time (default: 1s)",
+		  .text = &interval },
+		{ "sort", "id|used|left",
+		  "sort each group's jobs by id, by cores used or by time left (default: id)",
+		  .text = &order },
+		{ "groups", NULL, "show only the groups, without their jobs",
 		  .flag = &top.frame.groups_only },
 		JSON_OPTION(&json),
 		{ 0 },
@@ -161,14 +164,14 @@ int top_main(Usage *usage, int argc, char **argv)
 	options_parse(usage, argc, argv);
 
 	top.frame.order = parse_order(usage, order);
-	if (duration_parse(interval, &top.interval_usec, &error) < 0)
-		usage_fail(usage, "--interval: %s", error.text);
+	if (duration_parse(interval, &top.interval_usec, error) < 0)
+		usage_fail(usage, "--interval: %s", error->text);
 	if (top.interval_usec < INTERVAL_MIN_USEC || top.interval_usec > INTERVAL_MAX_USEC)
-		usage_fail(usage, "--interval is from 100ms to 1h, not %s", interval);
+		usage_fail(usage, "--interval takes a time from 100ms to 1h, not \"%s\"", interval);
 
-	int r = !json && screen_is_possible() ? show_live(&top, &error)
-					      : show_once(&top, json, &error);
+	int r = !json && screen_is_possible() ? show_live(&top, error)
+					      : show_once(&top, json, error);
 	json_decref(top.frame.view);
 	json_decref(top.snapshot);
-	return conclude(r, &error);
+	return r;
 }

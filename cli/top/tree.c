@@ -9,8 +9,8 @@
 
 #define GAUGE_WIDTH 10
 
-/* Use is measured over a short time, so it takes this much to count as more than the share. */
-#define SURPLUS_FACTOR 1.1
+/* A short measurement is noisy, so use must pass the share by this factor to be marked. */
+#define OVER_SHARE_FACTOR 1.1
 #define CORES_SHOWN_MIN 0.005
 
 #define SOON_SECONDS 600
@@ -29,22 +29,22 @@ typedef struct SortedJob {
 	uint64_t id;
 } SortedJob;
 
-/* Groups and jobs are both in tree order, and are taken from the front. */
-typedef struct Walk {
+/* The groups and the jobs are both in tree order, so one pass over both builds the tree. */
+typedef struct TreeBuilder {
 	Grid *grid;
 	const json_t *groups;
 	size_t next_group;
 	const SortedJob *next_job, *end_of_jobs;
-} Walk;
+} TreeBuilder;
 
-static double number_or(const json_t *row, const char *key, double otherwise)
+static double number_or(const json_t *row, const char *key, double fallback)
 {
 	const json_t *value = json_object_get(row, key);
 
-	return json_is_number(value) ? json_number_value(value) : otherwise;
+	return json_is_number(value) ? json_number_value(value) : fallback;
 }
 
-/* As the groups are listed: those in no group come first. */
+/* This is the order of the groups in the view: the jobs without a group come first. */
 static int compare_groups(const char *a, const char *b)
 {
 	int ungrouped = text_equal(b, NO_GROUP) - text_equal(a, NO_GROUP);
@@ -90,16 +90,16 @@ char *top_gauge(double used, double all, size_t width)
 	return gauge;
 }
 
-static void add_taken(Grid *grid, char *taken, Style style)
+static void add_and_free(Grid *grid, char *text, Style style)
 {
-	grid_add_cell(grid, taken, style);
-	free(taken);
+	grid_add_cell(grid, text, style);
+	free(text);
 }
 
 /* Leaves the cell empty for NAN. */
 static void add_cores(Grid *grid, double cores, Style style)
 {
-	add_taken(grid, isnan(cores) ? string_copy("") : string_format("%.2f", cores), style);
+	add_and_free(grid, isnan(cores) ? string_copy("") : string_format("%.2f", cores), style);
 }
 
 static void add_use(Grid *grid, const json_t *row, Style style)
@@ -108,19 +108,19 @@ static void add_use(Grid *grid, const json_t *row, Style style)
 	double used = number_or(row, "used_cores", NAN);
 	double throttled = json_number_at(row, "throttled_cores");
 	bool capped = json_is_number(json_object_get(row, "cap_cores"));
-	bool surplus = used > granted * SURPLUS_FACTOR + CORES_SHOWN_MIN;
-	AUTO_FREE char *gauge = top_gauge(used, granted, GAUGE_WIDTH - surplus);
+	bool over_share = used > granted * OVER_SHARE_FACTOR + CORES_SHOWN_MIN;
+	AUTO_FREE char *gauge = top_gauge(used, granted, GAUGE_WIDTH - over_share);
 	Style gauge_style = used >= CORES_SHOWN_MIN ? STYLE_GOOD : STYLE_FAINT;
 
 	add_cores(grid, granted, style);
 	add_cores(grid, used, style);
-	add_taken(grid, string_format("%s%s", gauge, surplus ? "+" : ""),
-		  surplus ? STYLE_WARNING : gauge_style);
+	add_and_free(grid, string_format("%s%s", gauge, over_share ? "+" : ""),
+		     over_share ? STYLE_WARNING : gauge_style);
 	add_cores(grid, capped ? throttled : NAN,
 		  throttled >= CORES_SHOWN_MIN ? STYLE_WARNING : STYLE_FAINT);
 }
 
-/* Rounded down to its two largest units. */
+/* Rounds down to the two largest units, such as days and hours. */
 static DurationText format_roughly(double seconds)
 {
 	uint64_t usec = (uint64_t)seconds * USEC_PER_SEC;
@@ -133,28 +133,29 @@ static DurationText format_roughly(double seconds)
 static void add_time_left(Grid *grid, const json_t *job)
 {
 	double left = number_or(job, "seconds_left", INFINITY);
-	double unenforced = number_or(job, "runtime_seconds_left", INFINITY);
+	double unenforced_left = number_or(job, "runtime_seconds_left", INFINITY);
 	Style style = left < SOON_SECONDS ? STYLE_WARNING : STYLE_PLAIN;
 
 	if (isfinite(left))
 		grid_add_cell(grid, format_roughly(left).text,
 			      left < VERY_SOON_SECONDS ? STYLE_BAD : style);
-	else if (isfinite(unenforced))
-		add_taken(grid, string_format("(%s)", format_roughly(unenforced).text),
-			  STYLE_FAINT);
+	else if (isfinite(unenforced_left))
+		add_and_free(grid, string_format("(%s)", format_roughly(unenforced_left).text),
+			     STYLE_FAINT);
 	else
 		grid_add_cell(grid, NO_VALUE, STYLE_FAINT);
 }
 
-static void add_job(Grid *grid, const json_t *job, const char *stem, bool last)
+static void add_job(Grid *grid, const json_t *job, const char *prefix, bool last)
 {
 	const char *state = json_text_at(job, "state");
 	bool running = text_equal(state, job_state_names[JOB_RUNNING]);
 	bool nice = json_is_true(json_object_get(job, "nice"));
 
 	grid_add_cell(grid, json_text_at(job, "id"), STYLE_PLAIN);
-	add_taken(grid, string_format("%s%s %s", stem, last ? "└" : "├", json_text_at(job, "user")),
-		  STYLE_PLAIN);
+	add_and_free(grid,
+		     string_format("%s%s %s", prefix, last ? "└" : "├", json_text_at(job, "user")),
+		     STYLE_PLAIN);
 	add_use(grid, job, STYLE_PLAIN);
 	add_time_left(grid, job);
 	grid_add_cell(grid, running && nice ? "nice" : state,
@@ -164,87 +165,98 @@ static void add_job(Grid *grid, const json_t *job, const char *stem, bool last)
 	grid_add_cell(grid, format_roughly(json_number_at(job, "wall_seconds")).text, STYLE_PLAIN);
 }
 
-static void add_group(Grid *grid, const json_t *group, const char *stem, const char *fork)
+static void add_group(Grid *grid, const json_t *group, const char *prefix, const char *branch)
 {
 	const char *name = json_text_at(group, "name"), *dot = strrchr(name, '.');
 	size_t jobs = (size_t)json_number_at(group, "jobs");
 
 	grid_add_cell(grid, "", STYLE_PLAIN);
-	add_taken(grid, string_format("%s%s%s", stem, fork, dot ? dot + 1 : name), STYLE_STRONG);
-	add_use(grid, group, STYLE_STRONG);
+	add_and_free(grid, string_format("%s%s%s", prefix, branch, dot ? dot + 1 : name),
+		     STYLE_BOLD);
+	add_use(grid, group, STYLE_BOLD);
 	grid_add_cell(grid, "", STYLE_PLAIN);
-	add_taken(grid, string_format("%zu job%s", jobs, plural_s(jobs)), STYLE_PLAIN);
-	add_cores(grid, number_or(group, "cap_cores", NAN), STYLE_STRONG);
+	add_and_free(grid, string_format("%zu job%s", jobs, plural_s(jobs)), STYLE_PLAIN);
+	add_cores(grid, number_or(group, "cap_cores", NAN), STYLE_BOLD);
 	grid_add_cell(grid, "", STYLE_PLAIN);
 	grid_add_cell(grid, "", STYLE_PLAIN);
 }
 
-/* 1 at the top, and 0 past the last group. */
-static unsigned depth_at(const Walk *walk, size_t index)
+/* Returns 1 for a top-level group, and 0 past the last group. */
+static unsigned depth_at(const TreeBuilder *builder, size_t index)
 {
-	const json_t *group = json_array_get(walk->groups, index);
+	const json_t *group = json_array_get(builder->groups, index);
 
 	return group ? MAX(group_name_depth(json_text_at(group, "name")), 1) : 0;
 }
 
-static bool has_later_sibling(const Walk *walk, size_t index)
+static bool has_later_sibling(const TreeBuilder *builder, size_t index)
 {
-	unsigned depth = depth_at(walk, index);
+	unsigned depth = depth_at(builder, index);
 
 	do
 		index++;
-	while (depth_at(walk, index) > depth);
-	return depth_at(walk, index) == depth;
+	while (depth_at(builder, index) > depth);
+	return depth_at(builder, index) == depth;
 }
 
-static bool next_job_is_in(const Walk *walk, const char *group)
+static bool next_job_is_in(const TreeBuilder *builder, const char *group)
 {
-	return walk->next_job < walk->end_of_jobs &&
-	       compare_groups(walk->next_job->group, group) <= 0;
+	return builder->next_job < builder->end_of_jobs &&
+	       compare_groups(builder->next_job->group, group) <= 0;
 }
 
-/* The next group, its own jobs, and its subgroups. `stem` has the lines that pass at their left. */
-static void add_subtree(Walk *walk, const char *stem)
+/* Adds the next group, its jobs and its subgroups. `prefix` has the tree's lines to their left. */
+static void add_subtree(TreeBuilder *builder, const char *prefix)
 {
-	size_t index = walk->next_group++;
-	const json_t *group = json_array_get(walk->groups, index);
+	size_t index = builder->next_group++;
+	const json_t *group = json_array_get(builder->groups, index);
 	const char *name = json_text_at(group, "name");
-	unsigned depth = depth_at(walk, index);
-	bool last = !has_later_sibling(walk, index);
-	bool has_subgroups = depth_at(walk, index + 1) > depth;
-	AUTO_FREE char *inner = string_format("%s%s", stem, depth == 1 ? "" : last ? "  " : "│ ");
+	unsigned depth = depth_at(builder, index);
+	bool last = !has_later_sibling(builder, index);
+	bool has_subgroups = depth_at(builder, index + 1) > depth;
+	AUTO_FREE char *child_prefix = string_format("%s%s", prefix,
+						     depth == 1 ? ""
+						     : last     ? "  "
+								: "│ ");
 
-	add_group(walk->grid, group, stem, depth == 1 ? "" : last ? "└ " : "├ ");
-	while (next_job_is_in(walk, name)) {
-		const json_t *job = walk->next_job++->job;
-		add_job(walk->grid, job, inner, !has_subgroups && !next_job_is_in(walk, name));
+	add_group(builder->grid, group, prefix, depth == 1 ? "" : last ? "└ " : "├ ");
+	while (next_job_is_in(builder, name)) {
+		const json_t *job = builder->next_job++->job;
+		add_job(builder->grid, job, child_prefix,
+			!has_subgroups && !next_job_is_in(builder, name));
 	}
-	while (depth_at(walk, walk->next_group) > depth)
-		add_subtree(walk, inner);
+	while (depth_at(builder, builder->next_group) > depth)
+		add_subtree(builder, child_prefix);
 }
 
 Grid *top_tree(const json_t *view, JobOrder order, bool groups_only)
 {
-	/* A narrow terminal loses the last of these. */
+	/* A narrow screen leaves out the last of these columns. */
 	static const struct {
 		const char *heading;
 		Content content;
 	} columns[] = {
-		{ "JOB", CONTENT_NUMBER },      { "GROUP / USER", CONTENT_NAME },
-		{ "ENTITLED", CONTENT_NUMBER }, { "USED", CONTENT_NUMBER },
-		{ "", CONTENT_WHOLE },          { "THROTTLED", CONTENT_NUMBER },
-		{ "LEFT", CONTENT_NUMBER },     { "STATE", CONTENT_WHOLE },
-		{ "CAP", CONTENT_NUMBER },      { "HTCONDOR", CONTENT_WHOLE },
+		{ "JOB", CONTENT_NUMBER },
+		{ "GROUP / USER", CONTENT_NAME },
+		{ "ENTITLED", CONTENT_NUMBER },
+		{ "USED", CONTENT_NUMBER },
+		{ "", CONTENT_ID },
+		{ "THROTTLED", CONTENT_NUMBER },
+		{ "LEFT", CONTENT_NUMBER },
+		{ "STATE", CONTENT_ID },
+		{ "CAP", CONTENT_NUMBER },
+		{ "HTCONDOR", CONTENT_ID },
 		{ "WALL", CONTENT_NUMBER },
 	};
 	const json_t *jobs = json_object_get(view, "jobs");
 	size_t count = groups_only ? 0 : json_array_size(jobs);
 	AUTO_FREE SortedJob *sorted = sort_jobs(jobs, count, order);
-	Walk walk = { grid_new(), json_object_get(view, "groups"), 0, sorted, sorted + count };
+	TreeBuilder builder = { grid_new(), json_object_get(view, "groups"), 0, sorted,
+				sorted + count };
 
 	for (size_t i = 0; i < COUNT_OF(columns); i++)
-		grid_add_column(walk.grid, columns[i].heading, columns[i].content);
-	while (walk.next_group < json_array_size(walk.groups))
-		add_subtree(&walk, "");
-	return walk.grid;
+		grid_add_column(builder.grid, columns[i].heading, columns[i].content);
+	while (builder.next_group < json_array_size(builder.groups))
+		add_subtree(&builder, "");
+	return builder.grid;
 }

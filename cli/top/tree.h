@@ -1,10 +1,10 @@
-/* The tree of groups and jobs in `cgquota top`. */
+/* Builds the tree of groups and jobs that `cgquota top` shows. */
 #pragma once
 
 #include "common/json.h"
 #include "display/grid.h"
 
-/* Of the jobs in each group. */
+/* How the jobs of each group are sorted. */
 typedef enum JobOrder {
 	ORDER_ID,
 	ORDER_USED,
@@ -17,5 +17,5 @@ extern const char *const job_order_names[ORDER_COUNT];
 /* `view` is from top_rates. */
 Grid *top_tree(const json_t *view, JobOrder order, bool groups_only);
 
-/* A bar of `width` marks that is full when all is used. The caller frees it. */
+/* Returns a bar of `width` characters, filled to `used` out of `all`. The caller frees it. */
 char *top_gauge(double used, double all, size_t width);

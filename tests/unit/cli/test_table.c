@@ -1,17 +1,15 @@
+/* Tests how tables fit a terminal, and what they look like in a pipe. */
 #include <pty.h>
 
 #include "display/table.h"
 #include "tests/unit/support.h"
 
-static char *printed(Grid *grid, size_t width)
+static char *print_to_text(Grid *grid, size_t width)
 {
-	char *text;
-	size_t length;
-	FILE *stream = open_memstream(&text, &length);
+	TextStream stream;
 
-	grid_print(grid, &(Terminal){ .width = width }, stream);
-	fclose(stream);
-	return text;
+	grid_print(grid, &(Terminal){ .width = width }, text_stream_open(&stream));
+	return text_stream_close(&stream);
 }
 
 static void expect_at_width(size_t width, const char *expected)
@@ -23,13 +21,13 @@ static void expect_at_width(size_t width, const char *expected)
 	AUTO(grid_free) Grid *grid = grid_new();
 
 	grid_add_column(grid, "NODE", CONTENT_NAME);
-	grid_add_column(grid, "END", CONTENT_WHOLE);
+	grid_add_column(grid, "END", CONTENT_ID);
 	grid_add_column(grid, "JOBS", CONTENT_NUMBER);
-	grid_add_column(grid, "WHY", CONTENT_NOTE);
+	grid_add_column(grid, "WHY", CONTENT_SENTENCE);
 	for (size_t i = 0; i < COUNT_OF(cells); i++)
 		grid_add_cell(grid, cells[i], STYLE_BAD);
 
-	AUTO_FREE char *text = printed(grid, width);
+	AUTO_FREE char *text = print_to_text(grid, width);
 	assert_string_equal(text, expected);
 }
 
@@ -80,7 +78,7 @@ static void any_table_fits_stays_text_and_keeps_every_number(void **state)
 
 		for (size_t i = 0; i < count; i++) {
 			contents[i] = (Content[]){ CONTENT_NUMBER, CONTENT_NAME,
-						   CONTENT_NOTE }[random_below(3)];
+						   CONTENT_SENTENCE }[random_below(3)];
 			grid_add_column(grid, "HEADING", contents[i]);
 		}
 		for (size_t i = 0; i < 3 * count; i++) {
@@ -92,7 +90,8 @@ static void any_table_fits_stays_text_and_keeps_every_number(void **state)
 			grid_add_cell(grid, numbers[i], STYLE_PLAIN);
 		}
 
-		AUTO_FREE char *text = printed(grid, width), *whole = printed(grid, UNBOUNDED);
+		AUTO_FREE char *text = print_to_text(grid, width),
+			       *whole = print_to_text(grid, UNBOUNDED);
 		assert_null(strstr(whole, "…"));
 		for (size_t i = 0; i < 3 * count; i++)
 			assert_contains(text, numbers[i]);
@@ -107,7 +106,7 @@ static void any_table_fits_stays_text_and_keeps_every_number(void **state)
 }
 
 /* Prints a table with standard output on `writer`, and returns what comes out of `reader`. */
-static char *table_through(int writer, int reader)
+static char *print_table_through(int writer, int reader)
 {
 	static const Column columns[] = {
 		{ "USER", "user", CELL_TEXT },
@@ -139,7 +138,7 @@ static char *table_on_terminal(const char *variable, const char *value)
 	setenv(variable, value, true);
 	assert_int_equal(openpty(&master, &slave, NULL, NULL, &(struct winsize){ .ws_col = 25 }),
 			 0);
-	return table_through(slave, master);
+	return print_table_through(slave, master);
 }
 
 static void only_a_terminal_gets_colour_and_cuts(void **state)
@@ -156,7 +155,7 @@ static void only_a_terminal_gets_colour_and_cuts(void **state)
 	assert_contains(narrow, "abcdef…uvwxyz");
 
 	assert_int_equal(pipe(ends), 0);
-	AUTO_FREE char *piped = table_through(ends[1], ends[0]);
+	AUTO_FREE char *piped = print_table_through(ends[1], ends[0]);
 	assert_string_equal(piped, "USER                        STATE\n"
 				   "abcdefghijklmnopqrstuvwxyz  stopping\n");
 }

@@ -1,3 +1,4 @@
+/* Tests the rates, the tree and the keys of `cgquota top`. */
 #include "cli/top/frame.h"
 #include "cli/top/rates.h"
 #include "display/screen.h"
@@ -30,7 +31,7 @@ static void add_job(json_t *snapshot, int id, const char *group, const char *use
 					"seconds_left", seconds_left, "wall_seconds", 90));
 }
 
-/* Two seconds, in which job 1 ends, job 5 begins, and the cgroup of B is made anew. */
+/* Two seconds, in which job 1 ends, job 5 begins, and the cgroup of B is created again. */
 static json_t *sample_view(void)
 {
 	AUTO_JSON json_t *earlier = new_snapshot(100, 50), *later = new_snapshot(102, 59);
@@ -56,21 +57,18 @@ static json_t *sample_view(void)
 	return top_rates(earlier, later);
 }
 
-static char *drawn(Frame *frame, size_t width, size_t height)
+static char *draw_frame(Frame *frame, size_t width, size_t height)
 {
-	size_t length;
-	char *text;
-	FILE *stream = open_memstream(&text, &length);
+	TextStream stream;
 
-	frame_draw(frame, &(Terminal){ width, .height = height }, stream);
-	fclose(stream);
-	return text;
+	frame_draw(frame, &(Terminal){ width, .height = height }, text_stream_open(&stream));
+	return text_stream_close(&stream);
 }
 
 static void the_tree_shows_rates_beside_shares(void **state)
 {
 	AUTO_JSON json_t *view = sample_view();
-	AUTO_FREE char *text = drawn(&(Frame){ .view = view }, 72, 15);
+	AUTO_FREE char *text = draw_frame(&(Frame){ .view = view }, 72, 15);
 
 	assert_contains(text, "node1  5 jobs  4.50 of 8 cores  ■■■■■■■■■■■·········");
 	assert_string_equal(strstr(text, "JOB"),
@@ -101,7 +99,7 @@ static void the_first_answer_has_no_rates(void **state)
 	assert_null(strstr(text, "\"used_cores\":0"));
 }
 
-static json_t *crowded_view(void)
+static json_t *thousand_jobs_view(void)
 {
 	AUTO_JSON json_t *snapshot = new_snapshot(100, 0);
 
@@ -114,13 +112,13 @@ static json_t *crowded_view(void)
 static void expect_after(Frame *frame, int key, const char *part)
 {
 	frame_press(frame, key);
-	AUTO_FREE char *text = drawn(frame, 100, 14);
+	AUTO_FREE char *text = draw_frame(frame, 100, 14);
 	assert_contains(text, part);
 }
 
 static void a_thousand_jobs_scroll_sort_and_hide(void **state)
 {
-	AUTO_JSON json_t *view = crowded_view();
+	AUTO_JSON json_t *view = thousand_jobs_view();
 	Frame frame = { .view = view };
 
 	expect_after(&frame, PRESSED_UP, " 1-10 of 1001");
@@ -147,7 +145,7 @@ static void any_screen_is_filled_exactly_whatever_was_pressed(void **state)
 		frame.view = round % 10 == 0 ? NULL : view;
 		frame_press(&frame, random_below(2) ? PRESSED_UP + (int)random_below(6)
 						    : "sg x"[round % 4]);
-		AUTO_FREE char *text = drawn(&frame, width, height);
+		AUTO_FREE char *text = draw_frame(&frame, width, height);
 		assert_null(strchr(text, '\033'));
 		for (char *rest = text, *line; (line = strsep(&rest, "\n")); lines++)
 			assert_in_range(text_width(line), 0, width);
