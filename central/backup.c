@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "central/schema.h"
+#include "central/store/schema.h"
 #include "common/log.h"
 
 /* In the header of a SQLite file: 2 if it is used with a write-ahead log, and else 1. */

@@ -4,12 +4,12 @@
 #include <malloc.h>
 #include <systemd/sd-daemon.h>
 
+#include "central/api/server.h"
 #include "central/backup.h"
-#include "central/listen.h"
-#include "central/retention.h"
-#include "central/schema.h"
-#include "central/server.h"
-#include "central/web.h"
+#include "central/http/listen.h"
+#include "central/store/retention.h"
+#include "central/store/schema.h"
+#include "central/web/server.h"
 #include "common/log.h"
 #include "os/options.h"
 #include "os/service.h"

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "central/tls.h"
-#include "central/tls_files.h"
+#include "central/auth/tls.h"
+#include "central/auth/tls_files.h"
 #include "common/text.h"
 #include "doctor/checks.h"
 #include "os/file.h"

@@ -79,8 +79,8 @@ typedef struct Record {
 } Record;
 
 /* A new field goes at the end and is optional. It also needs a column, from a new step in
- * central/schema.c. Central stores running jobs by the order of these fields and by the numbers of
- * the two enums, so neither may change. */
+ * central/store/schema.c. Central stores running jobs by the order of these fields and by the
+ * numbers of the two enums, so neither may change. */
 extern const Field record_fields[];
 
 json_t *record_to_json(const Record *record);

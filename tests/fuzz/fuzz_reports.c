@@ -1,8 +1,8 @@
 /* Each line of the input is the body of a request, and goes to every route of an empty central. */
 #include <errno.h>
 
-#include "central/routes.h"
-#include "central/schema.h"
+#include "central/api/routes.h"
+#include "central/store/schema.h"
 #include "common/text.h"
 #include "tests/fuzz/support.h"
 

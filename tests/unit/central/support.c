@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "central/half_lives.h"
-#include "central/schema.h"
+#include "central/store/half_lives.h"
+#include "central/store/schema.h"
 
 Bench bench;
 static json_t *last_reply;

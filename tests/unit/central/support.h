@@ -2,7 +2,7 @@
  * database that CGQUOTA_TEST_DATABASE names, which it empties. */
 #pragma once
 
-#include "central/routes.h"
+#include "central/api/routes.h"
 #include "tests/unit/support.h"
 
 typedef struct Bench {

@@ -1,8 +1,8 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "central/ingest.h"
-#include "central/running.h"
+#include "central/ingest/store.h"
+#include "central/store/running.h"
 #include "tests/unit/central/support.h"
 
 static Attempt random_attempt(void)

@@ -1,7 +1,7 @@
 /* What central makes of spools, boots and names. */
 #include <errno.h>
 
-#include "central/retention.h"
+#include "central/store/retention.h"
 #include "tests/unit/central/support.h"
 
 typedef struct Machine {

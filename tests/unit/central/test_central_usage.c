@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "central/retention.h"
+#include "central/store/retention.h"
 #include "tests/unit/central/support.h"
 
 #define JOBS 200

@@ -1,0 +1,124 @@
+#include "central/ingest/parse.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "common/text.h"
+
+#define EXCERPT_SIZE 4096
+
+void report_clear(Report *report)
+{
+	for (size_t i = 0; i < report->count; i++)
+		free(report->entries[i]);
+	free(report->entries);
+	json_decref(report->refused);
+}
+
+void report_refuse(Report *report, size_t place, const json_t *record, const Error *cause,
+		   bool is_billed)
+{
+	AUTO_FREE char *text = allocated(json_dumps(record, JSON_COMPACT | JSON_ENCODE_ANY));
+	char excerpt[EXCERPT_SIZE];
+
+	TEXT_COPY(excerpt, text);
+	json_array_append_new(report->refused,
+			      json_pack("{sI ss sb ss}", "index", (json_int_t)place, "cause",
+					cause->text, "billed", is_billed, "record", excerpt));
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const Entry *a = *(Entry *const *)left, *b = *(Entry *const *)right;
+	int order = strcmp(a->record.node, b->record.node);
+
+	if (order == 0)
+		order = record_compare_attempts(&a->record, &b->record);
+	/* A job's end comes last, since one that is set aside still ends what is known. */
+	if (order == 0)
+		order = (a->record.state == JOB_FINISHED) - (b->record.state == JOB_FINISHED);
+	return order != 0 ? order : (a->place > b->place) - (a->place < b->place);
+}
+
+void report_sort(Report *report)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < report->count; i++)
+		if (report->entries[i]->record.node[0])
+			report->entries[kept++] = report->entries[i];
+		else
+			free(report->entries[i]);
+	report->count = kept;
+	if (kept > 0)
+		qsort(report->entries, kept, sizeof(Entry *), compare_entries);
+}
+
+size_t report_count_of_node(const Report *report, size_t first)
+{
+	const char *node = report->entries[first]->record.node;
+	size_t end = first + 1;
+
+	while (end < report->count && text_equal(report->entries[end]->record.node, node))
+		end++;
+	return end - first;
+}
+
+/* The records of a spool are the sender's, whatever its name was when they were made. */
+static void read_entries(Report *report, const json_t *records)
+{
+	for (size_t place = 0; place < report->size; place++) {
+		const json_t *record = json_array_get(records, place);
+		AUTO_FREE Entry *entry = allocated(malloc(sizeof(Entry)));
+		Error cause;
+
+		entry->place = place;
+		if (record_from_json(record, &entry->record, &cause) < 0 ||
+		    (!report->spool.id[0] &&
+		     peer_require_node(report->peer, entry->record.node, &cause) < 0))
+			report_refuse(report, place, record, &cause, false);
+		else
+			APPEND(report->entries, report->count, TAKE(entry));
+	}
+	report_sort(report);
+}
+
+static int read_node(const json_t *status, const Peer *peer, NodeStatus *node, Error *error)
+{
+	if (fields_from_json(node_status_fields, status, node, error) < 0)
+		return fail(error, -EBADMSG, "The report's \"node\": %s", error->text);
+	node->cores = MIN(node->cores, NODE_CORES_MAX);
+	return peer_require_node(peer, node->name, error);
+}
+
+static int read_spool(const json_t *status, Report *report, Error *error)
+{
+	if (!report->node.name[0])
+		return fail(error, -EBADMSG, "A report with \"spool\" needs \"node\"");
+	if (fields_from_json(spool_status_fields, status, &report->spool, error) < 0)
+		return fail(error, -EBADMSG, "The report's \"spool\": %s", error->text);
+	return 0;
+}
+
+int report_read(const json_t *body, const Peer *peer, Report *report, Error *error)
+{
+	const json_t *records = json_object_get(body, "records");
+	const json_t *status = json_object_get(body, "node");
+	const json_t *spool = json_object_get(body, "spool");
+
+	*report = (Report){ .peer = peer,
+			    .size = json_array_size(records),
+			    .refused = allocated(json_array()) };
+	if (!json_is_array(records))
+		return fail(error, -EBADMSG, "The report has no \"records\" array");
+	if (report->size > REPORT_RECORDS_MAX)
+		return fail(error, -E2BIG, "The report has %zu records, over the limit of %d",
+			    report->size, REPORT_RECORDS_MAX);
+
+	int r = status ? read_node(status, peer, &report->node, error) : 0;
+	if (r >= 0 && spool)
+		r = read_spool(spool, report, error);
+	if (r >= 0)
+		read_entries(report, records);
+	return r;
+}

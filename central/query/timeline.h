@@ -1,0 +1,20 @@
+/* What each group was charged on each of the last UTC days, running jobs included. */
+#pragma once
+
+#include "central/handler/call.h"
+
+#define TIMELINE_DAYS 90
+
+typedef struct Timeline {
+	uint64_t as_of_usec; /* in the last of the days */
+	double *core_seconds;
+} Timeline;
+
+int timeline_load(const Call *call, Timeline *timeline, Error *error);
+void timeline_clear(Timeline *timeline);
+
+/* The core-seconds of the group's own jobs, from the first day to the last. */
+static inline double *timeline_of(const Timeline *timeline, size_t group_index)
+{
+	return &timeline->core_seconds[group_index * TIMELINE_DAYS];
+}

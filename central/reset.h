@@ -1,6 +1,0 @@
-/* Forgets charges: those that are settled, and those that running jobs have with them. */
-#pragma once
-
-#include "central/call.h"
-
-Handler post_reset;

@@ -1,0 +1,150 @@
+#include "central/web/view_groups.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "central/web/paging.h"
+#include "central/web/snapshot.h"
+#include "common/text.h"
+
+static json_t *row_of(const json_t *standings, const Group *group)
+{
+	return json_array_get(json_object_get(standings, "groups"), group->index);
+}
+
+/* In tree order a group's descendants follow it. */
+static size_t count_descendants(const Policy *policy, const Group *top)
+{
+	size_t end = top->index + 1;
+
+	while (end < policy->group_count && group_is_within(policy->groups[end], top))
+		end++;
+	return end - top->index - 1;
+}
+
+/* A subtree has an unbroken run of ranks. The top's own may be any of them. */
+static double first_rank(const Policy *policy, const json_t *standings, const Group *top)
+{
+	size_t last = top->index + count_descendants(policy, top);
+	double first = INFINITY;
+
+	for (size_t i = top->index; i <= last; i++)
+		first = fmin(first, json_number_at(row_of(standings, policy->groups[i]), "rank"));
+	return first;
+}
+
+static json_t *view_group(const Policy *policy, const json_t *standings, const Group *group)
+{
+	const JsonEntry entries[] = {
+		{ "first_rank", json_real(first_rank(policy, standings, group)) },
+		{ "descendants", json_integer((json_int_t)count_descendants(policy, group)) },
+	};
+
+	return json_add_entries(allocated(json_copy(row_of(standings, group))), entries,
+				COUNT_OF(entries));
+}
+
+/* The root stands for the jobs in no group, and so is listed beside its children. */
+static bool is_listed(const Excerpt *excerpt, const Group *group)
+{
+	if (excerpt->search)
+		return excerpt_finds(excerpt, group->name);
+	return excerpt->group ? group->parent == excerpt->group : group->depth <= 1;
+}
+
+static double key_by_use(const json_t *row)
+{
+	return -json_number_at(row, "usage_share");
+}
+
+static double key_of(const Call *call, const json_t *standings, const Group *group)
+{
+	const char *order = json_text_at(call->arguments, "order");
+
+	if (text_equal(order, "use"))
+		return key_by_use(row_of(standings, group));
+	return text_equal(order, "name") ? 0 : first_rank(call->policy, standings, group);
+}
+
+int get_page_groups(const Call *call, json_t *reply, Error *error)
+{
+	const Group *around = policy_find(call->policy, json_text_at(call->arguments, "around"));
+	AUTO_FREE Sorted *found = NULL;
+	json_t *standings;
+	size_t count = 0;
+	Excerpt excerpt;
+
+	int r = excerpt_begin(&excerpt, call, reply, error);
+	if (r >= 0)
+		r = snapshot_get(call, PART_STANDINGS, &standings, error);
+	if (r < 0)
+		return r;
+
+	for (size_t i = 0; i < call->policy->group_count; i++) {
+		const Group *group = call->policy->groups[i];
+
+		if (is_listed(&excerpt, group))
+			APPEND(found, count, ((Sorted){ key_of(call, standings, group), i }));
+	}
+	sort_by_key(found, count);
+
+	for (size_t i = 0; around && i < count; i++)
+		if (found[i].index == around->index)
+			excerpt.offset = i - i % excerpt.limit;
+	for (size_t i = 0; i < count; i++)
+		if (excerpt_counts(&excerpt))
+			json_array_append_new(excerpt.rows,
+					      view_group(call->policy, standings,
+							 call->policy->groups[found[i].index]));
+	excerpt_end(&excerpt, reply);
+	return 0;
+}
+
+int get_page_group(const Call *call, json_t *reply, Error *error)
+{
+	json_t *path = reply_add_array(reply, "path"), *standings;
+	const Group *group;
+
+	int r = call_read_group(call, "group", &group, error);
+	if (r < 0 || !group)
+		return r < 0 ? r : fail(error, -EINVAL, "\"group\" is missing");
+	r = snapshot_get(call, PART_STANDINGS, &standings, error);
+	if (r < 0)
+		return r;
+
+	do
+		json_array_insert_new(path, 0, view_group(call->policy, standings, group));
+	while (group->depth > 1 && (group = group->parent));
+	return 0;
+}
+
+int get_page_users(const Call *call, json_t *reply, Error *error)
+{
+	AUTO_FREE Sorted *found = NULL;
+	json_t *standings;
+	size_t count = 0;
+	Excerpt excerpt;
+
+	int r = excerpt_begin(&excerpt, call, reply, error);
+	if (r >= 0)
+		r = snapshot_get(call, PART_STANDINGS, &standings, error);
+	if (r < 0)
+		return r;
+
+	const json_t *users = json_object_get(standings, "users");
+	for (size_t i = 0; i < json_array_size(users); i++) {
+		const json_t *user = json_array_get(users, i);
+
+		if (excerpt_finds(&excerpt, json_text_at(user, "user")) &&
+		    excerpt_covers(&excerpt,
+				   policy_find(call->policy, json_text_at(user, "group"))))
+			APPEND(found, count, ((Sorted){ key_by_use(user), i }));
+	}
+	sort_by_key(found, count);
+
+	for (size_t i = 0; i < count; i++)
+		if (excerpt_counts(&excerpt))
+			json_array_append(excerpt.rows, json_array_get(users, found[i].index));
+	excerpt_end(&excerpt, reply);
+	return 0;
+}
