@@ -1,3 +1,4 @@
+/* Checks this machine's TLS certificate, its key, and the certificate authority's files. */
 #include <errno.h>
 #include <gnutls/x509.h>
 #include <sys/stat.h>
@@ -30,25 +31,25 @@ static int read_certificate(const char *path, gnutls_x509_crt_t *certificate, Er
 		     : 0;
 }
 
-static void check_dates(Checkup *checkup, const char *path, gnutls_x509_crt_t certificate)
+static void check_dates(Findings *findings, const char *path, gnutls_x509_crt_t certificate)
 {
 	time_t start = gnutls_x509_crt_get_activation_time(certificate);
 	time_t end = gnutls_x509_crt_get_expiration_time(certificate);
 	time_t now = time(NULL);
 
 	if (now < start)
-		checkup_fail(checkup, "Set this machine's clock.", "%s is not valid before %s.",
-			     path, date_format((double)start).text);
+		findings_fail(findings, "Set this machine's clock.", "%s is not valid before %s.",
+			      path, date_format((double)start).text);
 	else if (now >= end)
-		checkup_fail(checkup, "Renew it.", "%s expired on %s.", path,
-			     date_format((double)end).text);
+		findings_fail(findings, "Renew it.", "%s expired on %s.", path,
+			      date_format((double)end).text);
 	else if (now > end - RENEW_WITHIN_SECONDS)
-		checkup_warn(checkup, "Renew it.", "%s expires on %s.", path,
-			     date_format((double)end).text);
+		findings_warn(findings, "Renew it.", "%s expires on %s.", path,
+			      date_format((double)end).text);
 }
 
-/* As a central would judge it whose Nodes= covers everyone. */
-static void check_name(Checkup *checkup, gnutls_x509_crt_t certificate)
+/* Applies central's own test of a node's name, as if central had Nodes=*. */
+static void check_name(Findings *findings, gnutls_x509_crt_t certificate)
 {
 	__attribute__((cleanup(peer_clear))) Peer peer = { 0 };
 	char everyone[] = "*", nobody[] = "";
@@ -64,31 +65,31 @@ static void check_name(Checkup *checkup, gnutls_x509_crt_t certificate)
 
 	uname(&system);
 	if (peer_require_node(&peer, system.nodename, &error) < 0)
-		checkup_fail(checkup, "Get a certificate for this machine's host name.", "%s.",
-			     error.text);
+		findings_fail(findings, "Get a certificate for this machine's host name.", "%s.",
+			      error.text);
 }
 
-static void check_key(Checkup *checkup, const Site *site)
+static void check_key(Findings *findings, const Site *site)
 {
 	AUTO_FREE char *path = string_format("%s/" KEY_FILE, site->certificates);
-	AUTO_FREE char *hide = string_format("chmod o-rwx %s, and replace the key.", path);
+	AUTO_FREE char *fix = string_format("chmod o-rwx %s, and replace the key.", path);
 	AUTO(identity_unref) Identity *identity = NULL;
 	struct stat status;
 	Error error;
 
 	if (stat(path, &status) == 0 && status.st_mode & S_IROTH)
-		checkup_fail(checkup, hide, "Any user can read %s, and so speak for this machine.",
-			     path);
+		findings_fail(findings, fix,
+			      "Any user can read %s, and so can pretend to be this machine.", path);
 
 	int r = identity_load(site, &identity, &error);
 	if (r < 0)
-		checkup_fail_to_load(checkup, r,
-				     "Put this machine's " KEY_FILE " beside its " CERTIFICATE_FILE
-				     ".",
-				     error.text);
+		findings_fail_to_load(findings, r,
+				      "Put this machine's " KEY_FILE " beside its " CERTIFICATE_FILE
+				      ".",
+				      error.text);
 }
 
-static void check_authority(Checkup *checkup, const Site *site, const char *path,
+static void check_authority(Findings *findings, const Site *site, const char *path,
 			    gnutls_x509_crt_t certificate)
 {
 	AUTO(authority_free) Authority *authority = NULL;
@@ -96,76 +97,78 @@ static void check_authority(Checkup *checkup, const Site *site, const char *path
 
 	int r = authority_load(site, NULL, &authority, &error);
 	if (r < 0) {
-		checkup_fail_to_load(checkup, r,
-				     "Put the pool's " AUTHORITY_FILE
-				     " beside this machine's " CERTIFICATE_FILE ".",
-				     error.text);
+		findings_fail_to_load(findings, r,
+				      "Put the pool's " AUTHORITY_FILE
+				      " beside this machine's " CERTIFICATE_FILE ".",
+				      error.text);
 		return;
 	}
 
 	if (authority_revokes(authority, certificate))
-		checkup_fail(checkup, "Get a new certificate, with a new key.", "%s is revoked.",
-			     path);
+		findings_fail(findings, "Get a new certificate, with a new key.", "%s is revoked.",
+			      path);
 	for (size_t i = 0; i < authority->problem_count; i++)
-		checkup_warn(checkup, "Get the file anew from the authority. On a grid: fetch-crl",
-			     "%s", authority->problems[i]);
+		findings_warn(
+			findings,
+			"Download the file again from the certificate authority. On a grid site, run fetch-crl.",
+			"%s", authority->problems[i]);
 }
 
-static bool is_noted(const Checkup *checkup, const char *message)
+static bool is_reported(const Findings *findings, const char *message)
 {
-	for (size_t i = 0; i < checkup->count; i++)
-		if (text_equal(checkup->findings[i].message, message))
+	for (size_t i = 0; i < findings->count; i++)
+		if (text_equal(findings->items[i].message, message))
 			return true;
 	return false;
 }
 
-/* Central is not root, so it may fail to read what the doctor can. */
-static void check_served(Checkup *checkup, const Site *site)
+/* Central does not run as root, so it may fail to read a file that the doctor can read. */
+static void check_central_problems(Findings *findings, const Site *site)
 {
 	AUTO_FREE char *problems = NULL;
 	Error ignored;
 
 	if (text_equal(site->certificates, CERTIFICATES_PATH) && access(KEY_SOCKET, F_OK) < 0)
-		checkup_warn(
-			checkup,
+		findings_warn(
+			findings,
 			"systemctl daemon-reload && systemctl start cgquota-central-key.socket",
 			"Central could not take up a new key.");
 	if (file_read_text(TLS_PROBLEMS_PATH, &problems, &ignored) < 0)
 		return;
 
 	for (char *rest = problems, *line; (line = strtok_r(rest, "\n", &rest));)
-		if (!is_noted(checkup, line))
-			checkup_warn(checkup, "Mend the file. Central then takes it up by itself.",
-				     "%s", line);
+		if (!is_reported(findings, line))
+			findings_warn(findings, "Mend the file. Central then loads it by itself.",
+				      "%s", line);
 }
 
-void check_certificates(Checkup *checkup, const Machine *machine, const Site *site)
+void check_certificates(Findings *findings, const Machine *machine, const Site *site)
 {
 	AUTO(gnutls_x509_crt_deinit) struct gnutls_x509_crt_int *certificate = NULL;
 	AUTO_FREE char *path = string_format("%s/" CERTIFICATE_FILE, site->certificates);
-	bool calls = strcasestr(site->central, "https://");
-	bool serves = machine->is_central && site->listen[0];
+	bool is_client = strcasestr(site->central, "https://");
+	bool is_server = machine->is_central && site->listen[0];
 	Error error;
 
-	if (!calls && !serves)
+	if (!is_client && !is_server)
 		return;
 
-	checkup->topic = "certificates";
+	findings->topic = "certificates";
 	int r = read_certificate(path, &certificate, &error);
 	if (r < 0) {
-		checkup_fail_to_load(checkup, r,
-				     "Put this machine's certificate there, in PEM form.",
-				     error.text);
+		findings_fail_to_load(findings, r,
+				      "Put this machine's certificate there, in PEM form.",
+				      error.text);
 		return;
 	}
 
-	check_dates(checkup, path, certificate);
-	if (calls && machine->is_node)
-		check_name(checkup, certificate);
-	check_key(checkup, site);
-	check_authority(checkup, site, path, certificate);
-	if (serves && machine->central.active)
-		check_served(checkup, site);
-	checkup_pass(checkup, "The certificate fits its key, and is valid until %s.",
-		     date_format((double)gnutls_x509_crt_get_expiration_time(certificate)).text);
+	check_dates(findings, path, certificate);
+	if (is_client && machine->is_node)
+		check_name(findings, certificate);
+	check_key(findings, site);
+	check_authority(findings, site, path, certificate);
+	if (is_server && machine->central.active)
+		check_central_problems(findings, site);
+	findings_pass(findings, "The certificate matches its key, and is valid until %s.",
+		      date_format((double)gnutls_x509_crt_get_expiration_time(certificate)).text);
 }

@@ -7,39 +7,33 @@
 #include "condor/query.h"
 #include "condor/tool.h"
 
-/* Each claim adds a digit to one text, since a query has few columns. */
-static char *join_claims(json_t *claims)
+/* A query can have only a few columns, so all results share one column, with a digit for each. */
+static char *build_column(const Map *conditions)
 {
-	const json_t *unused;
-	const char *claim;
-	char *column = NULL;
-	size_t size;
+	TextStream stream;
+	FILE *out = text_stream_open(&stream);
 
-	FILE *text = allocated(open_memstream(&column, &size));
-	fputs("strcat(\"\"", text);
-	json_object_foreach (claims, claim, unused)
-		fprintf(text, ", (%s) =?= true ? 1 : 0", claim);
-	fputs(")", text);
-	fclose(text);
-	return allocated(column);
+	fputs("strcat(\"\"", out);
+	MAP_FOREACH (conditions, const bool, is_true)
+		fprintf(out, ", (%s) =?= true ? 1 : 0", map_key_of(is_true));
+	fputs(")", out);
+	return text_stream_close(&stream);
 }
 
-static void take_digits(void *claims, char *const *cells)
+static void copy_digits(void *context, char *const *cells)
 {
-	const char *digit = cells[0], *claim;
-	const json_t *unused;
+	char **digits = context;
 
-	if (strlen(digit) == json_object_size(claims))
-		json_object_foreach (claims, claim, unused)
-			json_object_set_new(claims, claim, json_boolean(*digit++ == '1'));
+	free(*digits);
+	*digits = string_copy(cells[0]);
 }
 
-static int write_ad(int fd, const char *facts, json_t *knobs)
+static int write_ad(int fd, const char *attributes, json_t *knobs)
 {
 	const json_t *value;
 	const char *name;
 
-	int written = dprintf(fd, "MyType = \"Machine\"\nName = \"slot1\"\n%s", facts);
+	int written = dprintf(fd, "MyType = \"Machine\"\nName = \"slot1\"\n%s", attributes);
 	json_object_foreach (knobs, name, value) {
 		AUTO_FREE char *line = string_copy(json_string_value(value));
 
@@ -51,21 +45,27 @@ static int write_ad(int fd, const char *facts, json_t *knobs)
 	return written < 0 ? -errno : 0;
 }
 
-int trial_run(const char *facts, json_t *knobs, json_t *claims, Error *error)
+int evaluate_conditions(const char *attributes, json_t *knobs, Map *conditions, Error *error)
 {
-	char path[] = P_tmpdir "/cgquota-trial.XXXXXX";
+	char path[] = P_tmpdir "/cgquota-doctor.XXXXXX";
 	AUTO_CLOSE int fd = mkstemp(path);
-	AUTO_FREE char *column = join_claims(claims);
+	AUTO_FREE char *column = build_column(conditions), *digits = NULL;
 
 	if (fd < 0)
 		return fail_errno(error, -errno, "Cannot create %s", path);
 
-	int r = write_ad(fd, facts, knobs);
+	int r = write_ad(fd, attributes, knobs);
 	r = r < 0 ? fail_errno(error, r, "Cannot write %s", path)
 		  : query_table((const char *[]){ CONDOR_TOOL("status"), "-ads", path, NULL },
-				(const char *[]){ column, NULL }, take_digits, claims, error);
+				(const char *[]){ column, NULL }, copy_digits, &digits, error);
 	unlink(path);
-	if (r >= 0 && !json_is_boolean(json_object_iter_value(json_object_iter(claims))))
+	if (r < 0)
+		return r;
+	if (!digits || strlen(digits) != map_count(conditions))
 		return fail(error, -EPROTO, "condor_status cannot parse one of the expressions.");
-	return r;
+
+	const char *digit = digits;
+	MAP_FOREACH (conditions, bool, is_true)
+		*is_true = *digit++ == '1';
+	return 0;
 }

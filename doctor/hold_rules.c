@@ -1,24 +1,25 @@
-#include "doctor/hold_rules.h"
-
+/* Checks that the site's expressions do not block, delay or undo the holds that cgquota asks for.
+ */
 #include <ctype.h>
 
 #include "common/text.h"
 #include "condor/knobs.h"
+#include "doctor/checks.h"
 #include "doctor/evaluate.h"
 
-/* A slot whose job is to be held, on a node that takes no more. All else is undefined, so an
- * expression passes only if nothing of the site's can overrule cgquota's part. */
-static const char slot_facts[] = "JobId = \"1.0\"\nJobStart = 1\n"
-				 "CgquotaJobId = \"1.0\"\nCgquotaJobStart = 1\n"
-				 "CgquotaHoldSubCode = 7101\nCgquotaHoldReason = \"limit\"\n"
-				 "CgquotaAgentUp = true\nCgquotaReady = false\n";
+/* A slot whose job must be held, on a node that accepts no more jobs. Every other attribute is
+ * undefined, so an expression passes only if the site's part cannot override cgquota's part. */
+static const char slot_ad[] = "JobId = \"1.0\"\nJobStart = 1\n"
+			      "CgquotaJobId = \"1.0\"\nCgquotaJobStart = 1\n"
+			      "CgquotaHoldSubCode = 7101\nCgquotaHoldReason = \"limit\"\n"
+			      "CgquotaAgentUp = true\nCgquotaReady = false\n";
 
-/* That job, a long while after its first hold. */
-static const char job_facts[] = "JobStatus = 5\nEnteredCurrentStatus = 1\n"
-				"HoldReasonCode = 21\nHoldReasonSubCode = 7101\n"
-				"NumHolds = 1\nNumJobStarts = 1\nJobRunCount = 1\n";
+/* The same job, a long time after its first hold. */
+static const char job_ad[] = "JobStatus = 5\nEnteredCurrentStatus = 1\n"
+			     "HoldReasonCode = 21\nHoldReasonSubCode = 7101\n"
+			     "NumHolds = 1\nNumJobStarts = 1\nJobRunCount = 1\n";
 
-#define MEND_SYNTAX "Look for the mistake in: condor_config_val -summary"
+#define FIX_SYNTAX "Look for the mistake in: condor_config_val -summary"
 #define VANILLA "_VANILLA"
 #define WHEN_HELD "$(CGQUOTA_HOLD) || (...)"
 #define UNLESS_HELD "!$(CGQUOTA_HOLD) && (...)"
@@ -27,34 +28,34 @@ static const char job_facts[] = "JobStatus = 5\nEnteredCurrentStatus = 1\n"
 typedef struct Rule {
 	const char *knob;
 	bool has_vanilla_form;
-	Grade grade;
-	const char *value; /* that it must have in that slot */
-	const char *form;  /* that gives it that value */
-	const char *harm;
+	Severity severity;
+	const char *value;  /* what the knob must evaluate to in slot_ad */
+	const char *advice; /* how to write the knob so that it does */
+	const char *effect; /* of any other value */
 } Rule;
 
 static const Rule rules[] = {
-	{ "START", false, GRADE_FAILED, "false",
+	{ "START", false, SEVERITY_FAILED, "false",
 	  "MY.CgquotaReady =?= true && MY.CgquotaAccess.Allowed =!= false && $(CGQUOTA_CONFINABLE) && !$(CGQUOTA_RELEASED) && (...)",
 	  "so the node takes jobs that it cannot run" },
-	{ "PREEMPT", true, GRADE_FAILED, "true", WHEN_HELD, LOSES_HOLD },
-	{ "WANT_HOLD", false, GRADE_FAILED, "true", WHEN_HELD,
-	  "so a job at its limit may run again in place of being held" },
-	{ "WANT_SUSPEND", true, GRADE_FAILED, "false", UNLESS_HELD, LOSES_HOLD },
+	{ "PREEMPT", true, SEVERITY_FAILED, "true", WHEN_HELD, LOSES_HOLD },
+	{ "WANT_HOLD", false, SEVERITY_FAILED, "true", WHEN_HELD,
+	  "so a job at its limit may run again instead of being held" },
+	{ "WANT_SUSPEND", true, SEVERITY_FAILED, "false", UNLESS_HELD, LOSES_HOLD },
 	/* Only -1 ends the endless retirement of a peaceful shutdown. */
-	{ "MAXJOBRETIREMENTTIME", false, GRADE_FAILED, "-1", "ifThenElse($(CGQUOTA_HOLD), -1, ...)",
-	  LOSES_HOLD },
-	{ "WANT_VACATE", true, GRADE_WARNING, "false", UNLESS_HELD, "so a hold may come late" },
-	{ "KILL", true, GRADE_WARNING, "true", WHEN_HELD, "so a held job may keep its slot" },
-	{ "WANT_HOLD_REASON", false, GRADE_WARNING, "\"limit\"",
+	{ "MAXJOBRETIREMENTTIME", false, SEVERITY_FAILED, "-1",
+	  "ifThenElse($(CGQUOTA_HOLD), -1, ...)", LOSES_HOLD },
+	{ "WANT_VACATE", true, SEVERITY_WARNING, "false", UNLESS_HELD, "so a hold may come late" },
+	{ "KILL", true, SEVERITY_WARNING, "true", WHEN_HELD, "so a held job may keep its slot" },
+	{ "WANT_HOLD_REASON", false, SEVERITY_WARNING, "\"limit\"",
 	  "ifThenElse($(CGQUOTA_TOLD), MY.CgquotaHoldReason, ...)",
 	  "so a held job does not say why" },
-	{ "WANT_HOLD_SUBCODE", false, GRADE_WARNING, "7101",
+	{ "WANT_HOLD_SUBCODE", false, SEVERITY_WARNING, "7101",
 	  "ifThenElse($(CGQUOTA_TOLD), MY.CgquotaHoldSubCode, ...)",
 	  "so a held job has the wrong subcode" },
 };
 
-/* For a knob's own name, or its _VANILLA form, or either after SLOT_TYPE_<n>_. */
+/* `name` may have the prefix SLOT_TYPE_<n>_, the suffix _VANILLA, or both. */
 static const Rule *find_rule(const char *name)
 {
 	const char *type = text_after_any_case(name, "SLOT_TYPE_");
@@ -70,8 +71,8 @@ static const Rule *find_rule(const char *name)
 	return NULL;
 }
 
-/* The knobs that some rule is for, in capitals and without the name of a daemon. */
-static json_t *list_ruled_knobs(const json_t *changed)
+/* Lists the knobs that have a rule, in upper case and without a prefix such as "STARTD.". */
+static json_t *list_checked_knobs(const json_t *changed)
 {
 	json_t *knobs = allocated(json_object());
 
@@ -89,68 +90,71 @@ static json_t *list_ruled_knobs(const json_t *changed)
 	return knobs;
 }
 
-static char *claim_about(const char *name)
+static char *condition_for(const char *name)
 {
 	return string_format("%s == %s", name, find_rule(name)->value);
 }
 
-/* A form that is not set leaves the plain knob to decide. */
-static bool decides(const char *name, const json_t *value)
+/* If a _VANILLA or SLOT_TYPE_ form is not set, the plain knob applies instead. */
+static bool is_in_effect(const char *name, const json_t *value)
 {
 	return json_string_length(value) > 0 || text_equal(name, find_rule(name)->knob);
 }
 
-/* The drop-in wraps no knob that names a slot type or a daemon, wherever it is set. */
+/* 99-cgquota.conf extends only the plain knobs, and none with the prefix of a slot type or daemon.
+ */
 static char *find_fix(const Rule *rule, const char *written_name)
 {
 	if (strcasestr(written_name, "SLOT_TYPE_"))
-		return string_format("Write it as: %s = %s", written_name, rule->form);
+		return string_format("Write it as: %s = %s", written_name, rule->advice);
 	return string_format("Move it%s to a file that is read before 99-cgquota.conf.",
 			     strchr(written_name, '.') ? ", without its prefix," : "");
 }
 
-static void report(Checkup *checkup, const char *name)
+static void report_override(Findings *findings, const char *name)
 {
 	const Rule *rule = find_rule(name);
 	KnobOrigin origin = knob_find_origin("STARTD", name);
 	AUTO_FREE char *fix = find_fix(rule, origin.name);
 
-	checkup_note(checkup, rule->grade, fix, "%s at %s overrides cgquota's, %s.", origin.name,
-		     origin.place, rule->harm);
+	findings_add(findings, rule->severity, fix, "%s at %s overrides cgquota's, %s.",
+		     origin.name, origin.place, rule->effect);
 }
 
-void check_startd_expressions(Checkup *checkup, const json_t *changed)
+void check_hold_rules(Findings *findings, const json_t *changed)
 {
-	AUTO_JSON json_t *knobs = list_ruled_knobs(changed);
-	AUTO_JSON json_t *claims = allocated(json_object());
+	AUTO_JSON json_t *knobs = list_checked_knobs(changed);
+	AUTO_MAP Map conditions = { 0 };
 	const json_t *value;
 	const char *name;
 	Error error;
 
 	int r = knobs_read("STARTD", knobs, &error);
 	json_object_foreach (knobs, name, value) {
-		AUTO_FREE char *claim = claim_about(name);
-		if (decides(name, value))
-			json_object_set_new(claims, claim, json_null());
+		AUTO_FREE char *condition = condition_for(name);
+		if (is_in_effect(name, value))
+			MAP_ENSURE(&conditions, condition, bool);
 	}
 	if (r >= 0)
-		r = trial_run(slot_facts, knobs, claims, &error);
+		r = evaluate_conditions(slot_ad, knobs, &conditions, &error);
 	if (r < 0) {
-		checkup_fail(checkup, MEND_SYNTAX, "Cannot try the startd's expressions. %s",
-			     error.text);
+		findings_fail(findings, FIX_SYNTAX, "Cannot try the startd's expressions. %s",
+			      error.text);
 		return;
 	}
 
 	json_object_foreach (knobs, name, value) {
-		AUTO_FREE char *claim = claim_about(name);
-		if (json_is_false(json_object_get(claims, claim)))
-			report(checkup, name);
+		AUTO_FREE char *condition = condition_for(name);
+		const bool *is_true = map_find(&conditions, condition);
+
+		if (is_true && !*is_true)
+			report_override(findings, name);
 	}
 }
 
 #define RELEASE "SYSTEM_PERIODIC_RELEASE"
 
-/* The plain rule, and one for each name in the list. */
+/* Reads SYSTEM_PERIODIC_RELEASE, and the rule for each name in SYSTEM_PERIODIC_RELEASE_NAMES. */
 static int read_release_rules(json_t *knobs, Error *error)
 {
 	AUTO_JSON json_t *list = allocated(json_pack("{sn}", RELEASE "_NAMES"));
@@ -168,30 +172,33 @@ static int read_release_rules(json_t *knobs, Error *error)
 	return knobs_read("SCHEDD", knobs, error);
 }
 
-void check_release_rules(Checkup *checkup)
+void check_release_rules(Findings *findings)
 {
 	AUTO_JSON json_t *knobs = allocated(json_object());
-	AUTO_JSON json_t *releases = allocated(json_object());
+	AUTO_MAP Map releases = { 0 };
 	const json_t *value;
 	const char *name;
 	Error error;
 
+	findings->topic = "schedd";
 	int r = read_release_rules(knobs, &error);
-	/* A rule that names the subcode means to release such a job. */
+	/* If a rule names the subcode, the admin wants it to release such jobs. */
 	json_object_foreach (knobs, name, value)
 		if (json_string_length(value) > 0 && !strstr(json_string_value(value), "7101"))
-			json_object_set_new(releases, name, json_null());
-	if (r >= 0 && json_object_size(releases) > 0)
-		r = trial_run(job_facts, knobs, releases, &error);
+			MAP_ENSURE(&releases, name, bool);
+	if (r >= 0 && map_count(&releases) > 0)
+		r = evaluate_conditions(job_ad, knobs, &releases, &error);
 	if (r < 0)
-		checkup_fail(checkup, MEND_SYNTAX, "Cannot try the schedd's release rules. %s",
-			     error.text);
+		findings_fail(findings, FIX_SYNTAX, "Cannot try the schedd's release rules. %s",
+			      error.text);
 
-	json_object_foreach (releases, name, value)
-		if (json_is_true(value))
-			checkup_warn(
-				checkup,
+	MAP_FOREACH (&releases, const bool, is_true)
+		if (*is_true)
+			findings_warn(
+				findings,
 				"Add to it: && !(HoldReasonCode == 21 && HoldReasonSubCode >= 7101 && HoldReasonSubCode <= 7104)",
 				"%s at %s releases a job that was held at its limit, which then runs again.",
-				name, knob_find_origin("SCHEDD", name).place);
+				map_key_of(is_true),
+				knob_find_origin("SCHEDD", map_key_of(is_true)).place);
+	findings_pass(findings, "No rule releases a job that was held at its limit.");
 }

@@ -1,20 +1,46 @@
 #include "doctor/machine.h"
 
+#include "common/text.h"
+#include "condor/knobs.h"
+#include "os/process.h"
 #include "protocol/bus.h"
 
-/* HTCondor's tools alone, or a package that nobody has started, are nothing to find fault with. */
-static void read_condor(Machine *machine)
+bool knob_list_has(const char *list, const char *item)
 {
+	AUTO_FREE char *copy = string_copy(list);
+
+	for (char *rest = copy, *word; (word = strtok_r(rest, KNOB_LIST_SEPARATORS, &rest));)
+		if (strcasecmp(word, item) == 0)
+			return true;
+	return false;
+}
+
+/* A condor_master that root did not start belongs to a user's personal pool. */
+static void on_condor_master(void *is_running, pid_t pid)
+{
+	*(bool *)is_running |= process_started_as_root(pid);
+}
+
+static CondorSetup read_condor_setup(const Unit *unit)
+{
+	AUTO_JSON json_t *knobs =
+		allocated(json_pack("{sn sn}", "DAEMON_LIST", "CGQUOTA_CONFINABLE"));
 	Error error;
 
-	int r = condor_setup_read(&machine->setup, &error);
-	bool in_use =
-		machine->setup.wired || unit_is_wanted(&machine->condor) || condor_is_running();
+	int r = knobs_read("STARTD", knobs, &error);
+	const char *daemons = json_text_at(knobs, "DAEMON_LIST");
+	CondorSetup setup = {
+		.has_startd = knob_list_has(daemons, "STARTD"),
+		.has_schedd = knob_list_has(daemons, "SCHEDD"),
+		.has_negotiator = knob_list_has(daemons, "NEGOTIATOR"),
+		.reads_drop_in = json_text_at(knobs, "CGQUOTA_CONFINABLE")[0],
+	};
+	process_each_named("condor_master", on_condor_master, &setup.is_running);
 
-	if (r < 0 || !in_use)
-		condor_setup_clear(&machine->setup);
-	if (r < 0 && in_use)
-		machine->setup_error = error;
+	/* An HTCondor that is only installed is not checked. */
+	if (!setup.reads_drop_in && !unit_is_wanted(unit) && !setup.is_running)
+		return (CondorSetup){ 0 };
+	return r < 0 ? (CondorSetup){ .error = error } : setup;
 }
 
 int machine_read(Machine *machine, Error *error)
@@ -30,13 +56,13 @@ int machine_read(Machine *machine, Error *error)
 		return r;
 
 	agent_ask("GetStatus", &machine->status, &machine->status_error, "");
-	read_condor(machine);
+	machine->setup = read_condor_setup(&machine->condor);
 
-	/* A machine with no other part to play is a node whose agent was forgotten. */
+	/* A machine with no other role is taken to be a node whose agent was not enabled. */
 	machine->is_central = unit_is_wanted(&machine->central);
 	machine->is_node =
 		unit_is_wanted(&machine->agent) ||
-		(machine->setup.wired && machine->setup.has_startd) ||
+		(machine->setup.reads_drop_in && machine->setup.has_startd) ||
 		!(machine->is_central || unit_is_wanted(&machine->feed) || machine->agent.masked);
 	return 0;
 }
@@ -44,5 +70,4 @@ int machine_read(Machine *machine, Error *error)
 void machine_clear(Machine *machine)
 {
 	json_decref(machine->status);
-	condor_setup_clear(&machine->setup);
 }

@@ -1,16 +1,21 @@
-/* The facts that several checks share, and what they say that this machine is for. */
+/* Finds out which services this machine runs, and so which checks apply to it. */
 #pragma once
 
-#include "doctor/htcondor.h"
+#include "common/json.h"
 #include "doctor/unit.h"
+
+typedef struct CondorSetup {
+	bool is_running;
+	bool has_startd, has_schedd, has_negotiator;
+	bool reads_drop_in; /* 99-cgquota.conf */
+	Error error;        /* why its configuration cannot be read, or empty */
+} CondorSetup;
 
 typedef struct Machine {
 	Unit agent, central, feed, condor;
-	json_t *status; /* the agent's, or NULL */
+	json_t *status; /* the agent's answer to GetStatus, or NULL */
 	Error status_error;
-
-	CondorSetup setup; /* empty unless HTCondor is in use here */
-	Error setup_error;
+	CondorSetup setup; /* zeroed unless HTCondor is in use here */
 
 	bool is_node;
 	bool is_central;
@@ -19,3 +24,6 @@ typedef struct Machine {
 /* Fails only if systemd cannot be asked. */
 int machine_read(Machine *machine, Error *error);
 void machine_clear(Machine *machine);
+
+/* Whether the value of an HTCondor knob, which is a list, has this item. Case is ignored. */
+bool knob_list_has(const char *list, const char *item);

@@ -1,3 +1,4 @@
+/* Checks that the policy is valid, is safe from other users, and is the one that the agent uses. */
 #include <glob.h>
 #include <sys/stat.h>
 
@@ -10,8 +11,8 @@
 
 #define POLICY_FILES "{/etc/cgquota," POLICY_PATH "," POLICY_PATH ".d," POLICY_PATH ".d/*.conf}"
 
-/* A group that may write is taken to be the admins. */
-static void check_owners(Checkup *checkup)
+/* Write access for a group is accepted, since that group is usually the admins. */
+static void check_owners(Findings *findings)
 {
 	struct stat status;
 	glob_t found = { 0 };
@@ -22,9 +23,9 @@ static void check_owners(Checkup *checkup)
 		AUTO_FREE char *fix = string_format("Run chown root and chmod o-w on %s", path);
 
 		if (stat(path, &status) == 0 && (status.st_uid != 0 || status.st_mode & S_IWOTH))
-			checkup_note(checkup,
-				     status.st_mode & S_IWOTH ? GRADE_FAILED : GRADE_WARNING, fix,
-				     "Others than root can change %s.", path);
+			findings_add(findings,
+				     status.st_mode & S_IWOTH ? SEVERITY_FAILED : SEVERITY_WARNING,
+				     fix, "Others than root can change %s.", path);
 	}
 	globfree(&found);
 }
@@ -38,18 +39,19 @@ static bool policy_has_blank_file(const Policy *policy)
 }
 
 /* Only the agent knows whether an empty file had content before. */
-static void check_loaded(Checkup *checkup, const Policy *policy, const json_t *loaded)
+static void check_loaded(Findings *findings, const Policy *policy, const json_t *loaded)
 {
 	const char *running = json_text_at(loaded, "digest");
 	char digest[POLICY_DIGEST_SIZE];
 
 	policy_digest(policy, digest);
 	if (policy_has_blank_file(policy) && json_text_at(loaded, "error")[0])
-		checkup_fail(checkup, "Mend the file, then: cgquota check && cgquota reload",
-			     "The agent has refused the policy. %s", json_text_at(loaded, "error"));
+		findings_fail(findings, "Correct the file, then: cgquota check && cgquota reload",
+			      "The agent has refused the policy. %s",
+			      json_text_at(loaded, "error"));
 	else if (json_text_at(loaded, "error")[0] || (running[0] && !text_equal(running, digest)))
-		checkup_fail(checkup, "cgquota reload",
-			     "The agent has not loaded the policy since it was changed.");
+		findings_fail(findings, "cgquota reload",
+			      "The agent has not loaded the policy since it was changed.");
 }
 
 static void count_warning(void *count, const char *text)
@@ -57,25 +59,25 @@ static void count_warning(void *count, const char *text)
 	++*(size_t *)count;
 }
 
-void check_policy(Checkup *checkup, const Machine *machine)
+void check_policy(Findings *findings, const Machine *machine)
 {
 	AUTO(policy_unref) Policy *policy = NULL;
-	size_t remarks = 0;
+	size_t warnings = 0;
 	Error error;
 
-	checkup->topic = "policy";
-	check_owners(checkup);
+	findings->topic = "policy";
+	check_owners(findings);
 	int r = policy_load(POLICY_PATH, &policy, &error);
 	if (r < 0) {
-		checkup_fail_to_load(checkup, r,
-				     "Mend the file, then: cgquota check && cgquota reload",
-				     error.text);
+		findings_fail_to_load(findings, r,
+				      "Correct the file, then: cgquota check && cgquota reload",
+				      error.text);
 		return;
 	}
 
-	check_loaded(checkup, policy, json_object_get(machine->status, "policy"));
-	policy_lint(policy, account_in_group, count_warning, &remarks);
-	checkup_pass(checkup, "It is valid, with %zu group%s.%s", policy->group_count - 1,
-		     plural_s(policy->group_count - 1),
-		     remarks > 0 ? " For what may not be meant, see: cgquota check" : "");
+	check_loaded(findings, policy, json_object_get(machine->status, "policy"));
+	policy_lint(policy, account_in_group, count_warning, &warnings);
+	findings_pass(findings, "The policy is valid, with %zu group%s.%s", policy->group_count - 1,
+		      plural_s(policy->group_count - 1),
+		      warnings > 0 ? "  It has warnings. To see them: cgquota check" : "");
 }

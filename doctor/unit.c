@@ -67,7 +67,7 @@ int unit_read(const char *name, Unit *unit, Error *error)
 		       : 0;
 }
 
-/* Only root may look, and others lose no more than a reminder. */
+/* Only root can read that link. Other users just do not get this warning. */
 static bool runs_replaced_program(const Unit *unit)
 {
 	AUTO_FREE char *link = string_format("/proc/%u/exe", unit->pid);
@@ -76,38 +76,39 @@ static bool runs_replaced_program(const Unit *unit)
 	return readlink(link, program, sizeof(program) - 1) > 0 && strstr(program, " (deleted)");
 }
 
-static void check_idle_unit(Checkup *checkup, const Unit *unit)
+static void check_inactive_unit(Findings *findings, const Unit *unit)
 {
 	const char *name = unit->name;
 	AUTO_FREE char *start = string_format("systemctl enable --now %s", name);
 	AUTO_FREE char *unmask = string_format("systemctl unmask %s && %s", name, start);
-	AUTO_FREE char *mend = string_format(
-		"Mend the cause, which is in: journalctl -u %s. Then: systemctl restart %s", name,
+	AUTO_FREE char *restart = string_format(
+		"Find the cause with: journalctl -u %s. Fix it, then: systemctl restart %s", name,
 		name);
 
 	if (!unit->installed)
-		checkup_fail(checkup,
-			     "Install its package, or: make install && systemctl daemon-reload",
-			     "systemd knows no %s.service.", name);
+		findings_fail(findings,
+			      "Install its package, or: make install && systemctl daemon-reload",
+			      "%s.service is not installed.", name);
 	else if (unit->masked)
-		checkup_fail(checkup, unmask, "%s is masked.", name);
+		findings_fail(findings, unmask, "%s is masked.", name);
 	else if (unit->stopped)
-		checkup_fail(checkup, start, "%s is not running.", name);
+		findings_fail(findings, start, "%s is not running.", name);
 	else
-		checkup_fail(checkup, mend, "%s does not come up.%s%s", name,
-			     unit->status.text[0] ? " " : "", unit->status.text);
+		findings_fail(findings, restart, "%s does not come up.%s%s", name,
+			      unit->status.text[0] ? " " : "", unit->status.text);
 }
 
-void check_unit(Checkup *checkup, const Unit *unit)
+void check_unit(Findings *findings, const Unit *unit)
 {
 	AUTO_FREE char *enable = string_format("systemctl enable %s", unit->name);
 	AUTO_FREE char *restart = string_format("systemctl restart %s", unit->name);
 
 	if (!unit->active)
-		check_idle_unit(checkup, unit);
+		check_inactive_unit(findings, unit);
 	if (unit->active && !unit->enabled)
-		checkup_warn(checkup, enable, "%s will not start at the next boot.", unit->name);
+		findings_warn(findings, enable, "%s will not start at the next boot.", unit->name);
 	if (unit->active && runs_replaced_program(unit))
-		checkup_warn(checkup, restart, "%s still runs a program that has been replaced.",
-			     unit->name);
+		findings_warn(findings, restart,
+			      "%s still runs the old program, which an upgrade has replaced.",
+			      unit->name);
 }

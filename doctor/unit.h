@@ -1,11 +1,11 @@
-/* What systemd says of a service. */
+/* Reads the state of a service from systemd, and checks that the service runs. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "common/error.h"
-#include "doctor/checkup.h"
+#include "doctor/findings.h"
 
 typedef struct Unit {
 	const char *name;
@@ -14,16 +14,16 @@ typedef struct Unit {
 	bool stopped; /* it is not running, has not failed, and is not about to start */
 	uint32_t pid;
 	uint64_t started_usec; /* since 1970 */
-	Error status;          /* its own last word */
+	Error status;          /* the last STATUS= text that it sent to systemd */
 } Unit;
 
 int unit_read(const char *name, Unit *unit, Error *error);
 
-/* Whether the admin means it to run on this machine. */
+/* Whether the admin wants the service to run on this machine. */
 static inline bool unit_is_wanted(const Unit *unit)
 {
 	return unit->enabled || !unit->stopped;
 }
 
-/* For a service that this machine needs. */
-void check_unit(Checkup *checkup, const Unit *unit);
+/* Checks a service that this machine needs. */
+void check_unit(Findings *findings, const Unit *unit);
