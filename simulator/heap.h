@@ -1,4 +1,4 @@
-/* A priority queue of indices. The least key comes first, and of equal keys the least item. */
+/* A priority queue of indices. The lowest key comes first, and of equal keys the lowest index. */
 #pragma once
 
 #include <stddef.h>
@@ -8,7 +8,7 @@ typedef struct HeapEntry {
 	size_t item;
 } HeapEntry;
 
-/* The owner allocates `entries`, with room for all that it will push. */
+/* The caller allocates `entries`, with room for everything that it will push. */
 typedef struct Heap {
 	HeapEntry *entries;
 	size_t count;

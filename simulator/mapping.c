@@ -15,7 +15,7 @@ static Label label_of_number(char kind, int64_t number)
 	return label;
 }
 
-/* Names ignore letter case, as those of the policy do. */
+/* Letter case is ignored, as it is in the policy's names. */
 static Label label_of_name(char kind, const char *name)
 {
 	Label label;
@@ -50,31 +50,31 @@ static bool label_parse(const char *text, Label *label)
 	return true;
 }
 
-static void add_label(Mapping *mapping, Label label, size_t index)
+static void add_default(Mapping *mapping, Label label, const Group *group)
 {
-	bool taken = json_object_get(mapping->labels, label.text);
+	bool is_ambiguous = map_find(&mapping->groups, label.text);
 
-	json_object_set_new(mapping->labels, label.text,
-			    taken ? json_null() : json_integer((json_int_t)index));
+	*MAP_ENSURE(&mapping->groups, label.text, const Group *) = is_ambiguous ? NULL : group;
 }
 
-static void add_names(Mapping *mapping)
+static void add_defaults(Mapping *mapping)
 {
 	for (size_t i = 1; i < mapping->policy->group_count; i++) {
-		const char *name = mapping->policy->groups[i]->name, *dot = strrchr(name, '.');
-		const char *last = dot ? dot + 1 : name;
+		const Group *group = mapping->policy->groups[i];
+		const char *dot = strrchr(group->name, '.'), *last = dot ? dot + 1 : group->name;
 		Label label;
 
-		add_label(mapping, label_parse(last, &label) ? label : label_of_name('g', last), i);
+		add_default(mapping, label_parse(last, &label) ? label : label_of_name('g', last),
+			    group);
 		if (dot)
-			add_label(mapping, label_of_name('g', name), i);
+			add_default(mapping, label_of_name('g', group->name), group);
 	}
 }
 
 static int add_list(Mapping *mapping, const char *list, Error *error)
 {
 	AUTO_FREE char *copy = string_copy(list);
-	AUTO_JSON json_t *listed = allocated(json_object());
+	AUTO_MAP Map listed = { 0 };
 	char *position = NULL;
 
 	for (char *item = strtok_r(copy, ",", &position); item;
@@ -88,50 +88,47 @@ static int add_list(Mapping *mapping, const char *list, Error *error)
 				error, -EINVAL,
 				"Cannot map \"%.64s\". Write g4=GROUP for the trace's group 4, or u17=GROUP for its user 17. For names, write g:atlas=GROUP or u:alice=GROUP.",
 				left);
-		if (json_object_get(listed, label.text))
+		if (!map_add_key(&listed, label.text))
 			return fail(error, -EINVAL, "%s is mapped twice.", label.text);
 
 		int r = policy_require(mapping->policy, text_strip(item), &group, error);
 		if (r < 0)
 			return r;
-		json_object_set_new_nocheck(listed, label.text,
-					    json_integer((json_int_t)group->index));
+		*MAP_ENSURE(&mapping->groups, label.text, const Group *) = group;
 	}
-	json_object_update(mapping->labels, listed);
 	return 0;
 }
 
 int mapping_new(const Policy *policy, const char *list, Mapping **mapping, Error *error)
 {
-	AUTO(mapping_free) Mapping *made = NEW(Mapping, 1);
+	AUTO(mapping_free) Mapping *created = NEW(Mapping, 1);
 
-	*made = (Mapping){ policy, allocated(json_object()) };
-	add_names(made);
+	created->policy = policy;
+	add_defaults(created);
 
-	int r = list ? add_list(made, list, error) : 0;
+	int r = list ? add_list(created, list, error) : 0;
 	if (r < 0)
 		return r;
-	*mapping = TAKE(made);
+	*mapping = TAKE(created);
 	return 0;
 }
 
 void mapping_free(Mapping *mapping)
 {
-	json_decref(mapping->labels);
+	map_clear(&mapping->groups);
 	free(mapping);
 }
 
 static int find_label(const Mapping *mapping, Label label, const Group **group, Error *error)
 {
-	const json_t *index = json_object_get(mapping->labels, label.text);
+	const Group *const *found = map_find(&mapping->groups, label.text);
 
-	if (json_is_null(index))
+	if (found && !*found)
 		return fail(error, -ENOTUNIQ,
 			    "Several groups' names end in %s. Choose one with --map %s=GROUP.",
 			    label.text, label.text);
-	*group = index ? mapping->policy->groups[json_integer_value(index)]
-		       : policy_root(mapping->policy);
-	return index != NULL;
+	*group = found ? *found : policy_root(mapping->policy);
+	return found != NULL;
 }
 
 int mapping_find(const Mapping *mapping, const Trace *trace, const TraceJob *job,

@@ -1,8 +1,11 @@
-/* From a trace's users and groups to a policy's groups. The trace's group 4 has the label g4, and
- * its user 17 has u17. Names have labels such as g:atlas and u:alice. A label stands for the group
- * whose name ends in it, unless a list says otherwise. A user's name counts only in the list. */
+/* Maps the users and groups of a trace to the groups of a policy.
+ *
+ * Each user and group of the trace has a label: g4 for group 4, u17 for user 17, and g:atlas or
+ * u:alice for names. By default a label maps to the group whose name ends in it, but the name of a
+ * user has no default. The list from --map overrides the defaults. */
 #pragma once
 
+#include "common/map.h"
 #include "policy/policy.h"
 #include "simulator/trace.h"
 
@@ -15,16 +18,18 @@ Label label_of(const Trace *trace, char kind, int64_t id);
 
 typedef struct Mapping {
 	const Policy *policy;
-	json_t *labels; /* to a Group.index, or to null if several groups end in the label */
+	Map groups; /* from a label to a Group pointer, which is NULL if several groups match */
 } Mapping;
 
-/* `list` is NULL or as in "g4=Atlas,u17=Atlas.Prod". The policy must outlive the mapping. */
+/* `list` is NULL, or a text such as "g4=Atlas,u17=Atlas.Prod". The policy must outlive the mapping.
+ */
 int mapping_new(const Policy *policy, const char *list, Mapping **mapping, Error *error);
 
 void mapping_free(Mapping *mapping);
 DEFINE_AUTO(Mapping, mapping_free);
 
-/* 1 with the group for the job's user, or else for its group. 0 with the root if neither has one.
+/* Finds the group for the job's user, or else for the job's group, and returns 1. If neither is
+ * mapped, `group` is the root and this returns 0.
  */
 int mapping_find(const Mapping *mapping, const Trace *trace, const TraceJob *job,
 		 const Group **group, Error *error);

@@ -6,8 +6,8 @@
 #include "policy/rank/order.h"
 #include "policy/share/share.h"
 
-/* The share of the pool that the negotiator takes for the quota of a group's own jobs. With
- * oversubscription, a group keeps what it has given to its subgroups, so that counts twice. */
+/* Returns the share of the pool that the negotiator uses as the quota for a group's own jobs. With
+ * oversubscription a group also keeps the quota of its subgroups, so that quota counts twice. */
 static double own_quota(Model model, const Group *group)
 {
 	return model == MODEL_FLAT && group->parent ? group->pool_share : group->own_share;
@@ -22,11 +22,11 @@ static size_t subtree_size(const Policy *policy, const Group *top)
 	return end - top->index;
 }
 
-/* Divides `surplus` among the demand still unmet in a subtree, and returns what nobody took. */
+/* Divides `surplus` among the unmet demand in a subtree, and returns the part that is left. */
 static double allot_surplus(const Policy *policy, const Group *top, double surplus,
-			    const PoolGrant *grants, Bid *bids)
+			    const PoolGrant *grants, Allocation *allocations)
 {
-	/* The subtree's groups, and after them a leaf for each group's own jobs. */
+	/* The tree has the subtree's groups, and after them a leaf for each group's own jobs. */
 	size_t first = top->index, count = subtree_size(policy, top);
 	AUTO_FREE Share *tree = NEW(Share, 2 * count);
 
@@ -43,19 +43,21 @@ static double allot_surplus(const Policy *policy, const Group *top, double surpl
 			.parent = i,
 			.weight = own_quota(MODEL_FLAT, group),
 			.cap = INFINITY,
-			.demand = { grants[first + i].own_demand - bids[first + i].allotted },
+			.demand = { grants[first + i].own_demand -
+				    allocations[first + i].allotted },
 		};
 	}
 	shares_divide(tree, 2 * count, surplus);
 
 	for (size_t i = 0; i < count; i++)
-		bids[first + i].allotted += tree[count + i].grant;
+		allocations[first + i].allotted += tree[count + i].grant;
 	return surplus - tree[0].grant;
 }
 
 /* From the leaves up, each group takes from its own quota, and offers the rest to its subtree and
  * then to its parent. Since quotas count twice, the total can be more than the pool has. */
-static void allot_oversubscribed(const Workload *workload, const PoolGrant *grants, Bid *bids)
+static void allot_oversubscribed(const Workload *workload, const PoolGrant *grants,
+				 Allocation *allocations)
 {
 	const Policy *policy = &workload->groups.policy;
 	AUTO_FREE double *from_below = NEW(double, policy->group_count);
@@ -64,19 +66,20 @@ static void allot_oversubscribed(const Workload *workload, const PoolGrant *gran
 	for (size_t i = policy->group_count; i-- > 0;) {
 		const Group *group = policy->groups[i];
 		double quota = cores * own_quota(MODEL_FLAT, group);
-		double unused = cores * workload->groups.absent_share[i] + from_below[i];
+		double unused = cores * workload->groups.omitted_share[i] + from_below[i];
 
-		bids[i].allotted = fmin(grants[i].own_demand, quota);
-		double surplus = unused + quota - bids[i].allotted;
-		if (surplus > 0 && grants[i].demand > bids[i].allotted)
-			surplus = allot_surplus(policy, group, surplus, grants, bids);
+		allocations[i].allotted = fmin(grants[i].own_demand, quota);
+		double surplus = unused + quota - allocations[i].allotted;
+		if (surplus > 0 && grants[i].demand > allocations[i].allotted)
+			surplus = allot_surplus(policy, group, surplus, grants, allocations);
 		if (group->parent)
 			from_below[group->parent->index] += surplus;
 	}
 }
 
-/* The default GROUP_SORT_EXPR: use over quota, then groups without quota, and the root last. */
-static double flat_place(Model model, const Group *group, double held)
+/* HTCondor's default GROUP_SORT_EXPR sorts by cores in use divided by quota. Groups without a quota
+ * come after that, and the root comes last. */
+static double flat_position(Model model, const Group *group, double held)
 {
 	double quota = own_quota(model, group);
 
@@ -85,38 +88,40 @@ static double flat_place(Model model, const Group *group, double held)
 	return quota > 0 ? held / quota : DBL_MAX;
 }
 
-static void place_by_rank(const Policy *policy, Bid *bids)
+static void order_by_rank(const Policy *policy, Allocation *allocations)
 {
-	/* Only sums decide a group's rank, so one user can stand for all of the group's. */
+	/* A group's rank depends only on sums, so one user can represent all of its users. */
 	size_t count = policy->group_count;
 	AUTO_FREE UserStanding *users = NEW(UserStanding, count);
 	AUTO_FREE Holding *holdings = NEW(Holding, count);
 
 	for (size_t i = 0; i < count; i++) {
-		holdings[i] = (Holding){ bids[i].held, bids[i].allotted };
-		users[i] = (UserStanding){ policy->groups[i], "", .charge = bids[i].charge,
+		holdings[i] = (Holding){ allocations[i].held, allocations[i].allotted };
+		users[i] = (UserStanding){ policy->groups[i], "", .charge = allocations[i].charge,
 					   .factor = 1 };
 	}
 
 	AUTO_FREE GroupStanding *standings = rank_standings(policy, users, &count);
-	AUTO_FREE size_t *places = order_groups(policy, standings, holdings);
+	AUTO_FREE size_t *positions = order_groups(policy, standings, holdings);
 	for (size_t i = 0; i < policy->group_count; i++)
-		bids[i].place = (double)places[i];
+		allocations[i].position = (double)positions[i];
 }
 
-void model_decide(Model model, const Workload *workload, const PoolGrant *grants, Bid *bids)
+void model_decide(Model model, const Workload *workload, const PoolGrant *grants,
+		  Allocation *allocations)
 {
 	const Policy *policy = &workload->groups.policy;
 
 	if (model == MODEL_FLAT)
-		allot_oversubscribed(workload, grants, bids);
+		allot_oversubscribed(workload, grants, allocations);
 	else
 		for (size_t i = 0; i < policy->group_count; i++)
-			bids[i].allotted = grants[i].own_cores;
+			allocations[i].allotted = grants[i].own_cores;
 
 	if (model == MODEL_CGQUOTA)
-		place_by_rank(policy, bids);
+		order_by_rank(policy, allocations);
 	else
 		for (size_t i = 0; i < policy->group_count; i++)
-			bids[i].place = flat_place(model, policy->groups[i], bids[i].held);
+			allocations[i].position =
+				flat_position(model, policy->groups[i], allocations[i].held);
 }

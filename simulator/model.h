@@ -1,5 +1,5 @@
-/* All that the models differ in: what the negotiator allots to each group in a cycle, and the order
- * in which it offers them the free cores. */
+/* Decides how many cores each group is allotted in a cycle, and in which order groups are served.
+ * This is the only part of the simulator that differs between the models. */
 #pragma once
 
 #include "policy/share/pool.h"
@@ -11,14 +11,14 @@ typedef enum Model {
 	MODEL_FLAT_EXACT, /* the same with NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION off */
 } Model;
 
-/* A group's own jobs, without its subgroups', as one cycle finds and treats them. */
-typedef struct Bid {
-	double held;
-	double charge;
+/* The inputs and results of one cycle for a group's own jobs, without those of its subgroups. */
+typedef struct Allocation {
+	double held;     /* input: cores in use */
+	double charge;   /* input: decayed core-seconds, times the charge factor */
+	double allotted; /* result: cores */
+	double position; /* result: the group with the lowest is served first */
+} Allocation;
 
-	double allotted; /* the results */
-	double place;    /* the lowest goes first */
-} Bid;
-
-/* `grants` is what pool_divide made of the cycle's demand. Both arrays go by Group.index. */
-void model_decide(Model model, const Workload *workload, const PoolGrant *grants, Bid *bids);
+/* `grants` is the result of pool_divide for this cycle. Both arrays are indexed by Group.index. */
+void model_decide(Model model, const Workload *workload, const PoolGrant *grants,
+		  Allocation *allocations);

@@ -30,7 +30,7 @@ Outcome *outcome_new(const Workload *workload)
 	};
 	for (size_t i = 0; i < group_count(outcome); i++)
 		if (is_top_level(outcome, i))
-			outcome->groups[i].timeline = NEW(Holding, TIMELINE_BINS);
+			outcome->groups[i].timeline = NEW(CoreUse, TIMELINE_BINS);
 	return outcome;
 }
 
@@ -43,27 +43,27 @@ void outcome_free(Outcome *outcome)
 	free(outcome);
 }
 
-static void holding_add(Holding *sum, Holding part, double times)
+static void core_use_add(CoreUse *sum, CoreUse part, double times)
 {
 	sum->held += part.held * times;
 	sum->due += part.due * times;
 }
 
-/* Nobody knows ahead how long a replay lasts, so the bins double as it outgrows them. */
+/* The length of a replay is not known in advance, so the bins double in width when they run out. */
 static void widen_bins(Outcome *outcome)
 {
 	for (size_t i = 0; i < group_count(outcome); i++) {
-		Holding *timeline = outcome->groups[i].timeline;
+		CoreUse *timeline = outcome->groups[i].timeline;
 
 		for (size_t bin = 1; timeline && bin < TIMELINE_BINS; bin++) {
-			holding_add(&timeline[bin / 2], timeline[bin], 1);
-			timeline[bin] = (Holding){ 0 };
+			core_use_add(&timeline[bin / 2], timeline[bin], 1);
+			timeline[bin] = (CoreUse){ 0 };
 		}
 	}
 	outcome->bin_seconds *= 2;
 }
 
-static void add_to_timeline(const Outcome *outcome, Holding *timeline, Holding cores,
+static void add_to_timeline(const Outcome *outcome, CoreUse *timeline, CoreUse cores,
 			    uint64_t until)
 {
 	uint64_t width = outcome->bin_seconds;
@@ -71,7 +71,7 @@ static void add_to_timeline(const Outcome *outcome, Holding *timeline, Holding c
 	for (uint64_t from = outcome->seconds, bin = from / width; from < until; bin++) {
 		uint64_t to = MIN(until, (bin + 1) * width);
 
-		holding_add(&timeline[bin], cores, (double)(to - from));
+		core_use_add(&timeline[bin], cores, (double)(to - from));
 		from = to;
 	}
 }
@@ -80,17 +80,17 @@ void outcome_add_span(Outcome *outcome, uint64_t until, const uint64_t *held,
 		      const PoolGrant *grants)
 {
 	double span = (double)(until - outcome->seconds);
-	Holding ungrouped = { (double)held[0], grants[0].own_cores };
+	CoreUse ungrouped = { (double)held[0], grants[0].own_cores };
 
 	while (until > TIMELINE_BINS * outcome->bin_seconds)
 		widen_bins(outcome);
 
 	for (size_t i = group_count(outcome); i-- > 0;) {
 		GroupOutcome *group = &outcome->groups[i];
-		Holding cores = i > 0 ? (Holding){ (double)held[i], grants[i].cores } : ungrouped;
+		CoreUse cores = i > 0 ? (CoreUse){ (double)held[i], grants[i].cores } : ungrouped;
 
-		holding_add(&group->total, cores, span);
-		group->astray += fabs(cores.held - cores.due) * span;
+		core_use_add(&group->total, cores, span);
+		group->deviation += fabs(cores.held - cores.due) * span;
 		if (is_top_level(outcome, i)) {
 			add_to_timeline(outcome, group->timeline, cores, until);
 			ungrouped.held -= cores.held;
@@ -107,7 +107,7 @@ static int compare_waits(const void *left, const void *right)
 	return (a->seconds > b->seconds) - (a->seconds < b->seconds);
 }
 
-/* The next group that counts a job of this one. The root counts only its own. */
+/* Returns the parent, unless that is the root. The root counts only its own jobs. */
 static const Group *counted_above(const Group *group)
 {
 	return group->depth > 1 ? group->parent : NULL;
@@ -117,7 +117,7 @@ void outcome_sum_waits(Outcome *outcome)
 {
 	const Workload *workload = outcome->workload;
 	AUTO_FREE Wait *waits = NEW(Wait, workload->job_count);
-	AUTO_FREE size_t *shorter = NEW(size_t, group_count(outcome));
+	AUTO_FREE size_t *jobs_seen = NEW(size_t, group_count(outcome));
 
 	for (size_t i = 0; i < workload->job_count; i++) {
 		waits[i].seconds =
@@ -127,21 +127,21 @@ void outcome_sum_waits(Outcome *outcome)
 			outcome->groups[group->index].job_count++;
 	}
 
-	/* One sort serves every group's percentile. */
+	/* One sort is enough to find the percentile of every group. */
 	qsort(waits, workload->job_count, sizeof(Wait), compare_waits);
 	for (size_t i = 0; i < workload->job_count; i++)
 		for (const Group *group = waits[i].group; group; group = counted_above(group)) {
 			GroupOutcome *sums = &outcome->groups[group->index];
 
 			sums->mean_wait_seconds += waits[i].seconds / (double)sums->job_count;
-			if (100 * shorter[group->index]++ < 95 * sums->job_count)
+			if (100 * jobs_seen[group->index]++ < 95 * sums->job_count)
 				sums->p95_wait_seconds = waits[i].seconds;
 		}
 }
 
 double outcome_share_error(const Outcome *outcome, size_t group)
 {
-	return outcome->groups[group].astray / outcome->due;
+	return outcome->groups[group].deviation / outcome->due;
 }
 
 double outcome_top_level_error(const Outcome *outcome)

@@ -1,4 +1,4 @@
-/* The score of one replay: what each group held against what it was due, and how long it waited. */
+/* Measures a replay: the cores that each group held, the cores it was due, and its jobs' waits. */
 #pragma once
 
 #include "policy/share/pool.h"
@@ -6,17 +6,18 @@
 
 #define TIMELINE_BINS 256
 
-/* Core-seconds. The share function, given the demand of the moment, says what is due. */
-typedef struct Holding {
+/* Both are in core-seconds. What is due is the result of pool_divide for the demand at that time.
+ */
+typedef struct CoreUse {
 	double held;
 	double due;
-} Holding;
+} CoreUse;
 
-/* Of a subtree, but the root's is of its own jobs alone. */
+/* This covers a group's subtree. For the root it covers only the jobs without a group. */
 typedef struct GroupOutcome {
-	Holding total;
-	double astray;     /* core-seconds by which held and due differed, either way */
-	Holding *timeline; /* TIMELINE_BINS of them for the root and top-level groups, else NULL */
+	CoreUse total;
+	double deviation;  /* core-seconds by which held was above or below due */
+	CoreUse *timeline; /* TIMELINE_BINS entries; NULL for a subgroup */
 
 	size_t job_count;
 	double mean_wait_seconds;
@@ -28,7 +29,7 @@ typedef struct Outcome {
 	uint64_t *start_seconds; /* by job */
 	GroupOutcome *groups;    /* by Group.index */
 
-	uint64_t seconds; /* scored so far */
+	uint64_t seconds; /* measured so far */
 	uint64_t bin_seconds;
 	double due; /* core-seconds, to all groups together */
 } Outcome;
@@ -37,16 +38,16 @@ Outcome *outcome_new(const Workload *workload);
 void outcome_free(Outcome *outcome);
 DEFINE_AUTO(Outcome, outcome_free);
 
-/* Scores the time up to `until`, in which each group's subtree had `held` cores. */
+/* Adds the time up to `until`, in which each group's subtree had `held` cores. */
 void outcome_add_span(Outcome *outcome, uint64_t until, const uint64_t *held,
 		      const PoolGrant *grants);
 
-/* Call it once, when every job has its start. */
+/* Call this once, after every job has started. */
 void outcome_sum_waits(Outcome *outcome);
 
-/* These are parts of all the core-seconds that were due. */
+/* These return a fraction of all the core-seconds that were due. */
 double outcome_share_error(const Outcome *outcome, size_t group);
 double outcome_top_level_error(const Outcome *outcome);
 
-/* The same sum, but too much at one time makes up for too little at another. */
+/* In the net error, too many cores at one time make up for too few at another time. */
 double outcome_top_level_net_error(const Outcome *outcome);

@@ -8,7 +8,7 @@
 #include "common/text.h"
 #include "simulator/heap.h"
 
-/* In pixels: a column of names, and two panels beside it. */
+/* These are in pixels. The plot has a column of names, and two panels beside it. */
 #define WIDTH 1100
 #define MARGIN 20
 #define PANEL_LEFT 270
@@ -27,7 +27,7 @@
 #define BOLD "font-weight='bold'"
 #define SMALL "font-size='10' fill='#555'"
 
-/* Blue and orange stay apart for the colour-blind. */
+/* Colour-blind readers can tell blue from orange. */
 static const struct {
 	const char *name;
 	const char *colour;
@@ -36,11 +36,11 @@ static const struct {
 #define SIDES COUNT_OF(sides)
 
 /* The indices of the groups that a part of the plot shows, in tree order. */
-typedef struct Choice {
+typedef struct Selection {
 	size_t groups[PLOT_BARS_MAX];
 	size_t count;
 	size_t candidates;
-} Choice;
+} Selection;
 
 typedef struct Plot {
 	FILE *out;
@@ -63,7 +63,7 @@ static TimeUnit unit_for(double seconds)
 }
 
 __attribute__((format(printf, 5, 6))) static void
-put_text(const Plot *plot, double x, double y, const char *attributes, const char *format, ...)
+draw_text(const Plot *plot, double x, double y, const char *attributes, const char *format, ...)
 {
 	va_list arguments;
 	char text[256];
@@ -79,21 +79,21 @@ put_text(const Plot *plot, double x, double y, const char *attributes, const cha
 	fputs("</text>\n", plot->out);
 }
 
-static void put_box(const Plot *plot, double x, double y, double width, double height,
-		    const char *colour)
+static void draw_box(const Plot *plot, double x, double y, double width, double height,
+		     const char *colour)
 {
 	fprintf(plot->out, "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' fill='%s'/>\n", x, y,
 		width, height, colour);
 }
 
-/* A long name loses its start, which the rows above it show. */
-static void put_name(const Plot *plot, double y, size_t index)
+/* A long name loses its start, because the rows above show its ancestors. */
+static void draw_name(const Plot *plot, double y, size_t index)
 {
 	const Group *group = plot->policy->groups[index];
 	size_t length = strlen(group->name), cut = length - MIN(length, NAME_LENGTH_MAX);
 
-	put_text(plot, MARGIN + 6 * (MAX(group->depth, 1) - 1), y, group->depth <= 1 ? BOLD : "",
-		 "%s%s", cut > 0 ? "…" : "", group->name + cut);
+	draw_text(plot, MARGIN + 6 * (MAX(group->depth, 1) - 1), y, group->depth <= 1 ? BOLD : "",
+		  "%s%s", cut > 0 ? "…" : "", group->name + cut);
 }
 
 static double panel_left(size_t panel)
@@ -101,66 +101,67 @@ static double panel_left(size_t panel)
 	return PANEL_LEFT + PANEL_STEP * (double)panel;
 }
 
-static Choice choose_groups(const Outcome *outcome, unsigned depth_max, size_t count_max)
+static Selection select_groups(const Outcome *outcome, unsigned depth_max, size_t count_max)
 {
 	const Policy *policy = &outcome->workload->groups.policy;
 	AUTO_FREE HeapEntry *entries = NEW(HeapEntry, policy->group_count);
-	AUTO_FREE bool *chosen = NEW(bool, policy->group_count);
+	AUTO_FREE bool *selected = NEW(bool, policy->group_count);
 	Heap largest = { entries, 0 };
 
 	for (size_t i = 0; i < policy->group_count; i++)
 		if (policy->groups[i]->depth <= depth_max && outcome->groups[i].job_count > 0)
 			heap_push(&largest, -outcome->groups[i].total.due, i);
 
-	Choice choice = { .candidates = largest.count };
+	Selection selection = { .candidates = largest.count };
 	for (size_t i = 0; i < count_max && largest.count > 0; i++)
-		chosen[heap_pop(&largest)] = true;
+		selected[heap_pop(&largest)] = true;
 	for (size_t i = 0; i < policy->group_count; i++)
-		if (chosen[i])
-			choice.groups[choice.count++] = i;
-	return choice;
+		if (selected[i])
+			selection.groups[selection.count++] = i;
+	return selection;
 }
 
 static void draw_header(Plot *plot, const char *title)
 {
 	const Workload *workload = plot->outcomes[0]->workload;
 
-	put_text(plot, MARGIN, 32, "font-size='17' " BOLD, "%.60s: %zu job%s on %" PRIu64 " core%s",
-		 title, workload->job_count, plural_s(workload->job_count), workload->cores,
-		 plural_s(workload->cores));
-	put_box(plot, MARGIN, 53, 12, 12, DUE_COLOUR);
-	put_text(plot, MARGIN + 18, 64, "", "due by the share function");
+	draw_text(plot, MARGIN, 32, "font-size='17' " BOLD,
+		  "%.60s: %zu job%s on %" PRIu64 " core%s", title, workload->job_count,
+		  plural_s(workload->job_count), workload->cores, plural_s(workload->cores));
+	draw_box(plot, MARGIN, 53, 12, 12, DUE_COLOUR);
+	draw_text(plot, MARGIN + 18, 64, "", "cores due under the policy");
 	for (size_t side = 0; side < SIDES; side++) {
-		put_box(plot, panel_left(side), 53, 12, 12, sides[side].colour);
-		put_text(plot, panel_left(side) + 18, 64, "", "%s: top-level share error %.2f%%",
-			 sides[side].name, 100 * outcome_top_level_error(plot->outcomes[side]));
+		draw_box(plot, panel_left(side), 53, 12, 12, sides[side].colour);
+		draw_text(plot, panel_left(side) + 18, 64, "", "%s: top-level share error %.2f%%",
+			  sides[side].name, 100 * outcome_top_level_error(plot->outcomes[side]));
 	}
 	plot->y = HEADER_HEIGHT;
 }
 
-static void draw_heading(Plot *plot, const Choice *choice, const char *left, const char *right)
+static void draw_heading(Plot *plot, const Selection *selection, const char *left,
+			 const char *right)
 {
 	double y = plot->y + HEADING_HEIGHT - 18;
 
-	if (choice->count < choice->candidates)
-		put_text(plot, MARGIN, y, SMALL, "the largest %zu of %zu groups", choice->count,
-			 choice->candidates);
-	put_text(plot, panel_left(0), y, BOLD, "%s", left);
-	put_text(plot, panel_left(1), y, BOLD, "%s", right);
+	if (selection->count < selection->candidates)
+		draw_text(plot, MARGIN, y, SMALL, "the largest %zu of %zu groups", selection->count,
+			  selection->candidates);
+	draw_text(plot, panel_left(0), y, BOLD, "%s", left);
+	draw_text(plot, panel_left(1), y, BOLD, "%s", right);
 	plot->y += HEADING_HEIGHT;
 }
 
 /* The mean cores in a bin. The last bin may be short, and those after it are empty. */
-static Holding cores_in_bin(const Outcome *outcome, size_t group, size_t bin)
+static CoreUse cores_in_bin(const Outcome *outcome, size_t group, size_t bin)
 {
-	const Holding *sum = &outcome->groups[group].timeline[bin];
+	const CoreUse *sum = &outcome->groups[group].timeline[bin];
 	double width = (double)outcome->bin_seconds;
 	double seconds = fmax(fmin(width, (double)outcome->seconds - (double)bin * width), 1);
 
-	return (Holding){ sum->held / seconds, sum->due / seconds };
+	return (CoreUse){ sum->held / seconds, sum->due / seconds };
 }
 
-static void put_steps(const Plot *plot, size_t side, size_t group, double top_cores, bool due)
+static void draw_steps(const Plot *plot, size_t side, size_t group, double max_cores, bool due)
 {
 	const Outcome *outcome = plot->outcomes[side];
 	double bottom = plot->y + TIMELINE_HEIGHT;
@@ -168,11 +169,11 @@ static void put_steps(const Plot *plot, size_t side, size_t group, double top_co
 	fprintf(plot->out, "<path fill='%s' stroke='%s' d='M%.1f %.1f", due ? DUE_COLOUR : "none",
 		due ? "none" : sides[side].colour, panel_left(side), bottom);
 	for (size_t bin = 0; bin * outcome->bin_seconds < outcome->seconds; bin++) {
-		Holding cores = cores_in_bin(outcome, group, bin);
+		CoreUse cores = cores_in_bin(outcome, group, bin);
 		double end = (double)MIN((bin + 1) * outcome->bin_seconds, outcome->seconds);
 
 		fprintf(plot->out, "V%.1fH%.1f",
-			bottom - TIMELINE_HEIGHT * (due ? cores.due : cores.held) / top_cores,
+			bottom - TIMELINE_HEIGHT * (due ? cores.due : cores.held) / max_cores,
 			panel_left(side) + PANEL_WIDTH * end / plot->seconds);
 	}
 	fprintf(plot->out, "V%.1f'/>\n", bottom);
@@ -180,21 +181,21 @@ static void put_steps(const Plot *plot, size_t side, size_t group, double top_co
 
 static void draw_timeline(Plot *plot, size_t group)
 {
-	double top_cores = 1;
+	double max_cores = 1;
 
 	for (size_t side = 0; side < SIDES; side++)
 		for (size_t bin = 0; bin < TIMELINE_BINS; bin++) {
-			Holding cores = cores_in_bin(plot->outcomes[side], group, bin);
-			top_cores = fmax(top_cores, fmax(cores.held, cores.due));
+			CoreUse cores = cores_in_bin(plot->outcomes[side], group, bin);
+			max_cores = fmax(max_cores, fmax(cores.held, cores.due));
 		}
 
-	put_name(plot, plot->y + TIMELINE_HEIGHT / 2.0 + 4, group);
-	put_text(plot, PANEL_LEFT - 5, plot->y + 8, "text-anchor='end' " SMALL, "%.0f", top_cores);
-	put_text(plot, PANEL_LEFT - 5, plot->y + TIMELINE_HEIGHT, "text-anchor='end' " SMALL, "0");
+	draw_name(plot, plot->y + TIMELINE_HEIGHT / 2.0 + 4, group);
+	draw_text(plot, PANEL_LEFT - 5, plot->y + 8, "text-anchor='end' " SMALL, "%.0f", max_cores);
+	draw_text(plot, PANEL_LEFT - 5, plot->y + TIMELINE_HEIGHT, "text-anchor='end' " SMALL, "0");
 	for (size_t side = 0; side < SIDES; side++) {
-		put_box(plot, panel_left(side), plot->y, PANEL_WIDTH, TIMELINE_HEIGHT, "#f7f7f7");
-		put_steps(plot, side, group, top_cores, true);
-		put_steps(plot, side, group, top_cores, false);
+		draw_box(plot, panel_left(side), plot->y, PANEL_WIDTH, TIMELINE_HEIGHT, "#f7f7f7");
+		draw_steps(plot, side, group, max_cores, true);
+		draw_steps(plot, side, group, max_cores, false);
 	}
 	plot->y += TIMELINE_STEP;
 }
@@ -208,44 +209,44 @@ static void draw_time_axis(const Plot *plot)
 		step /= 2;
 	for (size_t side = 0; side < SIDES; side++)
 		for (int tick = 0; tick * step <= length; tick++)
-			put_text(plot, panel_left(side) + PANEL_WIDTH * tick * step / length,
-				 plot->y, "text-anchor='middle' " SMALL, "%g %s", tick * step,
-				 unit.name);
+			draw_text(plot, panel_left(side) + PANEL_WIDTH * tick * step / length,
+				  plot->y, "text-anchor='middle' " SMALL, "%g %s", tick * step,
+				  unit.name);
 }
 
-static void put_bar(const Plot *plot, size_t panel, size_t side, double part, double value,
-		    const char *unit)
+static void draw_bar(const Plot *plot, size_t panel, size_t side, double fraction, double value,
+		     const char *unit)
 {
-	double width = (PANEL_WIDTH - BAR_LABEL_WIDTH) * part;
+	double width = (PANEL_WIDTH - BAR_LABEL_WIDTH) * fraction;
 	double y = plot->y + (BAR_HEIGHT + 1) * (double)side;
 
-	put_box(plot, panel_left(panel), y, width, BAR_HEIGHT, sides[side].colour);
-	put_text(plot, panel_left(panel) + width + 4, y + BAR_HEIGHT - 1, SMALL, "%.2f %s", value,
-		 unit);
+	draw_box(plot, panel_left(panel), y, width, BAR_HEIGHT, sides[side].colour);
+	draw_text(plot, panel_left(panel) + width + 4, y + BAR_HEIGHT - 1, SMALL, "%.2f %s", value,
+		  unit);
 }
 
-static void draw_bars(Plot *plot, const Choice *choice)
+static void draw_bars(Plot *plot, const Selection *selection)
 {
-	double top_error = 1e-4, top_wait = 1;
+	double max_error = 1e-4, max_wait = 1;
 
-	for (size_t i = 0; i < choice->count; i++)
+	for (size_t i = 0; i < selection->count; i++)
 		for (size_t side = 0; side < SIDES; side++) {
 			const Outcome *outcome = plot->outcomes[side];
-			size_t group = choice->groups[i];
+			size_t group = selection->groups[i];
 
-			top_error = fmax(top_error, outcome_share_error(outcome, group));
-			top_wait = fmax(top_wait, outcome->groups[group].mean_wait_seconds);
+			max_error = fmax(max_error, outcome_share_error(outcome, group));
+			max_wait = fmax(max_wait, outcome->groups[group].mean_wait_seconds);
 		}
 
-	for (size_t i = 0; i < choice->count; i++, plot->y += BAR_STEP) {
-		put_name(plot, plot->y + BAR_HEIGHT + 4, choice->groups[i]);
+	for (size_t i = 0; i < selection->count; i++, plot->y += BAR_STEP) {
+		draw_name(plot, plot->y + BAR_HEIGHT + 4, selection->groups[i]);
 		for (size_t side = 0; side < SIDES; side++) {
 			const Outcome *outcome = plot->outcomes[side];
-			double error = outcome_share_error(outcome, choice->groups[i]);
-			double wait = outcome->groups[choice->groups[i]].mean_wait_seconds;
+			double error = outcome_share_error(outcome, selection->groups[i]);
+			double wait = outcome->groups[selection->groups[i]].mean_wait_seconds;
 
-			put_bar(plot, 0, side, error / top_error, 100 * error, "%");
-			put_bar(plot, 1, side, wait / top_wait, wait / 3600, "h");
+			draw_bar(plot, 0, side, error / max_error, 100 * error, "%");
+			draw_bar(plot, 1, side, wait / max_wait, wait / 3600, "h");
 		}
 	}
 }
@@ -258,15 +259,15 @@ void plot_write(FILE *out, const char *title, const Outcome *cgquota, const Outc
 		.outcomes = { cgquota, flat },
 		.seconds = (double)MAX(cgquota->seconds, flat->seconds),
 	};
-	Choice timelines = choose_groups(cgquota, 1, PLOT_TIMELINES_MAX);
-	Choice bars = choose_groups(cgquota, GROUP_DEPTH_MAX, PLOT_BARS_MAX);
+	Selection timelines = select_groups(cgquota, 1, PLOT_TIMELINES_MAX);
+	Selection bars = select_groups(cgquota, GROUP_DEPTH_MAX, PLOT_BARS_MAX);
 	size_t height = HEADER_HEIGHT + 2 * HEADING_HEIGHT + timelines.count * TIMELINE_STEP +
 			bars.count * BAR_STEP + MARGIN;
 
 	fprintf(out,
 		"<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%zu' viewBox='0 0 %d %zu' font-family='sans-serif' font-size='12'>\n",
 		WIDTH, height, WIDTH, height);
-	put_box(&plot, 0, 0, WIDTH, (double)height, "white");
+	draw_box(&plot, 0, 0, WIDTH, (double)height, "white");
 	draw_header(&plot, title);
 
 	draw_heading(&plot, &timelines, "Cores held with cgquota", "Cores held in the flat order");

@@ -7,24 +7,24 @@
 #include "policy/rank/rank.h"
 #include "simulator/heap.h"
 
-/* The floor that the negotiator puts under a user's real priority, in cores. */
-#define PRIORITY_LEAST 0.5
+/* HTCondor never lets a user's real priority fall below this many cores. */
+#define PRIORITY_MIN 0.5
 
-/* Cores in use, and the decayed core-seconds that they have come to. */
-typedef struct Meter {
+/* The cores in use now, and the decayed core-seconds used so far. */
+typedef struct UsageCounter {
 	uint64_t cores;
-	uint64_t read_seconds;
+	uint64_t updated_seconds;
 	double core_seconds;
-} Meter;
+} UsageCounter;
 
 typedef struct UserQueue {
-	Meter meter;
-	size_t next_job; /* to start, whether or not it has been submitted yet */
+	UsageCounter usage;
+	size_t next_job; /* the next to start; it may not have been submitted yet */
 	SLIST_ENTRY(UserQueue) link;
 } UserQueue;
 
 typedef struct GroupQueue {
-	Meter meter; /* of its own jobs */
+	UsageCounter usage; /* of its own jobs */
 	uint64_t cap;
 	SLIST_HEAD(, UserQueue) waiting;
 } GroupQueue;
@@ -39,40 +39,40 @@ typedef struct Replay {
 	uint64_t now;
 	size_t submitted;
 	size_t finished;
-	Heap running;     /* jobs, by their end */
-	Heap group_turns; /* within a round */
-	Heap user_turns;  /* within a group's turn */
+	Heap running;     /* jobs, by the time at which they end */
+	Heap group_order; /* the groups still to be served in this round */
+	Heap user_order;  /* the users still to be served in this group */
 
-	UserQueue *users; /* by submitter; the rest go by Group.index */
+	UserQueue *users; /* by submitter; the other arrays are by Group.index */
 	GroupQueue *groups;
-	uint64_t *held; /* by the subtree */
+	uint64_t *held; /* cores in use, including those of subgroups */
 	PoolGrant *grants;
-	Bid *bids;
+	Allocation *allocations;
 } Replay;
 
-static double meter_read(const Replay *replay, Meter *meter, uint64_t now)
+static double usage_update(const Replay *replay, UsageCounter *usage, uint64_t now)
 {
-	uint64_t seconds = now - meter->read_seconds;
+	uint64_t seconds = now - usage->updated_seconds;
 	uint64_t usec = MIN(seconds, DURATION_MAX_USEC / USEC_PER_SEC) * USEC_PER_SEC;
 
 	if (seconds > 0)
-		meter->core_seconds = meter->core_seconds * decay(usec, replay->half_life_usec) +
-				      (double)meter->cores * (double)seconds *
+		usage->core_seconds = usage->core_seconds * decay(usec, replay->half_life_usec) +
+				      (double)usage->cores * (double)seconds *
 					      decay_spread(0, usec, replay->half_life_usec);
-	meter->read_seconds = now;
-	return meter->core_seconds;
+	usage->updated_seconds = now;
+	return usage->core_seconds;
 }
 
-/* `change` is the job's cores as it starts, and their negative as it ends. */
-static void book_cores(Replay *replay, size_t job, int64_t change, uint64_t when)
+/* `change` is the job's cores when it starts, and minus its cores when it ends. */
+static void change_cores(Replay *replay, size_t job, int64_t change, uint64_t when)
 {
 	const Group *group = workload_job_group(replay->workload, job);
-	Meter *meters[] = { &replay->users[replay->workload->jobs[job].submitter].meter,
-			    &replay->groups[group->index].meter };
+	UsageCounter *counters[] = { &replay->users[replay->workload->jobs[job].submitter].usage,
+				     &replay->groups[group->index].usage };
 
-	for (size_t i = 0; i < COUNT_OF(meters); i++) {
-		meter_read(replay, meters[i], when);
-		meters[i]->cores += (uint64_t)change;
+	for (size_t i = 0; i < COUNT_OF(counters); i++) {
+		usage_update(replay, counters[i], when);
+		counters[i]->cores += (uint64_t)change;
 	}
 	for (; group; group = group->parent)
 		replay->held[group->index] += (uint64_t)change;
@@ -90,7 +90,7 @@ static void finish_jobs(Replay *replay)
 		size_t job = heap_pop(&replay->running);
 		uint64_t cores = replay->workload->jobs[job].cores;
 
-		book_cores(replay, job, -(int64_t)cores, end_of(replay, job));
+		change_cores(replay, job, -(int64_t)cores, end_of(replay, job));
 		replay->grants[workload_job_group(replay->workload, job)->index].own_demand -=
 			(double)cores;
 		replay->finished++;
@@ -114,14 +114,16 @@ static void submit_jobs(Replay *replay)
 	}
 }
 
-/* The cores that the group could still take, under every cap above it. The root's is the pool. */
-static uint64_t room_for(const Replay *replay, const Group *group)
+/* Returns how many more cores the caps of the group and its ancestors allow. The root's cap is the
+ * size of the pool. */
+static uint64_t cores_available(const Replay *replay, const Group *group)
 {
-	uint64_t room = UINT64_MAX;
+	uint64_t available = UINT64_MAX;
 
 	for (; group; group = group->parent)
-		room = MIN(room, replay->groups[group->index].cap - replay->held[group->index]);
-	return room;
+		available = MIN(available,
+				replay->groups[group->index].cap - replay->held[group->index]);
+	return available;
 }
 
 static void start_next_job(Replay *replay, UserQueue *user)
@@ -130,27 +132,27 @@ static void start_next_job(Replay *replay, UserQueue *user)
 
 	replay->outcome->start_seconds[job] = replay->now;
 	heap_push(&replay->running, (double)end_of(replay, job), job);
-	book_cores(replay, job, (int64_t)replay->workload->jobs[job].cores, replay->now);
+	change_cores(replay, job, (int64_t)replay->workload->jobs[job].cores, replay->now);
 	user->next_job = replay->workload->jobs[job].next_job;
 }
 
-/* The negotiator slices a group's cores among its users in inverse proportion to their priorities.
- * Serving the least of cores times priority, job by job, comes to the same slices. */
-static void line_up(Replay *replay, UserQueue *user)
+/* The negotiator divides a group's cores among its users in inverse proportion to their priorities.
+ * Always serving the user with the lowest cores times priority gives the same division. */
+static void enqueue_user(Replay *replay, UserQueue *user)
 {
-	double mean_cores = meter_read(replay, &user->meter, replay->now) * M_LN2 /
+	double mean_cores = usage_update(replay, &user->usage, replay->now) * M_LN2 /
 			    usec_to_seconds(replay->half_life_usec);
 
-	heap_push(&replay->user_turns,
-		  (double)(user->meter.cores + 1) * fmax(mean_cores, PRIORITY_LEAST),
+	heap_push(&replay->user_order,
+		  (double)(user->usage.cores + 1) * fmax(mean_cores, PRIORITY_MIN),
 		  (size_t)(user - replay->users));
 }
 
-/* As in HTCondor, a wide job may take a group past `limit` if the group was short of it. */
+/* As in HTCondor, a wide job may take a group past `limit` if the group was below it. */
 static bool may_grow(const Replay *replay, const Group *group, double limit)
 {
-	return (double)replay->groups[group->index].meter.cores < limit &&
-	       room_for(replay, group) > 0;
+	return (double)replay->groups[group->index].usage.cores < limit &&
+	       cores_available(replay, group) > 0;
 }
 
 static void serve_group(Replay *replay, const Group *group, double limit)
@@ -160,41 +162,41 @@ static void serve_group(Replay *replay, const Group *group, double limit)
 	if (!may_grow(replay, group, limit))
 		return;
 	for (UserQueue *user = SLIST_FIRST(&queue->waiting); user; user = SLIST_NEXT(user, link))
-		line_up(replay, user);
+		enqueue_user(replay, user);
 	SLIST_INIT(&queue->waiting);
 
-	while (replay->user_turns.count > 0) {
-		UserQueue *user = &replay->users[heap_pop(&replay->user_turns)];
+	while (replay->user_order.count > 0) {
+		UserQueue *user = &replay->users[heap_pop(&replay->user_order)];
 
 		if (!may_grow(replay, group, limit) ||
-		    replay->workload->jobs[user->next_job].cores > room_for(replay, group)) {
+		    replay->workload->jobs[user->next_job].cores > cores_available(replay, group)) {
 			SLIST_INSERT_HEAD(&queue->waiting, user, link);
 			continue;
 		}
 		start_next_job(replay, user);
 		if (user->next_job < replay->submitted)
-			line_up(replay, user);
+			enqueue_user(replay, user);
 	}
 }
 
-/* Each group in its turn may go `extra` cores past the whole cores of its allotment. */
+/* In a round, a group may have its allotment, rounded down, plus `extra` cores. */
 static double limit_of(const Replay *replay, size_t group, double extra)
 {
-	return floor(replay->bids[group].allotted + CORES_ROUNDING) + extra;
+	return floor(replay->allocations[group].allotted + CORES_ROUNDING) + extra;
 }
 
 static void run_round(Replay *replay, double extra)
 {
 	Group *const *groups = replay->policy->groups;
 
-	replay->group_turns.count = 0;
+	replay->group_order.count = 0;
 	for (size_t i = 0; i < replay->policy->group_count; i++)
 		if (!SLIST_EMPTY(&replay->groups[i].waiting) &&
 		    may_grow(replay, groups[i], limit_of(replay, i, extra)))
-			heap_push(&replay->group_turns, replay->bids[i].place, i);
+			heap_push(&replay->group_order, replay->allocations[i].position, i);
 
-	while (replay->group_turns.count > 0 && replay->held[0] < replay->workload->cores) {
-		size_t i = heap_pop(&replay->group_turns);
+	while (replay->group_order.count > 0 && replay->held[0] < replay->workload->cores) {
+		size_t i = heap_pop(&replay->group_order);
 
 		serve_group(replay, groups[i], limit_of(replay, i, extra));
 	}
@@ -208,24 +210,24 @@ static bool could_start_more(const Replay *replay)
 
 static void negotiate(Replay *replay)
 {
-	/* The later rounds hand out what rounding left, and then what others' jobs did not fit. */
+	/* The second round gives out the cores that rounding left over. The third gives out the
+	 * cores that other groups' jobs were too wide to use. */
 	static const double extras[] = { 0, 1, INFINITY };
 
 	for (size_t i = 0; i < replay->policy->group_count; i++) {
-		Meter *meter = &replay->groups[i].meter;
+		UsageCounter *usage = &replay->groups[i].usage;
 		double factor = group_setting(replay->policy->groups[i], KEY_CHARGE_FACTOR)->number;
 
-		replay->bids[i] =
-			(Bid){ .held = (double)meter->cores,
-			       .charge = factor * meter_read(replay, meter, replay->now) };
+		replay->allocations[i] =
+			(Allocation){ .held = (double)usage->cores,
+				      .charge = factor * usage_update(replay, usage, replay->now) };
 	}
-	model_decide(replay->model, replay->workload, replay->grants, replay->bids);
+	model_decide(replay->model, replay->workload, replay->grants, replay->allocations);
 	for (size_t i = 0; i < COUNT_OF(extras) && could_start_more(replay); i++)
 		run_round(replay, extras[i]);
 }
 
-/* A cycle leaves no job waiting that could start, so the next one that matters is the first after a
- * job arrives or ends. */
+/* After a cycle no waiting job can start. So cycles are skipped until a job arrives or ends. */
 static uint64_t next_cycle(const Replay *replay)
 {
 	uint64_t event = UINT64_MAX;
@@ -259,13 +261,13 @@ static Replay replay_begin(const Workload *workload, Model model)
 		.half_life_usec = group_setting(policy_root(policy), KEY_HALF_LIFE)->usec,
 		.outcome = outcome_new(workload),
 		.running.entries = NEW(HeapEntry, workload->job_count),
-		.group_turns.entries = NEW(HeapEntry, policy->group_count),
-		.user_turns.entries = NEW(HeapEntry, workload->submitter_count),
+		.group_order.entries = NEW(HeapEntry, policy->group_count),
+		.user_order.entries = NEW(HeapEntry, workload->submitter_count),
 		.users = NEW(UserQueue, workload->submitter_count),
 		.groups = NEW(GroupQueue, policy->group_count),
 		.held = NEW(uint64_t, policy->group_count),
 		.grants = NEW(PoolGrant, policy->group_count),
-		.bids = NEW(Bid, policy->group_count),
+		.allocations = NEW(Allocation, policy->group_count),
 	};
 
 	for (size_t i = 0; i < workload->submitter_count; i++)
@@ -278,25 +280,26 @@ static Replay replay_begin(const Workload *workload, Model model)
 static Outcome *replay_end(Replay *replay)
 {
 	free(replay->running.entries);
-	free(replay->group_turns.entries);
-	free(replay->user_turns.entries);
+	free(replay->group_order.entries);
+	free(replay->user_order.entries);
 	free(replay->users);
 	free(replay->groups);
 	free(replay->held);
 	free(replay->grants);
-	free(replay->bids);
+	free(replay->allocations);
 	outcome_sum_waits(replay->outcome);
 	return replay->outcome;
 }
 
-Outcome *replay_run(const Workload *workload, Model model, ReplayObserver *observer, void *context)
+Outcome *replay_run(const Workload *workload, Model model, ProgressHandler *on_progress,
+		    void *context)
 {
 	Replay replay = replay_begin(workload, model);
 
 	while (replay.finished < workload->job_count) {
 		run_cycle(&replay);
-		if (observer)
-			observer((double)replay.finished / (double)workload->job_count, context);
+		if (on_progress)
+			on_progress((double)replay.finished / (double)workload->job_count, context);
 	}
 	return replay_end(&replay);
 }

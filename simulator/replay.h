@@ -1,4 +1,4 @@
-/* Runs a workload through a pool, one negotiation cycle at a time, with no preemption. */
+/* Runs a workload on a simulated pool, one negotiation cycle at a time, without preemption. */
 #pragma once
 
 #include "simulator/model.h"
@@ -6,8 +6,9 @@
 
 #define CYCLE_SECONDS 60
 
-/* Hears after each cycle what part of the jobs has finished, from 0 to 1. */
-typedef void ReplayObserver(double done, void *context);
+/* Is called after each cycle with the fraction of the jobs that have finished. */
+typedef void ProgressHandler(double done, void *context);
 
-/* `observer` may be NULL. The workload must outlive the outcome. */
-Outcome *replay_run(const Workload *workload, Model model, ReplayObserver *observer, void *context);
+/* `on_progress` may be NULL. The workload must outlive the outcome. */
+Outcome *replay_run(const Workload *workload, Model model, ProgressHandler *on_progress,
+		    void *context);

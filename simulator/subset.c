@@ -31,7 +31,7 @@ Subset subset_of(const Policy *whole, const bool *wanted)
 		.policy.groups = NEW(Group *, count),
 		.storage = NEW(Group, count),
 		.nearest = NEW(Group *, count),
-		.absent_share = NEW(double, count),
+		.omitted_share = NEW(double, count),
 	};
 
 	for (size_t i = count; i-- > 1;) {
@@ -46,7 +46,7 @@ Subset subset_of(const Policy *whole, const bool *wanted)
 
 		subset.nearest[i] = kept[i] ? add_copy(&subset, group, above) : above;
 		if (!kept[i])
-			subset.absent_share[above->index] += group->pool_share;
+			subset.omitted_share[above->index] += group->pool_share;
 	}
 	link_children(&subset.policy);
 	return subset;
@@ -57,5 +57,5 @@ void subset_clear(Subset *subset)
 	free(subset->policy.groups);
 	free(subset->storage);
 	free(subset->nearest);
-	free(subset->absent_share);
+	free(subset->omitted_share);
 }

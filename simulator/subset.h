@@ -1,17 +1,19 @@
-/* A policy cut down to the groups that have jobs. The others change no grant and no order, so a
- * replay need not pay for them in every cycle. */
+/* Makes a copy of a policy that has only the groups with jobs. The other groups change no grant
+ * and no order, so leaving them out only makes each cycle faster. */
 #pragma once
 
 #include "policy/policy.h"
 
 typedef struct Subset {
-	/* The wanted groups and their ancestors, with the shares they had. It borrows names and
-	 * settings from the whole policy, and counts no references. */
+	/* The wanted groups and their ancestors, with unchanged shares. Names and settings point
+	 * into the whole policy. Do not call policy_unref on this copy. */
 	Policy policy;
 	Group *storage;
 
-	Group **nearest; /* by index in the whole: the group's copy, or its nearest ancestor's */
-	double *absent_share; /* by index here: the sum of pool_share over groups left out below */
+	/* By index in the whole policy: the group's copy, or its nearest ancestor's copy. */
+	Group **nearest;
+	/* By index in the copy: the sum of pool_share of the omitted groups below it. */
+	double *omitted_share;
 } Subset;
 
 /* `wanted` has an entry for each group of `whole`, by Group.index. */

@@ -5,7 +5,8 @@
 #include <math.h>
 #include <zlib.h>
 
-#include "common/json.h"
+#include "common/map.h"
+#include "common/memory.h"
 #include "common/text.h"
 
 #define LINE_SIZE (1 << 20) /* some sites list every core of a job on its line */
@@ -29,10 +30,10 @@ typedef struct Reader {
 	gzFile file;
 	const char *name;
 	Trace *trace;
-	json_t *ids; /* of the trace's names */
+	Map ids; /* from a name to its int64_t id */
 	size_t line;
 	bool after_return;
-	bool past_titles; /* a line has started like a job */
+	bool after_titles; /* some line has looked like a job */
 } Reader;
 
 /* Traces have fractions of a second and exponents, and write "unknown" as -1.00 or -2. */
@@ -59,7 +60,7 @@ bool trace_parse_id(const char *text, char kind, int64_t *id)
 	return true;
 }
 
-static int64_t read_id(const Reader *reader, const char *text, char kind)
+static int64_t read_id(Reader *reader, const char *text, char kind)
 {
 	Trace *trace = reader->trace;
 	int64_t id;
@@ -67,17 +68,15 @@ static int64_t read_id(const Reader *reader, const char *text, char kind)
 	if (trace_parse_id(text, kind, &id))
 		return id;
 
-	const json_t *known = json_object_get(reader->ids, text);
-	if (known)
-		return json_integer_value(known);
-
-	id = TRACE_FIRST_NAME + (int64_t)trace->name_count;
-	json_object_set_new_nocheck(reader->ids, text, json_integer(id));
-	APPEND(trace->names, trace->name_count, string_copy(text));
-	return id;
+	int64_t *name_id = MAP_ENSURE(&reader->ids, text, int64_t);
+	if (*name_id == 0) {
+		*name_id = TRACE_FIRST_NAME + (int64_t)trace->name_count;
+		APPEND(trace->names, trace->name_count, string_copy(text));
+	}
+	return *name_id;
 }
 
-static int parse_job(const Reader *reader, char *line, TraceJob *job, Error *error)
+static int parse_job(Reader *reader, char *line, TraceJob *job, Error *error)
 {
 	char *fields[SWF_FIELD_COUNT + 1], *position = NULL;
 	size_t count = 0;
@@ -117,7 +116,7 @@ static int parse_job(const Reader *reader, char *line, TraceJob *job, Error *err
 	return 0;
 }
 
-static void take_line(Reader *reader, char *line)
+static void parse_line(Reader *reader, char *line)
 {
 	TraceJob job = { .line = reader->line };
 	Trace *trace = reader->trace;
@@ -129,11 +128,11 @@ static void take_line(Reader *reader, char *line)
 	if (line[0] == '\0' || line[0] == ';' || line[0] == '#')
 		return;
 
-	/* A title or a heading above the first job is no job that was skipped. */
+	/* Titles and headings above the first job do not count as unreadable lines. */
 	int r = parse_job(reader, line, &job, &error);
-	if (r >= 0 && !reader->past_titles)
+	if (r >= 0 && !reader->after_titles)
 		trace->unreadable_count = 0;
-	reader->past_titles = reader->past_titles || r >= 0 || isdigit((unsigned char)line[0]);
+	reader->after_titles = reader->after_titles || r >= 0 || isdigit((unsigned char)line[0]);
 
 	if (r >= 0)
 		APPEND(trace->jobs, trace->job_count, job);
@@ -142,7 +141,7 @@ static void take_line(Reader *reader, char *line)
 			     error.text);
 }
 
-/* 1 with a line, which may end in LF, CR or both. 0 at the end of the file. */
+/* Returns 1 for a line, which may end in LF, CR or both. Returns 0 at the end of the file. */
 static int read_line(Reader *reader, char line[LINE_SIZE], Error *error)
 {
 	int byte = gzgetc(reader->file);
@@ -160,7 +159,7 @@ static int read_line(Reader *reader, char line[LINE_SIZE], Error *error)
 		if (byte == '\0' || length == LINE_SIZE - 1)
 			return fail(
 				error, -EILSEQ,
-				"the line is UTF-16, binary or over %d MiB. A trace is plain text, or gzipped.",
+				"the line is UTF-16, binary or over %d MiB. A trace must be plain text, which may be gzipped.",
 				LINE_SIZE >> 20);
 		line[length++] = (char)byte;
 	}
@@ -176,9 +175,9 @@ static int read_lines(Reader *reader, Error *error)
 	int r, status;
 
 	while ((r = read_line(reader, line, error)) > 0)
-		take_line(reader, line);
+		parse_line(reader, line);
 
-	/* Damage comes first, since it also explains a broken line. */
+	/* A damaged file is reported first, because that also explains a broken line. */
 	gzerror(reader->file, &status);
 	if (status == Z_ERRNO)
 		return fail_errno(error, -errno, "Cannot read %s", reader->name);
@@ -188,7 +187,7 @@ static int read_lines(Reader *reader, Error *error)
 	if (r < 0)
 		return fail(error, r, "%s:%zu: %s", reader->name, reader->line, error->text);
 
-	/* Such a file is in another format, and the few lines that passed did so by chance. */
+	/* Such a file is in another format, and its few readable lines matched by chance. */
 	if (trace->unreadable_count > trace->job_count)
 		return fail(error, -EINVAL, "%s Of %zu lines, %zu cannot be read.",
 			    trace->first_unreadable.text, reader->line, trace->unreadable_count);
@@ -216,9 +215,9 @@ int trace_read(const char *path, Trace **trace, Error *error)
 	if (!file)
 		return fail_errno(error, -errno, "Cannot read %s", name);
 
-	AUTO_JSON json_t *ids = allocated(json_object());
-	int r = read_lines(&(Reader){ .file = file, .name = name, .trace = loaded, .ids = ids },
-			   error);
+	Reader reader = { .file = file, .name = name, .trace = loaded };
+	int r = read_lines(&reader, error);
+	map_clear(&reader.ids);
 	if (r < 0)
 		return r;
 	qsort(loaded->jobs, loaded->job_count, sizeof(TraceJob), compare_submissions);

@@ -1,5 +1,6 @@
-/* Reads the Standard Workload Format: one job a line, in 18 fields. The Grid Workloads Format and
- * many sites add fields after those, and name their users and groups. */
+/* Reads a trace in the Standard Workload Format, which has 18 fields for a job on each line.
+ * It also accepts further fields, and names for users and groups, as the Grid Workloads Format has.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -11,10 +12,10 @@
 
 #define TRACE_LINES_MAX 10000000
 
-/* A user or group that is not a number stands as this plus its index in Trace.names. */
+/* The id of a user or group that has a name is this plus its index in Trace.names. */
 #define TRACE_FIRST_NAME (INT64_C(1) << 32)
 
-/* Any field but the line is -1 where the trace does not know it. */
+/* A value that the trace does not give is -1. */
 typedef struct TraceJob {
 	size_t line;
 	int64_t submit_seconds;
@@ -38,7 +39,7 @@ typedef struct Trace {
 /* The file may be gzipped, and "-" is standard input. */
 int trace_read(const char *path, Trace **trace, Error *error);
 
-/* Reads the number in 17, or in G17 if `kind` is 'g'. */
+/* Reads an id such as "17". The letter `kind` may come before it, as in "G17". */
 bool trace_parse_id(const char *text, char kind, int64_t *id);
 
 void trace_free(Trace *trace);

@@ -1,8 +1,10 @@
 #include "simulator/workload.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
 
-/* The statuses of the lines that give a checkpointed job's stretches. */
+/* Lines with these statuses describe the parts of a checkpointed job. */
 #define STATUS_FIRST_PARTIAL 2
 #define STATUS_LAST_PARTIAL 4
 
@@ -13,8 +15,8 @@ uint64_t workload_cap(const Workload *workload, const Group *group)
 	return (uint64_t)(group->pool_share * (double)workload->cores + CORES_ROUNDING);
 }
 
-/* SKIP_COUNT for a job that can run. */
-static Skip reason_to_skip(const Workload *workload, const TraceJob *job, const Group *group)
+/* Returns SKIP_COUNT for a job that can run. */
+static SkipReason reason_to_skip(const Workload *workload, const TraceJob *job, const Group *group)
 {
 	if (job->status >= STATUS_FIRST_PARTIAL && job->status <= STATUS_LAST_PARTIAL)
 		return SKIP_PARTIAL;
@@ -28,32 +30,32 @@ static Skip reason_to_skip(const Workload *workload, const TraceJob *job, const 
 	return SKIP_COUNT;
 }
 
-/* Puts the job that is about to be added at the end of its submitter's chain. */
-static size_t join_submitter(Workload *workload, json_t *known, const Group *group, int64_t user)
+/* Appends the next job to its submitter's list, and returns that submitter's index. */
+static size_t add_to_submitter(Workload *workload, Map *indices, const Group *group, int64_t user)
 {
-	const int64_t key[] = { (int64_t)group->index, user };
-	const json_t *found = json_object_getn(known, (const char *)key, sizeof(key));
 	size_t job = workload->job_count;
-	size_t index = found ? (size_t)json_integer_value(found) : workload->submitter_count;
+	char key[48];
 
-	if (found) {
-		workload->jobs[workload->submitters[index].last_job].next_job = job;
-		workload->submitters[index].last_job = job;
+	snprintf(key, sizeof(key), "%zu %" PRId64, group->index, user);
+	size_t *index = map_find(indices, key);
+	if (index) {
+		workload->jobs[workload->submitters[*index].last_job].next_job = job;
+		workload->submitters[*index].last_job = job;
 	} else {
-		json_object_setn_new_nocheck(known, (const char *)key, sizeof(key),
-					     json_integer((json_int_t)index));
+		index = MAP_ENSURE(indices, key, size_t);
+		*index = workload->submitter_count;
 		APPEND(workload->submitters, workload->submitter_count,
 		       ((Submitter){ group, job, job }));
 	}
-	return index;
+	return *index;
 }
 
-/* Sets `named` to a job that can run and has a group, or else a user, if there is one. */
+/* Sets `example` to a job for an error message to name: one with a group, or else with a user. */
 static int add_jobs(Workload *workload, const Trace *trace, const Mapping *mapping,
-		    const TraceJob **named, Error *error)
+		    const TraceJob **example, Error *error)
 {
-	AUTO_JSON json_t *known = allocated(json_object());
-	int64_t origin = 0;
+	AUTO_MAP Map indices = { 0 };
+	int64_t first_submit_seconds = 0;
 
 	for (const TraceJob *job = trace->jobs; job < trace->jobs + trace->job_count; job++) {
 		const Group *group;
@@ -62,17 +64,17 @@ static int add_jobs(Workload *workload, const Trace *trace, const Mapping *mappi
 		if (mapped < 0)
 			return mapped;
 
-		Skip skip = reason_to_skip(workload, job, group);
+		SkipReason skip = reason_to_skip(workload, job, group);
 		if (skip != SKIP_COUNT) {
 			workload->skipped[skip]++;
 			continue;
 		}
 		if (workload->job_count == 0)
-			origin = job->submit_seconds;
+			first_submit_seconds = job->submit_seconds;
 
-		size_t submitter = join_submitter(workload, known, group, job->user);
+		size_t submitter = add_to_submitter(workload, &indices, group, job->user);
 		workload->jobs[workload->job_count++] = (Submission){
-			.submit_seconds = (uint64_t)(job->submit_seconds - origin),
+			.submit_seconds = (uint64_t)(job->submit_seconds - first_submit_seconds),
 			.run_seconds = (uint64_t)job->run_seconds,
 			.cores = (uint64_t)job->cores,
 			.submitter = submitter,
@@ -80,14 +82,14 @@ static int add_jobs(Workload *workload, const Trace *trace, const Mapping *mappi
 		};
 		workload->unmapped += !mapped;
 		workload->anonymous += !mapped && job->user < 0 && job->group < 0;
-		if (*named ? (*named)->group < 0 && job->group >= 0
-			   : job->group >= 0 || job->user >= 0)
-			*named = job;
+		if (*example ? (*example)->group < 0 && job->group >= 0
+			     : job->group >= 0 || job->user >= 0)
+			*example = job;
 	}
 	return 0;
 }
 
-static int advise_mapping(const Trace *trace, const TraceJob *job, Error *error)
+static int fail_unmapped(const Trace *trace, const TraceJob *job, Error *error)
 {
 	bool by_group = job->group >= 0;
 	int64_t id = by_group ? job->group : job->user;
@@ -102,7 +104,7 @@ static int advise_mapping(const Trace *trace, const TraceJob *job, Error *error)
 		by_group ? "group" : "user", job->line, label.text, or_declare);
 }
 
-static int check_usable(const Workload *workload, const Trace *trace, const TraceJob *named,
+static int check_usable(const Workload *workload, const Trace *trace, const TraceJob *example,
 			Error *error)
 {
 	const size_t *skipped = workload->skipped;
@@ -113,8 +115,8 @@ static int check_usable(const Workload *workload, const Trace *trace, const Trac
 			"No job can run: %zu too wide for the pool or a cap, and %zu incomplete or partial.",
 			skipped[SKIP_OVER_POOL] + skipped[SKIP_OVER_CAP],
 			skipped[SKIP_INCOMPLETE] + skipped[SKIP_PARTIAL]);
-	return named && workload->unmapped == workload->job_count
-		       ? advise_mapping(trace, named, error)
+	return example && workload->unmapped == workload->job_count
+		       ? fail_unmapped(trace, example, error)
 		       : 0;
 }
 
@@ -133,20 +135,20 @@ static void drop_unused_groups(Workload *workload, const Policy *policy)
 int workload_new(const Trace *trace, const Mapping *mapping, uint64_t cores, Workload **workload,
 		 Error *error)
 {
-	AUTO(workload_free) Workload *made = NEW(Workload, 1);
+	AUTO(workload_free) Workload *created = NEW(Workload, 1);
 
-	made->cores = cores;
-	made->jobs = NEW(Submission, trace->job_count);
-	made->skipped[SKIP_UNREADABLE] = trace->unreadable_count;
+	created->cores = cores;
+	created->jobs = NEW(Submission, trace->job_count);
+	created->skipped[SKIP_UNREADABLE] = trace->unreadable_count;
 
-	const TraceJob *named = NULL;
-	int r = add_jobs(made, trace, mapping, &named, error);
+	const TraceJob *example = NULL;
+	int r = add_jobs(created, trace, mapping, &example, error);
 	if (r >= 0)
-		r = check_usable(made, trace, named, error);
+		r = check_usable(created, trace, example, error);
 	if (r < 0)
 		return r;
-	drop_unused_groups(made, mapping->policy);
-	*workload = TAKE(made);
+	drop_unused_groups(created, mapping->policy);
+	*workload = TAKE(created);
 	return 0;
 }
 

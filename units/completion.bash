@@ -1,8 +1,9 @@
 # shellcheck shell=bash
-# Completion for cgquota and its daemons. The commands and options come from their --help, and a
-# placeholder there says which values fit. Users choose some of those, so no value is ever expanded.
+# Bash completion for cgquota and its daemons. The commands and options are read from --help. The
+# placeholder of an option, such as GROUP, says which values to offer. Users choose some of those
+# values, so no value is ever expanded.
 
-# _cgquota_column COMMAND...: the first column of that view, from the policy or central on the line.
+# _cgquota_column COMMAND...: prints the first column of that cgquota command's output.
 _cgquota_column() {
 	local line quoted='^"(([^"]|"")*)"'
 	"${command[0]}" "$@" --csv | tail -n +2 | while IFS= read -r line; do
@@ -14,7 +15,8 @@ _cgquota_column() {
 	done
 }
 
-# _cgquota_values PLACEHOLDER: one a line. One in lower case, as a|b, lists them itself.
+# _cgquota_values PLACEHOLDER: prints the values to offer, one on each line.
+# A placeholder in lower case, such as a|b, is itself the list of values.
 _cgquota_values() {
 	local group
 	case $1 in
@@ -56,24 +58,26 @@ _cgquota_read_help() {
 	[[ -z $subcommands ]] || operands=("$subcommands")
 }
 
-_cgquota_take_value() {
+# _cgquota_read_value OPTION VALUE: remembers which policy or central the command line names.
+_cgquota_read_value() {
 	case $1 in
 	--policy) policy=("$1" "${2/#\~\//$HOME/}") ;;
 	--config | --central) central+=("$1" "${2/#\~\//$HOME/}") ;;
 	esac
 }
 
-# _cgquota_take_word WORD: one that is complete. `awaiting` is the option whose value comes next.
-_cgquota_take_word() {
-	if [[ $awaiting ]]; then
-		_cgquota_take_value "$awaiting" "$1"
-		awaiting=''
+# _cgquota_read_word WORD: handles a word before the one at the cursor.
+# `pending_option` is the option whose value comes next.
+_cgquota_read_word() {
+	if [[ $pending_option ]]; then
+		_cgquota_read_value "$pending_option" "$1"
+		pending_option=''
 	elif [[ $1 == -- ]]; then
 		placeholder_of=()
 	elif [[ $1 == --*=* ]]; then
-		_cgquota_take_value "${1%%=*}" "${1#*=}"
+		_cgquota_read_value "${1%%=*}" "${1#*=}"
 	elif [[ $1 == -* ]]; then
-		awaiting=${placeholder_of[$1]:+$1}
+		pending_option=${placeholder_of[$1]:+$1}
 	elif [[ $usage == *' [OPTION...]' && "|${operands[0]-}|" == *"|$1|"* ]]; then
 		command+=("$1")
 		_cgquota_read_help
@@ -84,8 +88,8 @@ _cgquota_take_word() {
 	fi
 }
 
-# _cgquota_offer: those lines of its input that go on from `value`, quoted for the shell. Readline
-# replaces only `tail`, the end of the word after any of @ : = < >.
+# _cgquota_offer: offers each line of its input that starts with `value`, quoted for the shell.
+# Readline replaces only `tail`, which is the part of the word after the last of @ : = < >.
 _cgquota_offer() {
 	local candidate kept=${value%"$tail"}
 	while IFS= read -r candidate; do
@@ -98,9 +102,9 @@ _cgquota_offer() {
 _cgquota() {
 	local -A placeholder_of
 	local command=("${1/#\~\//$HOME/}") operands policy=() central=() words
-	local usage='' awaiting='' word value tail wanted
+	local usage='' pending_option='' word value tail wanted
 
-	# Without -r this undoes backslashes, and expands nothing. The x stands for the cursor.
+	# Without -r, read removes backslashes but expands nothing. The x keeps an empty last word.
 	# shellcheck disable=SC2162
 	read -a words <<<"${COMP_LINE:0:COMP_POINT}x"
 	# shellcheck disable=SC2162
@@ -109,16 +113,16 @@ _cgquota() {
 
 	_cgquota_read_help
 	for word in "${words[@]:1:${#words[@]}-2}"; do
-		_cgquota_take_word "$word"
+		_cgquota_read_word "$word"
 	done
-	if [[ -z $awaiting && $value == --*=* ]]; then
-		awaiting=${value%%=*} value=${value#*=}
+	if [[ -z $pending_option && $value == --*=* ]]; then
+		pending_option=${value%%=*} value=${value#*=}
 	fi
 
 	COMPREPLY=()
 	wanted=${operands[0]-}
-	[[ -z $awaiting ]] || wanted=${placeholder_of[$awaiting]-}
-	if [[ -z $awaiting && ($value == -* || -z $wanted) && ${#placeholder_of[@]} != 0 ]]; then
+	[[ -z $pending_option ]] || wanted=${placeholder_of[$pending_option]-}
+	if [[ -z $pending_option && ($value == -* || -z $wanted) && ${#placeholder_of[@]} != 0 ]]; then
 		_cgquota_offer < <(printf '%s\n' "${!placeholder_of[@]}")
 	elif [[ $wanted == FOLDER ]]; then
 		compopt -o dirnames

@@ -65,7 +65,7 @@ static int load_workload(const Policy *policy, const OptionList *maps, const cha
 
 static void warn_about_jobs(const Workload *workload)
 {
-	for (Skip skip = 0; skip < SKIP_COUNT; skip++)
+	for (SkipReason skip = 0; skip < SKIP_COUNT; skip++)
 		if (workload->skipped[skip] > 0 && skip_reasons[skip].phrase)
 			log_warning("Skipped %zu job%s %s.", workload->skipped[skip],
 				    plural_s(workload->skipped[skip]), skip_reasons[skip].phrase);
@@ -123,7 +123,7 @@ static json_t *view_replays(const Outcome *cgquota, const Outcome *flat)
 
 	for (size_t i = 0; i < policy->group_count; i++)
 		json_array_append_new(groups, view_group(policy->groups[i], cgquota, flat));
-	for (Skip skip = 0; skip < SKIP_COUNT; skip++)
+	for (SkipReason skip = 0; skip < SKIP_COUNT; skip++)
 		json_object_set_new(skipped, skip_reasons[skip].key,
 				    json_integer((json_int_t)workload->skipped[skip]));
 

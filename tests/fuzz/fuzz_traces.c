@@ -1,4 +1,4 @@
-/* Any bytes as a trace, replayed in each model and drawn. */
+/* Reads any bytes as a trace, replays that in each model, and draws the plot. */
 #include <math.h>
 
 #include "common/text.h"
@@ -8,9 +8,9 @@
 #include "tests/fuzz/support.h"
 
 #define MAP "g1=A,g2=A.x,g3=A.x.y,g4=A-b,g5=B,u9=B"
-#define JOBS_MAX 200 /* gzip packs far more into a small input */
+#define JOBS_MAX 200 /* a small gzipped input can hold far more */
 
-/* Only an arrival or an end calls for a cycle, however far apart they are. */
+/* A replay needs a cycle only when a job arrives or ends, however long it lasts. */
 static void count_cycle(double done, void *context)
 {
 	size_t *cycles_left = context;
@@ -58,12 +58,10 @@ static Outcome *replay_checked(const Workload *workload, Model model)
 
 static void check_plot(const Outcome *cgquota, const Outcome *flat)
 {
-	AUTO_FREE char *svg = NULL;
-	size_t size;
-	FILE *out = allocated(open_memstream(&svg, &size));
+	TextStream stream;
 
-	plot_write(out, "<script>", cgquota, flat);
-	fclose(out);
+	plot_write(text_stream_open(&stream), "<script>", cgquota, flat);
+	AUTO_FREE char *svg = text_stream_close(&stream);
 	REQUIRE(!strstr(svg, "<script>") && !strstr(svg, NO_GROUP));
 	REQUIRE(!strstr(svg, "-nan") && !strstr(svg, "\"nan") && !strstr(svg, "\"inf"));
 }

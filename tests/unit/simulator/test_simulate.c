@@ -1,3 +1,4 @@
+/* Tests the simulator: traces, mappings, replays in each model, and the plot. */
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -19,68 +20,69 @@
 
 static const Model models[] = { MODEL_CGQUOTA, MODEL_FLAT, MODEL_FLAT_EXACT };
 
-/* A trace that a test builds, and what comes of it. */
-typedef struct Scene {
+/* A trace that a test builds, and the results of its replays. */
+typedef struct Fixture {
 	Trace trace;
 	Policy *policy;
 	Workload *workload;
 	Outcome *outcomes[COUNT_OF(models)];
 	Error error;
-} Scene;
+} Fixture;
 
-static void scene_clear(Scene *scene)
+static void fixture_clear(Fixture *fixture)
 {
 	for (size_t i = 0; i < COUNT_OF(models); i++)
-		outcome_freep(&scene->outcomes[i]);
-	workload_freep(&scene->workload);
-	policy_unrefp(&scene->policy);
-	free(scene->trace.jobs);
+		outcome_freep(&fixture->outcomes[i]);
+	workload_freep(&fixture->workload);
+	policy_unrefp(&fixture->policy);
+	free(fixture->trace.jobs);
 }
 
-#define AUTO_SCENE __attribute__((cleanup(scene_clear))) Scene
+#define AUTO_FIXTURE __attribute__((cleanup(fixture_clear))) Fixture
 
 /* Jobs have one core unless they say otherwise. */
-static void submit(Scene *scene, size_t count, TraceJob job)
+static void submit(Fixture *fixture, size_t count, TraceJob job)
 {
 	job.cores += job.cores == 0;
 	while (count-- > 0)
-		APPEND(scene->trace.jobs, scene->trace.job_count, job);
+		APPEND(fixture->trace.jobs, fixture->trace.job_count, job);
 }
 
-static int play(Scene *scene, const char *policy, const char *map, uint64_t cores)
+static int replay(Fixture *fixture, const char *policy, const char *map, uint64_t cores)
 {
 	AUTO(mapping_free) Mapping *mapping = NULL;
 
-	scene->policy = policy_from(policy);
-	quota_compute_shares(scene->policy, (double)cores);
+	fixture->policy = policy_from(policy);
+	quota_compute_shares(fixture->policy, (double)cores);
 
-	int r = mapping_new(scene->policy, map, &mapping, &scene->error);
+	int r = mapping_new(fixture->policy, map, &mapping, &fixture->error);
 	if (r >= 0)
-		r = workload_new(&scene->trace, mapping, cores, &scene->workload, &scene->error);
+		r = workload_new(&fixture->trace, mapping, cores, &fixture->workload,
+				 &fixture->error);
 	for (size_t i = 0; r >= 0 && i < COUNT_OF(models); i++)
-		scene->outcomes[models[i]] = replay_run(scene->workload, models[i], NULL, NULL);
+		fixture->outcomes[models[i]] = replay_run(fixture->workload, models[i], NULL, NULL);
 	return r;
 }
 
-static const Group *group_of(const Scene *scene, const char *name)
+static const Group *group_of(const Fixture *fixture, const char *name)
 {
-	return policy_find(&scene->workload->groups.policy, name);
+	return policy_find(&fixture->workload->groups.policy, name);
 }
 
-static const GroupOutcome *score_of(const Scene *scene, Model model, const char *name)
+static const GroupOutcome *outcome_of(const Fixture *fixture, Model model, const char *name)
 {
-	return &scene->outcomes[model]->groups[group_of(scene, name)->index];
+	return &fixture->outcomes[model]->groups[group_of(fixture, name)->index];
 }
 
-static uint64_t held_at(const Scene *scene, Model model, const char *name, uint64_t when)
+static uint64_t held_at(const Fixture *fixture, Model model, const char *name, uint64_t when)
 {
-	const Group *top = group_of(scene, name);
+	const Group *top = group_of(fixture, name);
 	uint64_t cores = 0;
 
-	for (size_t i = 0; i < scene->workload->job_count; i++) {
-		const Submission *job = &scene->workload->jobs[i];
-		uint64_t start = scene->outcomes[model]->start_seconds[i];
-		const Group *group = workload_job_group(scene->workload, i);
+	for (size_t i = 0; i < fixture->workload->job_count; i++) {
+		const Submission *job = &fixture->workload->jobs[i];
+		uint64_t start = fixture->outcomes[model]->start_seconds[i];
+		const Group *group = workload_job_group(fixture->workload, i);
 
 		while (group && group != top)
 			group = group->parent;
@@ -92,72 +94,73 @@ static uint64_t held_at(const Scene *scene, Model model, const char *name, uint6
 
 static void F3_shares_hold_whatever_the_head_count(void **state)
 {
-	AUTO_SCENE scene = { 0 };
+	AUTO_FIXTURE fixture = { 0 };
 
-	submit(&scene, 200, (TraceJob){ .group = 1, .user = 1, .run_seconds = HOUR });
-	submit(&scene, 200, (TraceJob){ .group = 1, .user = 2, .run_seconds = HOUR });
-	submit(&scene, 1200, (TraceJob){ .group = 2, .user = 3, .run_seconds = HOUR });
-	assert_int_equal(play(&scene, "[Group g1]\nQuota=25%\n[Group g2]\nQuota=75%\n", NULL, 40),
-			 0);
+	submit(&fixture, 200, (TraceJob){ .group = 1, .user = 1, .run_seconds = HOUR });
+	submit(&fixture, 200, (TraceJob){ .group = 1, .user = 2, .run_seconds = HOUR });
+	submit(&fixture, 1200, (TraceJob){ .group = 2, .user = 3, .run_seconds = HOUR });
+	assert_int_equal(
+		replay(&fixture, "[Group g1]\nQuota=25%\n[Group g2]\nQuota=75%\n", NULL, 40), 0);
 
 	for (size_t i = 0; i < COUNT_OF(models); i++) {
-		assert_int_equal(held_at(&scene, models[i], "g1", 20 * HOUR), 10);
-		assert_int_equal(held_at(&scene, models[i], "g2", 20 * HOUR), 30);
-		assert_near(outcome_top_level_error(scene.outcomes[models[i]]), 0);
+		assert_int_equal(held_at(&fixture, models[i], "g1", 20 * HOUR), 10);
+		assert_int_equal(held_at(&fixture, models[i], "g2", 20 * HOUR), 30);
+		assert_near(outcome_top_level_error(fixture.outcomes[models[i]]), 0);
 	}
 
 	/* The first group's two users take five cores each. */
-	assert_int_equal(scene.outcomes[MODEL_CGQUOTA]->start_seconds[204], 0);
-	assert_int_equal(scene.outcomes[MODEL_CGQUOTA]->start_seconds[205], HOUR);
+	assert_int_equal(fixture.outcomes[MODEL_CGQUOTA]->start_seconds[204], 0);
+	assert_int_equal(fixture.outcomes[MODEL_CGQUOTA]->start_seconds[205], HOUR);
 }
 
 /* A is full through MC and B is half used, when SC and B both want the two cores that C frees. */
 static void F4_an_idle_subgroup_of_a_full_group_waits(void **state)
 {
-	AUTO_SCENE scene = { 0 };
+	AUTO_FIXTURE fixture = { 0 };
 
-	submit(&scene, 6, (TraceJob){ .group = 1, .run_seconds = 9 * HOUR });
-	submit(&scene, 2, (TraceJob){ .group = 3, .run_seconds = 9 * HOUR });
-	submit(&scene, 10, (TraceJob){ .group = 4, .run_seconds = 9 * HOUR });
-	submit(&scene, 2, (TraceJob){ .group = 4, .run_seconds = HOUR });
-	submit(&scene, 9, (TraceJob){ .group = 2, .submit_seconds = 60, .run_seconds = HOUR });
-	submit(&scene, 9, (TraceJob){ .group = 3, .submit_seconds = 60, .run_seconds = HOUR });
-	assert_int_equal(play(&scene, CASE_F4, MAP_F4, 20), 0);
+	submit(&fixture, 6, (TraceJob){ .group = 1, .run_seconds = 9 * HOUR });
+	submit(&fixture, 2, (TraceJob){ .group = 3, .run_seconds = 9 * HOUR });
+	submit(&fixture, 10, (TraceJob){ .group = 4, .run_seconds = 9 * HOUR });
+	submit(&fixture, 2, (TraceJob){ .group = 4, .run_seconds = HOUR });
+	submit(&fixture, 9, (TraceJob){ .group = 2, .submit_seconds = 60, .run_seconds = HOUR });
+	submit(&fixture, 9, (TraceJob){ .group = 3, .submit_seconds = 60, .run_seconds = HOUR });
+	assert_int_equal(replay(&fixture, CASE_F4, MAP_F4, 20), 0);
 
-	assert_int_equal(held_at(&scene, MODEL_CGQUOTA, "A", HOUR), 6);
-	assert_int_equal(held_at(&scene, MODEL_CGQUOTA, "B", HOUR), 4);
-	assert_int_equal(held_at(&scene, MODEL_FLAT, "A", HOUR), 8);
-	assert_int_equal(held_at(&scene, MODEL_FLAT_EXACT, "A", HOUR), 8);
+	assert_int_equal(held_at(&fixture, MODEL_CGQUOTA, "A", HOUR), 6);
+	assert_int_equal(held_at(&fixture, MODEL_CGQUOTA, "B", HOUR), 4);
+	assert_int_equal(held_at(&fixture, MODEL_FLAT, "A", HOUR), 8);
+	assert_int_equal(held_at(&fixture, MODEL_FLAT_EXACT, "A", HOUR), 8);
 }
 
 /* A's quota counts at each of its three levels, and that of the idle SC does too. */
 static void oversubscription_gives_a_deep_group_more(void **state)
 {
-	AUTO_SCENE scene = { 0 };
+	AUTO_FIXTURE fixture = { 0 };
 
-	submit(&scene, 50, (TraceJob){ .group = 1, .run_seconds = HOUR });
-	submit(&scene, 50, (TraceJob){ .group = 3, .run_seconds = HOUR });
-	submit(&scene, 50, (TraceJob){ .group = 4, .run_seconds = HOUR });
-	assert_int_equal(play(&scene, CASE_F4, MAP_F4, 20), 0);
+	submit(&fixture, 50, (TraceJob){ .group = 1, .run_seconds = HOUR });
+	submit(&fixture, 50, (TraceJob){ .group = 3, .run_seconds = HOUR });
+	submit(&fixture, 50, (TraceJob){ .group = 4, .run_seconds = HOUR });
+	assert_int_equal(replay(&fixture, CASE_F4, MAP_F4, 20), 0);
 
-	assert_int_equal(held_at(&scene, MODEL_FLAT, "A", 0), 18);
-	assert_int_equal(held_at(&scene, MODEL_FLAT_EXACT, "A", 0), 6);
-	assert_int_equal(held_at(&scene, MODEL_CGQUOTA, "A", 0), 6);
+	assert_int_equal(held_at(&fixture, MODEL_FLAT, "A", 0), 18);
+	assert_int_equal(held_at(&fixture, MODEL_FLAT_EXACT, "A", 0), 6);
+	assert_int_equal(held_at(&fixture, MODEL_CGQUOTA, "A", 0), 6);
 }
 
 /* g1 had the only core for ten hours, and g2 for the last two. Both then want it. */
 static uint64_t first_group_wins_with(const char *policy)
 {
-	AUTO_SCENE scene = { 0 };
+	AUTO_FIXTURE fixture = { 0 };
 
-	submit(&scene, 1, (TraceJob){ .group = 1, .run_seconds = 10 * HOUR });
-	submit(&scene, 1, (TraceJob){ .group = 2, .submit_seconds = 60, .run_seconds = 2 * HOUR });
+	submit(&fixture, 1, (TraceJob){ .group = 1, .run_seconds = 10 * HOUR });
+	submit(&fixture, 1,
+	       (TraceJob){ .group = 2, .submit_seconds = 60, .run_seconds = 2 * HOUR });
 	for (int group = 1; group <= 2; group++)
-		submit(&scene, 1,
+		submit(&fixture, 1,
 		       (TraceJob){
 			       .group = group, .submit_seconds = 11 * HOUR, .run_seconds = 60 });
-	assert_int_equal(play(&scene, policy, NULL, 1), 0);
-	return held_at(&scene, MODEL_CGQUOTA, "g1", 12 * HOUR);
+	assert_int_equal(replay(&fixture, policy, NULL, 1), 0);
+	return held_at(&fixture, MODEL_CGQUOTA, "g1", 12 * HOUR);
 }
 
 static void the_order_follows_decayed_charges(void **state)
@@ -172,33 +175,33 @@ static void the_order_follows_decayed_charges(void **state)
  */
 static void the_error_and_the_waits_are_as_defined(void **state)
 {
-	AUTO_SCENE scene = { 0 };
+	AUTO_FIXTURE fixture = { 0 };
 
-	submit(&scene, 2, (TraceJob){ .group = 1, .submit_seconds = 500, .run_seconds = HOUR });
-	submit(&scene, 1, (TraceJob){ .group = 2, .submit_seconds = 530, .run_seconds = HOUR });
-	assert_int_equal(play(&scene, HALVES, NULL, 2), 0);
+	submit(&fixture, 2, (TraceJob){ .group = 1, .submit_seconds = 500, .run_seconds = HOUR });
+	submit(&fixture, 1, (TraceJob){ .group = 2, .submit_seconds = 530, .run_seconds = HOUR });
+	assert_int_equal(replay(&fixture, HALVES, NULL, 2), 0);
 
-	const Outcome *outcome = scene.outcomes[MODEL_CGQUOTA];
-	assert_near(outcome_share_error(outcome, group_of(&scene, "g2")->index), 59.0 / 180);
+	const Outcome *outcome = fixture.outcomes[MODEL_CGQUOTA];
+	assert_near(outcome_share_error(outcome, group_of(&fixture, "g2")->index), 59.0 / 180);
 	assert_near(outcome_top_level_error(outcome), 2 * 59.0 / 180);
 	assert_near(outcome_top_level_net_error(outcome), 2 * 59.0 / 180);
-	assert_near(score_of(&scene, MODEL_CGQUOTA, "g1")->mean_wait_seconds, 0);
-	assert_near(score_of(&scene, MODEL_CGQUOTA, "g2")->mean_wait_seconds, HOUR - 30);
+	assert_near(outcome_of(&fixture, MODEL_CGQUOTA, "g1")->mean_wait_seconds, 0);
+	assert_near(outcome_of(&fixture, MODEL_CGQUOTA, "g2")->mean_wait_seconds, HOUR - 30);
 }
 
 static void a_parent_sums_up_its_subgroups_waits(void **state)
 {
-	AUTO_SCENE scene = { 0 };
+	AUTO_FIXTURE fixture = { 0 };
 
-	submit(&scene, 50, (TraceJob){ .group = 1, .run_seconds = 60 });
-	submit(&scene, 50, (TraceJob){ .group = 2, .run_seconds = 60 });
-	assert_int_equal(play(&scene, CASE_F4, MAP_F4, 1), 0);
+	submit(&fixture, 50, (TraceJob){ .group = 1, .run_seconds = 60 });
+	submit(&fixture, 50, (TraceJob){ .group = 2, .run_seconds = 60 });
+	assert_int_equal(replay(&fixture, CASE_F4, MAP_F4, 1), 0);
 
-	const GroupOutcome *parent = score_of(&scene, MODEL_CGQUOTA, "A");
+	const GroupOutcome *parent = outcome_of(&fixture, MODEL_CGQUOTA, "A");
 	assert_int_equal(parent->job_count, 100);
 	assert_near(parent->mean_wait_seconds, 49.5 * 60);
 	assert_near(parent->p95_wait_seconds, 94 * 60);
-	assert_int_equal(score_of(&scene, MODEL_CGQUOTA, NO_GROUP)->job_count, 0);
+	assert_int_equal(outcome_of(&fixture, MODEL_CGQUOTA, NO_GROUP)->job_count, 0);
 }
 
 static char *random_policy(void)
@@ -217,12 +220,12 @@ static char *random_policy(void)
 	return text;
 }
 
-static void submit_random_jobs(Scene *scene)
+static void submit_random_jobs(Fixture *fixture)
 {
 	int64_t now = 0;
 
 	for (int i = 0; i < 60; i++, now += (int64_t)random_below(100))
-		submit(scene, 1,
+		submit(fixture, 1,
 		       (TraceJob){ .submit_seconds = now,
 				   .run_seconds = (int64_t)(random_below(30) * random_below(300)),
 				   .cores = (int64_t)(1 + random_below(3) * random_below(4)),
@@ -230,11 +233,11 @@ static void submit_random_jobs(Scene *scene)
 				   .group = (int64_t)random_below(9) });
 }
 
-static void check_replay(const Scene *scene, Model model)
+static void check_replay(const Fixture *fixture, Model model)
 {
-	const Workload *workload = scene->workload;
-	const Outcome *outcome = scene->outcomes[model];
-	double work = 0, drawn = 0;
+	const Workload *workload = fixture->workload;
+	const Outcome *outcome = fixture->outcomes[model];
+	double work = 0, in_timelines = 0;
 
 	for (size_t i = 0; i < workload->job_count; i++) {
 		const Submission *job = &workload->jobs[i];
@@ -248,7 +251,7 @@ static void check_replay(const Scene *scene, Model model)
 		for (const Group *group = workload_job_group(workload, i); group;
 		     group = group->parent) {
 			bool capped = !group_accepts_surplus(group);
-			assert_true((double)held_at(scene, model, group->name, start) <=
+			assert_true((double)held_at(fixture, model, group->name, start) <=
 				    (capped ? group->pool_share : 1) * (double)workload->cores +
 					    1e-6);
 		}
@@ -256,8 +259,8 @@ static void check_replay(const Scene *scene, Model model)
 
 	for (size_t i = 0; i < workload->groups.policy.group_count; i++)
 		for (size_t bin = 0; outcome->groups[i].timeline && bin < TIMELINE_BINS; bin++)
-			drawn += outcome->groups[i].timeline[bin].held;
-	assert_near(drawn, work);
+			in_timelines += outcome->groups[i].timeline[bin].held;
+	assert_near(in_timelines, work);
 	assert_true(outcome_top_level_net_error(outcome) <=
 		    outcome_top_level_error(outcome) + 1e-9);
 }
@@ -266,17 +269,17 @@ static void every_job_runs_once_within_the_pool_and_the_caps(void **state)
 {
 	random_seed(1);
 	for (int round = 0; round < 150; round++) {
-		AUTO_SCENE scene = { 0 };
+		AUTO_FIXTURE fixture = { 0 };
 		AUTO_FREE char *policy = random_policy();
 
-		submit_random_jobs(&scene);
-		assert_int_equal(play(&scene, policy, NULL, 4 + random_below(30)), 0);
-		assert_int_equal(scene.workload->job_count +
-					 scene.workload->skipped[SKIP_OVER_POOL] +
-					 scene.workload->skipped[SKIP_OVER_CAP],
-				 scene.trace.job_count);
+		submit_random_jobs(&fixture);
+		assert_int_equal(replay(&fixture, policy, NULL, 4 + random_below(30)), 0);
+		assert_int_equal(fixture.workload->job_count +
+					 fixture.workload->skipped[SKIP_OVER_POOL] +
+					 fixture.workload->skipped[SKIP_OVER_CAP],
+				 fixture.trace.job_count);
 		for (size_t i = 0; i < COUNT_OF(models); i++)
-			check_replay(&scene, models[i]);
+			check_replay(&fixture, models[i]);
 	}
 }
 
@@ -288,7 +291,7 @@ static void leaving_out_idle_groups_changes_no_allotment(void **state)
 		AUTO(policy_unref) Policy *policy = policy_from(text);
 		bool all[9], busy[9];
 		PoolGrant grants[2][9] = { 0 };
-		Bid bids[2][9] = { 0 };
+		Allocation allocations[2][9] = { 0 };
 
 		for (size_t i = 0; i < 9; i++) {
 			all[i] = true;
@@ -304,12 +307,12 @@ static void leaving_out_idle_groups_changes_no_allotment(void **state)
 					random_up_to(150);
 		for (size_t i = 0; i < 2; i++) {
 			pool_divide(&pools[i].groups.policy, 100, grants[i]);
-			model_decide(models[round % 3], &pools[i], grants[i], bids[i]);
+			model_decide(models[round % 3], &pools[i], grants[i], allocations[i]);
 		}
 		for (size_t i = 0; i < 9; i++)
 			if (busy[i])
-				assert_within(bids[1][copies[i]->index].allotted,
-					      bids[0][i].allotted, 1e-6);
+				assert_within(allocations[1][copies[i]->index].allotted,
+					      allocations[0][i].allotted, 1e-6);
 		subset_clear(&pools[0].groups);
 		subset_clear(&pools[1].groups);
 	}
@@ -330,29 +333,29 @@ static void the_heap_sorts(void **state)
 
 static void users_go_before_groups_and_the_list_before_names(void **state)
 {
-	AUTO_SCENE scene = { 0 };
+	AUTO_FIXTURE fixture = { 0 };
 
-	submit(&scene, 1, (TraceJob){ .group = 1, .user = 1 });
-	submit(&scene, 2, (TraceJob){ .group = 1, .user = 7 });
-	submit(&scene, 4, (TraceJob){ .group = 2, .user = 1 });
-	submit(&scene, 8, (TraceJob){ .group = -1, .user = -1 });
-	assert_int_equal(play(&scene,
-			      "[Group A]\n[Group A.G01]\n[Group u7]\n[Group g2]\n[Group B]\n",
-			      " g2 = b ", 4),
+	submit(&fixture, 1, (TraceJob){ .group = 1, .user = 1 });
+	submit(&fixture, 2, (TraceJob){ .group = 1, .user = 7 });
+	submit(&fixture, 4, (TraceJob){ .group = 2, .user = 1 });
+	submit(&fixture, 8, (TraceJob){ .group = -1, .user = -1 });
+	assert_int_equal(replay(&fixture,
+				"[Group A]\n[Group A.G01]\n[Group u7]\n[Group g2]\n[Group B]\n",
+				" g2 = b ", 4),
 			 0);
 
-	assert_int_equal(score_of(&scene, MODEL_CGQUOTA, "A.G01")->job_count, 1);
-	assert_int_equal(score_of(&scene, MODEL_CGQUOTA, "u7")->job_count, 2);
-	assert_int_equal(score_of(&scene, MODEL_CGQUOTA, "B")->job_count, 4);
-	assert_int_equal(score_of(&scene, MODEL_CGQUOTA, NO_GROUP)->job_count, 8);
-	assert_int_equal(scene.workload->unmapped, 8);
-	assert_null(group_of(&scene, "g2"));
+	assert_int_equal(outcome_of(&fixture, MODEL_CGQUOTA, "A.G01")->job_count, 1);
+	assert_int_equal(outcome_of(&fixture, MODEL_CGQUOTA, "u7")->job_count, 2);
+	assert_int_equal(outcome_of(&fixture, MODEL_CGQUOTA, "B")->job_count, 4);
+	assert_int_equal(outcome_of(&fixture, MODEL_CGQUOTA, NO_GROUP)->job_count, 8);
+	assert_int_equal(fixture.workload->unmapped, 8);
+	assert_null(group_of(&fixture, "g2"));
 }
 
 static void a_mapping_that_cannot_work_says_why(void **state)
 {
 	const struct {
-		const char *policy, *map, *complaint;
+		const char *policy, *map, *message;
 	} cases[] = {
 		{ "[Group Atlas]\n", NULL, "give --map g4=GROUP" },
 		{ "[Group Atlas]\n", "4=Atlas", "Write g4=GROUP" },
@@ -364,32 +367,32 @@ static void a_mapping_that_cannot_work_says_why(void **state)
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		AUTO_SCENE scene = { 0 };
+		AUTO_FIXTURE fixture = { 0 };
 
-		submit(&scene, 1, (TraceJob){ .group = 4 });
-		assert_true(play(&scene, cases[i].policy, cases[i].map, 4) < 0);
-		assert_contains(scene.error.text, cases[i].complaint);
+		submit(&fixture, 1, (TraceJob){ .group = 4 });
+		assert_true(replay(&fixture, cases[i].policy, cases[i].map, 4) < 0);
+		assert_contains(fixture.error.text, cases[i].message);
 	}
 }
 
 static void jobs_that_cannot_run_are_counted(void **state)
 {
-	AUTO_SCENE scene = { 0 };
+	AUTO_FIXTURE fixture = { 0 };
 
-	submit(&scene, 1, (TraceJob){ .group = 1, .submit_seconds = -1 });
-	submit(&scene, 1, (TraceJob){ .group = 1, .run_seconds = -1 });
-	submit(&scene, 1, (TraceJob){ .group = 1, .cores = -1 });
-	submit(&scene, 2, (TraceJob){ .group = 1, .status = 2 });
-	submit(&scene, 4, (TraceJob){ .group = 1, .cores = 11 });
-	submit(&scene, 5, (TraceJob){ .group = 2, .cores = 6 });
-	submit(&scene, 6, (TraceJob){ .group = 2, .cores = 5, .run_seconds = UINT32_MAX });
-	assert_int_equal(play(&scene, HALVES "AcceptSurplus=no\n", NULL, 10), 0);
+	submit(&fixture, 1, (TraceJob){ .group = 1, .submit_seconds = -1 });
+	submit(&fixture, 1, (TraceJob){ .group = 1, .run_seconds = -1 });
+	submit(&fixture, 1, (TraceJob){ .group = 1, .cores = -1 });
+	submit(&fixture, 2, (TraceJob){ .group = 1, .status = 2 });
+	submit(&fixture, 4, (TraceJob){ .group = 1, .cores = 11 });
+	submit(&fixture, 5, (TraceJob){ .group = 2, .cores = 6 });
+	submit(&fixture, 6, (TraceJob){ .group = 2, .cores = 5, .run_seconds = UINT32_MAX });
+	assert_int_equal(replay(&fixture, HALVES "AcceptSurplus=no\n", NULL, 10), 0);
 
-	assert_int_equal(scene.workload->skipped[SKIP_INCOMPLETE], 3);
-	assert_int_equal(scene.workload->skipped[SKIP_PARTIAL], 2);
-	assert_int_equal(scene.workload->skipped[SKIP_OVER_POOL], 4);
-	assert_int_equal(scene.workload->skipped[SKIP_OVER_CAP], 5);
-	assert_int_equal(scene.workload->job_count, 6);
+	assert_int_equal(fixture.workload->skipped[SKIP_INCOMPLETE], 3);
+	assert_int_equal(fixture.workload->skipped[SKIP_PARTIAL], 2);
+	assert_int_equal(fixture.workload->skipped[SKIP_OVER_POOL], 4);
+	assert_int_equal(fixture.workload->skipped[SKIP_OVER_CAP], 5);
+	assert_int_equal(fixture.workload->job_count, 6);
 }
 
 static void a_trace_may_be_untidy(void **state)
@@ -453,12 +456,12 @@ static void lines_that_cannot_be_read_are_counted_and_the_first_is_named(void **
 
 #define JOB_OF(user, group) "1 5 -1 60 1 -1 -1 -1 -1 -1 1 " user " " group " -1 -1 -1 -1 -1\n"
 
-/* The scene borrows the names. */
-static void submit_trace(Scene *scene, const Trace *trace)
+/* The fixture borrows the names. */
+static void submit_trace(Fixture *fixture, const Trace *trace)
 {
 	for (size_t i = 0; i < trace->job_count; i++)
-		submit(scene, 1, trace->jobs[i]);
-	scene->trace.names = trace->names;
+		submit(fixture, 1, trace->jobs[i]);
+	fixture->trace.names = trace->names;
 }
 
 static void users_and_groups_may_have_names(void **state)
@@ -466,17 +469,17 @@ static void users_and_groups_may_have_names(void **state)
 	AUTO(trace_free)
 	Trace *trace = trace_from(JOB_OF("U2S1", "G1") JOB_OF("ann", "ATLAS") JOB_OF(
 		"ann", "cms.prod") JOB_OF("Ben", "ATLAS") JOB_OF("atlas", "lhcb"));
-	AUTO_SCENE scene = { 0 };
+	AUTO_FIXTURE fixture = { 0 };
 
-	submit_trace(&scene, trace);
+	submit_trace(&fixture, trace);
 	assert_int_equal(
-		play(&scene,
-		     "[Group g1]\n[Group Atlas]\n[Group CMS]\n[Group CMS.Prod]\n[Group B]\n",
-		     "u:ben=B", 4),
+		replay(&fixture,
+		       "[Group g1]\n[Group Atlas]\n[Group CMS]\n[Group CMS.Prod]\n[Group B]\n",
+		       "u:ben=B", 4),
 		0);
 	const char *const groups[] = { "g1", "Atlas", "CMS.Prod", "B", NO_GROUP };
 	for (size_t i = 0; i < COUNT_OF(groups); i++)
-		assert_string_equal(workload_job_group(scene.workload, i)->name, groups[i]);
+		assert_string_equal(workload_job_group(fixture.workload, i)->name, groups[i]);
 }
 
 static void I3_a_trace_without_users_and_groups_is_replayed(void **state)
@@ -484,12 +487,12 @@ static void I3_a_trace_without_users_and_groups_is_replayed(void **state)
 	const char *const cases[][2] = { { NULL, NO_GROUP }, { "g-1=g2", "g2" } };
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		AUTO_SCENE scene = { 0 };
+		AUTO_FIXTURE fixture = { 0 };
 
-		submit(&scene, 3, (TraceJob){ .user = -1, .group = -1, .run_seconds = HOUR });
-		assert_int_equal(play(&scene, HALVES, cases[i][0], 4), 0);
-		assert_int_equal(held_at(&scene, MODEL_CGQUOTA, cases[i][1], 0), 3);
-		assert_int_equal(scene.workload->anonymous, cases[i][0] ? 0 : 3);
+		submit(&fixture, 3, (TraceJob){ .user = -1, .group = -1, .run_seconds = HOUR });
+		assert_int_equal(replay(&fixture, HALVES, cases[i][0], 4), 0);
+		assert_int_equal(held_at(&fixture, MODEL_CGQUOTA, cases[i][1], 0), 3);
+		assert_int_equal(fixture.workload->anonymous, cases[i][0] ? 0 : 3);
 	}
 }
 
@@ -505,15 +508,15 @@ static void I3_the_advice_for_an_unmapped_trace_works(void **state)
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		AUTO(trace_free) Trace *trace = trace_from(cases[i][0]);
 		AUTO_FREE char *map = string_format("%sA", cases[i][1]);
-		AUTO_SCENE before = { 0 };
-		AUTO_SCENE after = { 0 };
+		AUTO_FIXTURE before = { 0 };
+		AUTO_FIXTURE after = { 0 };
 
 		submit_trace(&before, trace);
-		assert_int_equal(play(&before, "[Group A]\n", NULL, 4), -ENOENT);
+		assert_int_equal(replay(&before, "[Group A]\n", NULL, 4), -ENOENT);
 		assert_contains(before.error.text, cases[i][1]);
 		submit_trace(&after, trace);
-		assert_int_equal(play(&after, "[Group A]\n", map, 4), 0);
-		assert_int_equal(score_of(&after, MODEL_CGQUOTA, "A")->job_count, 1);
+		assert_int_equal(replay(&after, "[Group A]\n", map, 4), 0);
+		assert_int_equal(outcome_of(&after, MODEL_CGQUOTA, "A")->job_count, 1);
 	}
 }
 
@@ -564,22 +567,21 @@ static void a_gzipped_trace_must_be_whole(void **state)
 
 static void the_plot_escapes_text_and_shows_the_largest_groups(void **state)
 {
-	AUTO_SCENE scene = { 0 };
+	AUTO_FIXTURE fixture = { 0 };
 	AUTO_FREE char *policy = string_copy("");
-	AUTO_FREE char *svg = NULL;
-	size_t size;
+	TextStream stream;
 
-	submit(&scene, 1, (TraceJob){ .group = -1, .run_seconds = 99 * HOUR });
+	submit(&fixture, 1, (TraceJob){ .group = -1, .run_seconds = 99 * HOUR });
 	for (int i = 1; i <= 50; i++) {
 		AUTO_FREE char *before = policy;
 		policy = string_format("%s[Group g%d]\n", before, i);
-		submit(&scene, 1, (TraceJob){ .group = i, .run_seconds = i * HOUR });
+		submit(&fixture, 1, (TraceJob){ .group = i, .run_seconds = i * HOUR });
 	}
-	assert_int_equal(play(&scene, policy, NULL, 100), 0);
+	assert_int_equal(replay(&fixture, policy, NULL, 100), 0);
 
-	FILE *out = open_memstream(&svg, &size);
-	plot_write(out, "a&b\x01", scene.outcomes[MODEL_CGQUOTA], scene.outcomes[MODEL_FLAT]);
-	fclose(out);
+	plot_write(text_stream_open(&stream), "a&b\x01", fixture.outcomes[MODEL_CGQUOTA],
+		   fixture.outcomes[MODEL_FLAT]);
+	AUTO_FREE char *svg = text_stream_close(&stream);
 	assert_contains(svg, ">a&#38;b?: 51 jobs on 100 cores<");
 	assert_contains(svg, ">&#60;none&#62;<");
 	assert_contains(svg, "the largest 40 of 51 groups");
