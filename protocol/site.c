@@ -9,8 +9,6 @@
 #include "os/inifile.h"
 #include "protocol/wire.h"
 
-#define KEEP_RECORDS_USEC (400 * USEC_PER_DAY)
-
 int site_check_addresses(const char *list, Error *error)
 {
 	AUTO_FREE char *copy = string_copy(list);
@@ -35,7 +33,7 @@ static int check_path(const char *text, Error *error)
 	return text[0] == '/' ? 0 : fail(error, -EINVAL, "\"%.200s\" is not a full path.", text);
 }
 
-/* A bare port is refused: to Listen= it means every address, which nobody should get by a slip. */
+/* A bare port is refused. In Listen= it means every address, which would publish the web page. */
 static int check_web(const char *text, Error *error)
 {
 	const char *colon = strrchr(text, ':');
@@ -54,13 +52,23 @@ static int check_hosts(const char *list, Error *error)
 	return fail(error, -EINVAL, "write whole names without a port, as in cm.example.org.");
 }
 
+static int check_keep_records(const char *text, Error *error)
+{
+	uint64_t usec;
+
+	int r = duration_parse(text, &usec, error);
+	if (r >= 0 && usec < USEC_PER_DAY)
+		return fail(error, -ERANGE, "it must be a day or more, or infinity.");
+	return r;
+}
+
 static const struct {
 	const char *section;
 	const char *name;
 	size_t offset; /* of a char * */
 	const char *default_text;
 	int (*check)(const char *text, Error *error);
-} texts[] = {
+} site_keys[] = {
 	{ "Network", "Central", offsetof(Site, central), CENTRAL_SOCKET, site_check_addresses },
 	{ "Network", "Certificates", offsetof(Site, certificates), CERTIFICATES_PATH, check_path },
 	{ "Central", "Listen", offsetof(Site, listen), "", NULL },
@@ -70,54 +78,31 @@ static const struct {
 	{ "Central", "Admins", offsetof(Site, admins), "", NULL },
 	{ "Central", "Web", offsetof(Site, web), WEB_ADDRESS, check_web },
 	{ "Central", "WebHosts", offsetof(Site, web_hosts), "", check_hosts },
+	{ "Central", "KeepRecords", offsetof(Site, keep_records), "400d", check_keep_records },
 };
-
-/* The one key that is not a text comes after those that are. */
-#define KEEP_RECORDS COUNT_OF(texts)
 
 typedef struct Loader {
 	Site *site;
 	const char *section;
-	unsigned set_on_line[KEEP_RECORDS + 1];
+	unsigned set_on_line[COUNT_OF(site_keys)];
 } Loader;
 
 static char **text_of(Site *site, size_t key)
 {
-	return (char **)((char *)site + texts[key].offset);
-}
-
-static const char *name_of(size_t key)
-{
-	return key == KEEP_RECORDS ? "KeepRecords" : texts[key].name;
+	return (char **)((char *)site + site_keys[key].offset);
 }
 
 static int on_section(void *context, unsigned line, char *title, Error *error)
 {
 	Loader *loader = context;
 
-	for (size_t i = 0; i < COUNT_OF(texts); i++)
-		if (strcasecmp(title, texts[i].section) == 0) {
-			loader->section = texts[i].section;
+	for (size_t i = 0; i < COUNT_OF(site_keys); i++)
+		if (strcasecmp(title, site_keys[i].section) == 0) {
+			loader->section = site_keys[i].section;
 			return 0;
 		}
 	return fail(error, -EINVAL, "unknown section [%.200s]. Write [Network] or [Central].",
 		    title);
-}
-
-static int assign(Site *site, size_t key, const char *value, Error *error)
-{
-	if (key == KEEP_RECORDS) {
-		int r = duration_parse(value, &site->keep_records_usec, error);
-		if (r >= 0 && site->keep_records_usec < USEC_PER_DAY)
-			return fail(error, -ERANGE, "it must be a day or more, or infinity.");
-		return r;
-	}
-
-	if (texts[key].check && texts[key].check(value, error) < 0)
-		return -EINVAL;
-	free(*text_of(site, key));
-	*text_of(site, key) = string_copy(value);
-	return 0;
 }
 
 static int on_assignment(void *context, unsigned line, const char *name, char *value, Error *error)
@@ -126,26 +111,29 @@ static int on_assignment(void *context, unsigned line, const char *name, char *v
 	Loader *loader = context;
 	size_t key = 0;
 
-	while (key <= KEEP_RECORDS && strcasecmp(name, name_of(key)) != 0)
-		suggestion_offer(&suggestion, name_of(key++));
-	if (key > KEEP_RECORDS) {
+	while (key < COUNT_OF(site_keys) && strcasecmp(name, site_keys[key].name) != 0)
+		suggestion_offer(&suggestion, site_keys[key++].name);
+	if (key == COUNT_OF(site_keys)) {
 		AUTO_FREE char *hint = suggestion_sentence(&suggestion);
 		return fail(error, -EINVAL, "unknown key \"%.64s\".%s", name, hint);
 	}
 
-	const char *section = key == KEEP_RECORDS ? "Central" : texts[key].section;
+	const char *section = site_keys[key].section;
 	if (!loader->section || !text_equal(loader->section, section))
-		return fail(error, -EINVAL, "%s= belongs in [%s].", name_of(key), section);
+		return fail(error, -EINVAL, "%s= belongs in [%s].", site_keys[key].name, section);
 	if (loader->set_on_line[key] > 0)
 		return fail(error, -EINVAL, "%s= is already set on line %u. Keep one of the two.",
-			    name_of(key), loader->set_on_line[key]);
+			    site_keys[key].name, loader->set_on_line[key]);
 	if (value[0] == '\0')
 		return fail(error, -EINVAL, "%s= has no value. Give one or remove the line.",
-			    name_of(key));
+			    site_keys[key].name);
+
+	if (site_keys[key].check && site_keys[key].check(value, error) < 0)
+		return fail(error, -EINVAL, "%s=: %s", site_keys[key].name, error->text);
 
 	loader->set_on_line[key] = line;
-	if (assign(loader->site, key, value, error) < 0)
-		return fail(error, -EINVAL, "%s=: %s", name_of(key), error->text);
+	free(*text_of(loader->site, key));
+	*text_of(loader->site, key) = string_copy(value);
 	return 0;
 }
 
@@ -154,22 +142,22 @@ int site_load(const char *path, Site **site, Error *error)
 	static const IniHandlers handlers = { on_section, on_assignment };
 	AUTO(site_free) Site *loaded = NEW(Site, 1);
 
-	for (size_t key = 0; key < COUNT_OF(texts); key++)
-		*text_of(loaded, key) = string_copy(texts[key].default_text);
-	loaded->keep_records_usec = KEEP_RECORDS_USEC;
+	for (size_t key = 0; key < COUNT_OF(site_keys); key++)
+		*text_of(loaded, key) = string_copy(site_keys[key].default_text);
 
 	int r = inifile_read(path ? path : SITE_PATH, &handlers, &(Loader){ .site = loaded },
 			     error);
 	if (r < 0 && (path || r != -ENOENT))
 		return r;
 
+	duration_parse(loaded->keep_records, &loaded->keep_records_usec, error);
 	*site = TAKE(loaded);
 	return 0;
 }
 
 void site_free(Site *site)
 {
-	for (size_t key = 0; site && key < COUNT_OF(texts); key++)
+	for (size_t key = 0; site && key < COUNT_OF(site_keys); key++)
 		free(*text_of(site, key));
 	free(site);
 }

@@ -1,4 +1,4 @@
-/* site.conf: where central is, and how it is reached and run. docs/central.md lists the keys. */
+/* Reads site.conf, which says where central is and how it runs. docs/central.md lists the keys. */
 #pragma once
 
 #include <stdint.h>
@@ -37,13 +37,14 @@ typedef struct Site {
 	char *admins;
 	char *web; /* an address, or WEB_OFF */
 	char *web_hosts;
+	char *keep_records;
 	uint64_t keep_records_usec;
 } Site;
 
-/* With NULL it reads SITE_PATH, which need not exist. */
+/* A NULL `path` stands for SITE_PATH, which need not exist. */
 int site_load(const char *path, Site **site, Error *error);
 void site_free(Site *site);
 DEFINE_AUTO(Site, site_free);
 
-/* Whether the text would do as Central=. */
+/* Checks that the text is a valid value for Central=. */
 int site_check_addresses(const char *list, Error *error);
