@@ -77,28 +77,17 @@ char *process_cgroup(pid_t pid)
 	return read_process_line(pid, "cgroup", "0::");
 }
 
-/* The start of a file of the process's, followed by NULs. */
-static void read_start(const char *pid, const char *file, char *buffer, size_t size)
-{
-	AUTO_FREE char *path = string_format("/proc/%s/%s", pid, file);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	memset(buffer, 0, size);
-	if (fd < 0 || read(fd, buffer, size - 2) < 0)
-		buffer[0] = '\0';
-}
-
 void process_each_named(const char *name, void (*visit)(void *context, pid_t pid), void *context)
 {
 	DIR *processes = opendir("/proc");
-	char found[32];
 	uint64_t pid;
 
 	for (const struct dirent *entry; processes && (entry = readdir(processes));) {
 		if (!text_to_count(entry->d_name, 1, INT32_MAX, &pid))
 			continue;
-		read_start(entry->d_name, "comm", found, sizeof(found));
-		if (text_equal(text_strip(found), name))
+
+		AUTO_FREE char *found = read_process_line((pid_t)pid, "comm", "");
+		if (found && text_equal(found, name))
 			visit(context, (pid_t)pid);
 	}
 	if (processes)
@@ -107,9 +96,11 @@ void process_each_named(const char *name, void (*visit)(void *context, pid_t pid
 
 bool process_has_option(pid_t pid, const char *option)
 {
-	AUTO_FREE char *number = string_format("%d", pid);
-	char arguments[1024];
+	AUTO_FREE char *path = string_format("/proc/%d/cmdline", pid);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char arguments[1024] = "";
 
-	read_start(number, "cmdline", arguments, sizeof(arguments));
-	return text_equal(arguments + strlen(arguments) + 1, option);
+	/* The last two bytes stay NUL, so that both strings end. */
+	return read(fd, arguments, sizeof(arguments) - 2) > 0 &&
+	       text_equal(arguments + strlen(arguments) + 1, option);
 }

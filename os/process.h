@@ -1,17 +1,17 @@
-/* Facts about other processes, from /proc. */
+/* Reads facts about other processes from /proc. */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* The pid behind a pidfd. -ESRCH once the process has been reaped, -EBADF for another kind of
- * descriptor. Anything read from /proc/PID is about this process if this still succeeds after. */
+/* Finds the pid of a pidfd. It fails with -ESRCH once the process has been reaped, and with -EBADF
+ * for another kind of descriptor. Pids are reused, so call it again after reading /proc/PID. */
 int process_pid_of(int pidfd, pid_t *pid);
 
 /* True if the real, effective and saved user ids are all `uid`. */
 bool process_belongs_to(pid_t pid, uid_t uid);
 
-/* True if the real user id is 0, whatever rights the process has taken on for the moment. */
+/* True if the real user id is 0, whatever the effective user id is at the moment. */
 bool process_started_as_root(pid_t pid);
 
 /* True if the process handles the signal, so that sending it does not end the process. */

@@ -4,11 +4,6 @@
 #include <stdarg.h>
 #include <stdbool.h>
 
-#include "common/duration.h"
-
-/* Longer than central's or a directory server's timeout, so that the agent can name the cause. */
-#define CALL_TIMEOUT_USEC (3 * USEC_PER_MINUTE)
-
 static int fail_not_running(Error *error)
 {
 	return fail(error, -EHOSTDOWN, "cgquotad is not running. See: systemctl status cgquotad");
@@ -23,7 +18,7 @@ static int connect_to_bus(sd_bus **bus, Error *error)
 		     : 0;
 }
 
-static int connect_to_door(sd_bus **bus)
+static int connect_to_private_socket(sd_bus **bus)
 {
 	AUTO(sd_bus_unref) sd_bus *opened = NULL;
 
@@ -37,13 +32,13 @@ static int connect_to_door(sd_bus **bus)
 	return r;
 }
 
-/* Root in a container may have the bus and no door. */
+/* Root in a container may have the system bus, but not the private socket. */
 static int connect_to_agent(sd_bus **bus, Error *error)
 {
 	if (geteuid() != 0)
 		return connect_to_bus(bus, error);
 
-	int r = connect_to_door(bus);
+	int r = connect_to_private_socket(bus);
 	if (r == -ECONNREFUSED)
 		return fail_not_running(error);
 	if (r == -ENOENT || r == -EACCES)
@@ -63,9 +58,9 @@ int bus_process_until(sd_bus *bus, uint64_t until_usec)
 	return r == -EINTR ? 0 : r;
 }
 
-/* sd_bus_call would wait for the handshake for as long as it likes. */
-static int call_within(sd_bus *bus, sd_bus_message *call, uint64_t timeout_usec,
-		       sd_bus_error *failure, sd_bus_message **reply)
+/* sd_bus_call does not apply its timeout to the handshake. */
+static int call_when_ready(sd_bus *bus, sd_bus_message *call, uint64_t timeout_usec,
+			   sd_bus_error *failure, sd_bus_message **reply)
 {
 	uint64_t until = now_usec(CLOCK_MONOTONIC) + timeout_usec;
 	int r = 0;
@@ -90,10 +85,11 @@ static int call_with(sd_bus **bus, const char *method, uint64_t timeout_usec,
 	if (r >= 0)
 		r = sd_bus_message_appendv(call, types, arguments);
 	if (r < 0)
-		return fail_errno(error, r,
-				  "Cannot put the request to cgquotad (is it all UTF-8?)");
+		return fail_errno(
+			error, r,
+			"Cannot encode the request to cgquotad. All its text must be UTF-8");
 
-	r = call_within(*bus, call, timeout_usec, &failure, reply);
+	r = call_when_ready(*bus, call, timeout_usec, &failure, reply);
 	if (r >= 0)
 		return 0;
 	if (sd_bus_error_has_names(&failure, SD_BUS_ERROR_SERVICE_UNKNOWN,
@@ -107,57 +103,13 @@ static int call_with(sd_bus **bus, const char *method, uint64_t timeout_usec,
 	return fail(error, r, "%s", failure.message);
 }
 
-int agent_call(sd_bus **bus, const char *method, sd_bus_message **reply, Error *error,
-	       const char *types, ...)
+int agent_call_within(uint64_t timeout_usec, sd_bus **bus, const char *method,
+		      sd_bus_message **reply, Error *error, const char *types, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, types);
-	int r = call_with(bus, method, CALL_TIMEOUT_USEC, reply, error, types, arguments);
-	va_end(arguments);
-	return r;
-}
-
-static int call_briefly(sd_bus **bus, const char *method, uint64_t timeout_usec, Error *error,
-			const char *types, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, types);
-	int r = call_with(bus, method, timeout_usec, NULL, error, types, arguments);
-	va_end(arguments);
-	return r;
-}
-
-int agent_ping_on_bus(uint64_t timeout_usec, Error *error)
-{
-	AUTO(sd_bus_close_unref) sd_bus *bus = NULL;
-
-	int r = connect_to_bus(&bus, error);
-	return r < 0 ? r : call_briefly(&bus, "GetSnapshot", timeout_usec, error, "b", false);
-}
-
-static int ask_with(const char *method, uint64_t timeout_usec, json_t **view, Error *error,
-		    const char *types, va_list arguments)
-{
-	AUTO(sd_bus_close_unref) sd_bus *bus = NULL;
-	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
-	const char *text;
-
-	int r = call_with(&bus, method, timeout_usec, &reply, error, types, arguments);
-	if (r < 0 || !view)
-		return r;
-
-	*view = sd_bus_message_read(reply, "s", &text) > 0 ? json_loads(text, 0, NULL) : NULL;
-	return *view ? 0 : fail(error, -EBADMSG, "cgquotad's answer is not JSON");
-}
-
-int agent_ask(const char *method, json_t **view, Error *error, const char *types, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, types);
-	int r = ask_with(method, CALL_TIMEOUT_USEC, view, error, types, arguments);
+	int r = call_with(bus, method, timeout_usec, reply, error, types, arguments);
 	va_end(arguments);
 	return r;
 }
@@ -165,10 +117,27 @@ int agent_ask(const char *method, json_t **view, Error *error, const char *types
 int agent_ask_within(uint64_t timeout_usec, const char *method, json_t **view, Error *error,
 		     const char *types, ...)
 {
+	AUTO(sd_bus_close_unref) sd_bus *bus = NULL;
+	AUTO(sd_bus_message_unref) sd_bus_message *reply = NULL;
 	va_list arguments;
+	const char *text;
 
 	va_start(arguments, types);
-	int r = ask_with(method, timeout_usec, view, error, types, arguments);
+	int r = call_with(&bus, method, timeout_usec, &reply, error, types, arguments);
 	va_end(arguments);
-	return r;
+	if (r < 0 || !view)
+		return r;
+
+	*view = sd_bus_message_read(reply, "s", &text) > 0 ? json_loads(text, 0, NULL) : NULL;
+	return *view ? 0 : fail(error, -EBADMSG, "cgquotad's answer is not JSON");
+}
+
+int agent_ping_on_bus(uint64_t timeout_usec, Error *error)
+{
+	AUTO(sd_bus_close_unref) sd_bus *bus = NULL;
+
+	int r = connect_to_bus(&bus, error);
+	if (r < 0)
+		return r;
+	return agent_call_within(timeout_usec, &bus, "GetSnapshot", NULL, error, "b", false);
 }

@@ -1,4 +1,4 @@
-/* The agent's D-Bus names, and the client side of a call. docs/interfaces.md lists the methods. */
+/* Names the agent's D-Bus interface, and calls its methods. docs/interfaces.md lists them. */
 #pragma once
 
 #include <systemd/sd-bus.h>
@@ -12,11 +12,12 @@
 
 #define AGENT_FOLDER "/run/cgquotad"
 
-/* Where root can call the same methods without the bus daemon. */
+/* Here root can call the same methods without the bus daemon. The path is public and must stay. */
 #define AGENT_PRIVATE_SOCKET AGENT_FOLDER "/door"
 
-/* Live files of JSON, for the startd feed. The first has `ready`, `holds[]`, `releases[]`, and an
- * `access_version` that changes with the second, which has the answer to GetAccess. */
+/* The startd feed reads these JSON files (see os/live_file.h). The access file has the answer to
+ * GetAccess. The slots file has `ready`, `holds[]`, `releases[]`, and an `access_version` that
+ * changes with the access file. */
 #define AGENT_SLOTS_FILE AGENT_FOLDER "/slots.json"
 #define AGENT_ACCESS_FILE AGENT_FOLDER "/access.json"
 
@@ -31,20 +32,19 @@
 /* Handles one event of the connection, or waits for one. -ETIMEDOUT after that monotonic time. */
 int bus_process_until(sd_bus *bus, uint64_t until_usec);
 
-/* Each calls a method of the agent and waits for the answer. Root's calls go to the door, which
- * no user can fill, and others' to the system bus. */
+/* Longer than central's or a directory server's timeout, so that the agent can name the cause. */
+#define AGENT_TIMEOUT_USEC (3 * USEC_PER_MINUTE)
 
-/* Opens `*bus` if it is NULL. `reply` may be NULL. */
-int agent_call(sd_bus **bus, const char *method, sd_bus_message **reply, Error *error,
-	       const char *types, ...);
+/* Calls a method and waits for the answer. `reply` may be NULL. If `*bus` is NULL, it connects
+ * first. Root uses the private socket, which no user can overload. Others use the system bus. */
+int agent_call_within(uint64_t timeout_usec, sd_bus **bus, const char *method,
+		      sd_bus_message **reply, Error *error, const char *types, ...);
+#define agent_call(...) agent_call_within(AGENT_TIMEOUT_USEC, __VA_ARGS__)
 
-/* On a connection of its own, for a method that answers with JSON, or with nothing if `view` is
- * NULL. */
-int agent_ask(const char *method, json_t **view, Error *error, const char *types, ...);
-
-/* Whether users can reach the agent. This goes to the system bus for root too. */
-int agent_ping_on_bus(uint64_t timeout_usec, Error *error);
-
-/* As agent_ask, for a caller that would rather report an agent that hangs than wait for it. */
+/* Calls a method that answers with JSON, on a new connection. A NULL `view` ignores the answer. */
 int agent_ask_within(uint64_t timeout_usec, const char *method, json_t **view, Error *error,
 		     const char *types, ...);
+#define agent_ask(...) agent_ask_within(AGENT_TIMEOUT_USEC, __VA_ARGS__)
+
+/* Checks that users can reach the agent. So it uses the system bus, even for root. */
+int agent_ping_on_bus(uint64_t timeout_usec, Error *error);
