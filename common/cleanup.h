@@ -1,4 +1,4 @@
-/* Scope-bound release of resources, so that an error path is a plain return. */
+/* Releases resources at the end of a scope, so that an error path is a plain return. */
 #pragma once
 
 #include <stdlib.h>

@@ -9,7 +9,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-/* systemd's units. Its "M" for months is left out: letter case must not turn minutes into those. */
+/* These are systemd's units, but without "M" for months. It is too easily typed for minutes. */
 static const struct {
 	const char *spellings[5];
 	uint64_t usec;
@@ -81,8 +81,8 @@ static int parse_units(const char *text, double *usec, Error *error)
 	return 0;
 }
 
-/* Up to three numbers with colons between them, as hours, minutes and seconds. Returns how many
- * there are, or 0 for any other text. */
+/* Reads up to three numbers with colons between them, as hours, minutes and seconds. Returns how
+ * many there are, or 0 for any other text. */
 static int read_clock(const char *text, double *usec)
 {
 	static const uint64_t steps[] = { USEC_PER_HOUR, USEC_PER_MINUTE, USEC_PER_SEC };
@@ -109,8 +109,8 @@ static int parse_clock(const char *text, double *usec, Error *error)
 		    "\"%.64s\" is not HH:MM:SS. Give all three parts, as in 01:30:00.", text);
 }
 
-/* Slurm's 2-12, 2-12:00 and 2-12:00:00, and HTCondor's 2+12:00 and 2+12:00:00. A mistyped month
- * such as 2027-13 must not pass for days and hours. */
+/* Reads Slurm's 2-12, 2-12:00 and 2-12:00:00, and HTCondor's 2+12:00 and 2+12:00:00. A mistyped
+ * month such as 2027-13 must not be read as days and hours. */
 static int parse_days(const char *text, size_t digits, double *usec, Error *error)
 {
 	int least_parts = text[digits] == '-' && digits < 4 ? 1 : 2;
@@ -122,7 +122,7 @@ static int parse_days(const char *text, size_t digits, double *usec, Error *erro
 		    "\"%.64s\" is not DAYS-HH:MM:SS. Write it like 2-12:00:00 or 2d 12h.", text);
 }
 
-/* A number or one of HTCondor's macros. Returns what follows it, or NULL. */
+/* Reads a number or one of HTCondor's macros. Returns what follows it, or NULL. */
 static const char *read_factor(const char *text, double *factor, bool *is_macro)
 {
 	static const struct {
@@ -139,8 +139,8 @@ static const char *read_factor(const char *text, double *factor, bool *is_macro)
 	return text_read_decimal(text, factor);
 }
 
-/* Seconds, as in HTCondor's configuration. 24 * 60 may well mean minutes, so the product must show
- * that it counts seconds: with 60 * 60, 3600, 86400 or a macro. */
+/* Reads a product of seconds, as in HTCondor's configuration. 24 * 60 could mean minutes, so the
+ * product must contain 60 * 60, 3600, 86400 or a macro. */
 static int parse_product(const char *text, double *usec, Error *error)
 {
 	const char *rest = text + (text[0] == '(');
@@ -179,11 +179,11 @@ static int parse_finite(const char *text, double *usec, Error *error)
 
 int duration_parse(const char *text, uint64_t *usec, Error *error)
 {
-	static const char *const endless[] = { "infinity", "infinite", "unlimited" };
+	static const char *const infinite_words[] = { "infinity", "infinite", "unlimited" };
 	double total = 0;
 
-	for (size_t i = 0; i < COUNT_OF(endless); i++)
-		if (strcasecmp(text, endless[i]) == 0) {
+	for (size_t i = 0; i < COUNT_OF(infinite_words); i++)
+		if (strcasecmp(text, infinite_words[i]) == 0) {
 			*usec = USEC_INFINITY;
 			return 0;
 		}

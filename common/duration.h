@@ -1,4 +1,4 @@
-/* Time in microseconds: the clocks, and durations as people write them. */
+/* Reads the clocks, and parses and formats durations. All times are in microseconds. */
 #pragma once
 
 #include <stdint.h>
@@ -44,8 +44,8 @@ typedef struct DurationText {
 	char text[64];
 } DurationText;
 
-/* As in "1h 30min", exact to the millisecond. Use it as duration_format(usec).text. */
+/* Gives a text such as "1h 30min", exact to the millisecond. Use duration_format(usec).text. */
 DurationText duration_format(uint64_t usec);
 
-/* Seconds since 1970 in local time, as in "2027-01-31 08:00:00". */
+/* Formats seconds since 1970 as a local time, such as "2027-01-31 08:00:00". */
 DurationText date_format(double seconds);

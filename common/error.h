@@ -1,4 +1,4 @@
-/* A failure in words, for causes that an errno cannot name. */
+/* Holds an error message, for causes that an errno cannot name. */
 #pragma once
 
 #include <stdarg.h>
@@ -8,19 +8,19 @@ typedef struct Error {
 	char text[1024];
 } Error;
 
-/* Sets the text, which may quote the text it replaces. It comes out as printable UTF-8. */
+/* Sets the text, as printable UTF-8. The old text may be one of the arguments. */
 void error_format(Error *error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void error_vformat(Error *error, const char *format, va_list arguments)
 	__attribute__((format(printf, 2, 0)));
 
-/* Appends to a text that may be empty, with a space between the two if both have words. */
+/* Appends a sentence. A space goes before it, unless one of the two texts is empty. */
 void error_append_sentence(Error *error, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
 /* Appends the description of a negative errno. */
 void error_append_cause(Error *error, int code);
 
-/* Both yield the negative errno `code`, for `return fail(...)`. */
+/* Both macros have the value of the negative errno `code`, for `return fail(...)`. */
 #define fail(error, code, ...) (error_format((error), __VA_ARGS__), (code))
 #define fail_errno(error, code, ...)                                                               \
 	({                                                                                         \
@@ -30,7 +30,7 @@ void error_append_cause(Error *error, int code);
 		failure_code < 0 ? failure_code : -1;                                              \
 	})
 
-/* For an Error that stands while there is trouble, and is empty otherwise. */
+/* For an Error that is kept while a problem lasts, and is empty otherwise. */
 static inline const char *error_or_null(const Error *error)
 {
 	return error->text[0] ? error->text : NULL;

@@ -1,4 +1,4 @@
-/* FNV-1a, to notice that something has changed. It does not stand up to an adversary. */
+/* Computes FNV-1a hashes, to notice changes. They are not safe against an attacker. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* jansson, with the few conventions that all our messages share. */
+/* Adds to jansson the few conventions that all our JSON messages share. */
 #pragma once
 
 #include <jansson.h>

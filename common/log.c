@@ -19,7 +19,7 @@ void log_use_journal(void)
 	to_journal = true;
 }
 
-/* The message, its priority, and the subject's four. */
+/* The message, its priority, and the four fields of a LogSubject. */
 #define FIELDS_MAX 6
 
 typedef struct Entry {

@@ -1,11 +1,11 @@
-/* One-line messages: to the journal under systemd, else to standard error. */
+/* Writes one-line log messages, to the journal under systemd and else to standard error. */
 #pragma once
 
 #include <stdint.h>
 #include <syslog.h>
 
-/* The job that a message is about. It becomes the fields CGQUOTA_JOB, _USER, _GROUP and
- * _SCHEDULER_JOB. What is not known, or not yet, is 0, NULL or empty, and is left out. */
+/* The job that a message is about. It becomes the journal fields CGQUOTA_JOB, _USER, _GROUP and
+ * _SCHEDULER_JOB. A member that is 0, NULL or empty is left out. */
 typedef struct LogSubject {
 	uint64_t job;
 	const char *user;

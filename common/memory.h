@@ -1,5 +1,5 @@
-/* Allocation that cannot fail. All state that matters is in the kernel or on disk, so a program out
- * of memory aborts and its successor picks up. */
+/* Allocates memory, and aborts if there is none. That loses nothing: all important state is in the
+ * kernel or on disk, where the restarted program finds it. */
 #pragma once
 
 #include <stddef.h>
@@ -8,7 +8,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Passes on what an allocating call returned, and aborts on NULL. */
+/* Returns the result of an allocating call, and aborts if it is NULL. */
 void *allocated(void *memory) __attribute__((returns_nonnull));
 
 /* A zeroed array. */

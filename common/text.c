@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <locale.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <sys/param.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -36,7 +35,7 @@ FILE *text_stream_open(TextStream *stream)
 
 char *text_stream_close(TextStream *stream)
 {
-	/* Such a stream fails only when memory runs out. */
+	/* A memory stream fails only when memory runs out. */
 	bool is_whole = !ferror(stream->file);
 
 	return allocated(fclose(stream->file) == 0 && is_whole ? stream->text : NULL);
@@ -64,14 +63,14 @@ typedef struct Character {
 	bool printable;
 } Character;
 
-/* The embeddings, overrides and isolates, which would reorder the text that follows a name. */
+/* Unicode's embeddings, overrides and isolates would reorder the text that follows a name. */
 static bool sets_direction(wchar_t character)
 {
 	return (character >= 0x202a && character <= 0x202e) ||
 	       (character >= 0x2066 && character <= 0x2069);
 }
 
-/* What is not printable is taken a byte at a time. */
+/* A character that is not printable counts as one byte. */
 static Character decode_character(const char *text)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;

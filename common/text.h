@@ -1,4 +1,4 @@
-/* Small operations on text, most of it written by someone we do not trust. */
+/* Compares, copies, cleans and parses text, which often comes from untrusted users. */
 #pragma once
 
 #include <stdbool.h>
@@ -41,14 +41,14 @@ char *text_stream_close(TextStream *stream) __attribute__((returns_nonnull));
 /* Cuts trailing white space in place and returns the first other character. */
 char *text_strip(char *text);
 
-/* Replaces control characters and broken UTF-8 with '?', in place. What is left cannot start a new
- * log line, steer a terminal, or be refused by JSON or D-Bus. */
+/* Replaces control characters and broken UTF-8 with '?', in place. The result cannot start a new
+ * log line or control a terminal, and JSON and D-Bus accept it. */
 void text_make_printable(char *text);
 
 /* The columns that the text takes on a terminal. */
 size_t text_width(const char *text);
 
-/* The bytes in the longest start of the text that takes no more than `width` columns. */
+/* How many bytes from the start of the text fit in `width` columns. */
 size_t text_fit(const char *text, size_t width);
 
 /* Copies into a buffer of `size` bytes, cut to fit and made printable. */

@@ -7,17 +7,17 @@
 
 #include "common/text.h"
 
-/* Room for a group of several hundred thousand members. Only the pages written are ever backed. */
+/* Room for a group of several hundred thousand members. Only the written pages take memory. */
 #define GROUP_BUFFER_SIZE ((size_t)16 << 20)
 #define PASSWD_BUFFER_SIZE 16384
 
-static int take_account(int result, const struct passwd *found, const char *asked, Account *account,
-			Error *error)
+static int copy_account(int result, const struct passwd *found, const char *wanted,
+			Account *account, Error *error)
 {
 	if (result != 0)
-		return fail(error, -EAGAIN, "Cannot look up user %s: %s", asked, strerror(result));
+		return fail(error, -EAGAIN, "Cannot look up user %s: %s", wanted, strerror(result));
 	if (!found)
-		return fail(error, -ENOENT, "There is no user %s on this machine.", asked);
+		return fail(error, -ENOENT, "There is no user %s on this machine.", wanted);
 
 	TEXT_COPY(account->name, found->pw_name);
 	account->uid = found->pw_uid;
@@ -31,20 +31,20 @@ int account_by_name(const char *name, Account *account, Error *error)
 	struct passwd entry, *found;
 
 	int result = getpwnam_r(name, &entry, buffer, sizeof(buffer), &found);
-	return take_account(result, found, name, account, error);
+	return copy_account(result, found, name, account, error);
 }
 
 int account_by_uid(uid_t uid, Account *account, Error *error)
 {
-	AUTO_FREE char *asked = string_format("with uid %u", uid);
+	AUTO_FREE char *wanted = string_format("with uid %u", uid);
 	char buffer[PASSWD_BUFFER_SIZE];
 	struct passwd entry, *found;
 
 	int result = getpwuid_r(uid, &entry, buffer, sizeof(buffer), &found);
-	return take_account(result, found, asked, account, error);
+	return copy_account(result, found, wanted, account, error);
 }
 
-/* Directories often leave a group's member list empty and answer only from the user's side. */
+/* Directory servers often leave a group's member list empty, and list only each user's groups. */
 static bool account_has_gid(const Account *account, gid_t gid)
 {
 	AUTO_FREE gid_t *gids = NEW(gid_t, NGROUPS_MAX);
@@ -57,8 +57,8 @@ static bool account_has_gid(const Account *account, gid_t gid)
 	return false;
 }
 
-/* When a directory is down, glibc reports the "not found" of whichever source comes after it. So an
- * unknown group is a failure, and never an empty group. */
+/* When a directory server is down, glibc reports the "not found" of the next source. So an unknown
+ * group is a failure, and never an empty group. */
 static int find_group(const char *name, struct group *group, char *buffer, Error *error)
 {
 	struct group *found;

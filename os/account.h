@@ -1,5 +1,5 @@
-/* Questions to NSS. They may block on a directory server, so a daemon asks them off its loop.
- * -EAGAIN means that NSS failed: the answer is unknown, which is not the same as no. */
+/* Looks up users and Unix groups through NSS. A lookup can block on a directory server, so a daemon
+ * does it outside its event loop. -EAGAIN means that NSS failed and the answer is unknown. */
 #pragma once
 
 #include <sys/types.h>
@@ -21,5 +21,5 @@ int account_by_uid(uid_t uid, Account *account, Error *error);
 /* 1 if the user is in the Unix group, as primary or other group, and 0 if not. */
 int account_in_group(const char *user, const char *group, Error *error);
 
-/* Appends the names of those in the Unix group, as far as NSS can list them. Not for threads. */
+/* Appends the names of the group's members, as far as NSS can list them. It is not thread-safe. */
 int account_list_group(const char *group, json_t *names, Error *error);

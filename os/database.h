@@ -1,5 +1,5 @@
-/* SQLite as the spool and central both use it: durable, versioned, one writer. A damaged file fails
- * with -EUCLEAN. */
+/* Opens and queries SQLite files, for the spool and for central. The files are durable, have a
+ * format version, and have one writer at a time. A damaged file fails with -EUCLEAN. */
 #pragma once
 
 #include <sqlite3.h>
@@ -14,7 +14,7 @@ DEFINE_AUTO(sqlite3_stmt, sqlite3_finalize);
 typedef struct Schema {
 	const char *what;       /* "spool", for messages */
 	int32_t application_id; /* tells this kind of file from any other SQLite file */
-	/* Step N takes version N to N + 1, so the list only ever grows. NULL ends it. */
+	/* Step N upgrades version N to N + 1, so steps are only ever added. NULL ends the list. */
 	const char *const *steps;
 } Schema;
 
@@ -28,7 +28,7 @@ int database_open_to_read(const char *path, const Schema *schema, sqlite3 **data
 int database_run(sqlite3 *database, const char *sql, Error *error);
 int database_prepare(sqlite3 *database, const char *sql, sqlite3_stmt **statement, Error *error);
 
-/* 1 with a row to read; 0 at the end, with the statement ready for new bindings. */
+/* Returns 1 if there is a row to read. Returns 0 at the end, and resets the statement. */
 int database_step(sqlite3_stmt *statement, Error *error);
 
 /* Runs a statement whose parameters ?1, ?2 and so on are the integers that follow it. `result`, if
@@ -37,7 +37,7 @@ int database_step(sqlite3_stmt *statement, Error *error);
 	database_query_with((database), (sql), (const int64_t[]){ 0, __VA_ARGS__ }, (result),      \
 			    (error))
 
-/* The first of the parameters is a placeholder. */
+/* parameters[0] is not used, since SQLite counts parameters from 1. */
 int database_query_with(sqlite3 *database, const char *sql, const int64_t *parameters,
 			int64_t *result, Error *error);
 

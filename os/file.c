@@ -28,7 +28,7 @@ static void normalize(char *text)
 	*text = '\0';
 }
 
-/* Stops once it is past the limit. Short of that, it leaves room for a terminator. */
+/* Stops reading once it is past the limit. Otherwise it leaves room for a terminator. */
 static char *read_bytes(FILE *file, size_t *length)
 {
 	char *bytes = NULL;
@@ -67,8 +67,8 @@ int file_read_text(const char *path, char **text, Error *error)
 	return 0;
 }
 
-/* The owner comes first, since a change of it clears some bits of the mode. */
-static int fill(int fd, const char *text, time_t modified, const struct stat *old)
+/* Sets the owner before the mode, since a change of owner clears some bits of the mode. */
+static int write_and_sync(int fd, const char *text, time_t modified, const struct stat *old)
 {
 	const struct timespec times[] = { { .tv_nsec = UTIME_NOW }, { .tv_sec = modified } };
 
@@ -79,7 +79,7 @@ static int fill(int fd, const char *text, time_t modified, const struct stat *ol
 	return 0;
 }
 
-/* Makes a rename outlast a power cut. The rename stands whether or not this works. */
+/* Makes a rename survive a power cut. A failure here does not undo the rename, so it is ignored. */
 static void sync_folder(const char *path, const char *name)
 {
 	AUTO_FREE char *folder = string_format("%.*s.", (int)(name - path), path);
@@ -94,17 +94,17 @@ static int replace(const char *path, const char *text, time_t modified, const st
 		   Error *error)
 {
 	const char *name = basename(path);
-	AUTO_FREE char *draft = string_format("%.*s.%s.XXXXXX", (int)(name - path), path, name);
-	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+	AUTO_FREE char *temporary = string_format("%.*s.%s.XXXXXX", (int)(name - path), path, name);
+	AUTO_CLOSE int fd = mkostemp(temporary, O_CLOEXEC);
 
 	if (fd < 0)
 		return fail_errno(error, -errno, "Cannot write %s", path);
 
-	int r = fill(fd, text, modified, old);
-	if (r >= 0 && rename(draft, path) < 0)
+	int r = write_and_sync(fd, text, modified, old);
+	if (r >= 0 && rename(temporary, path) < 0)
 		r = -errno;
 	if (r < 0) {
-		unlink(draft);
+		unlink(temporary);
 		return fail_errno(error, r, "Cannot write %s", path);
 	}
 	sync_folder(path, name);

@@ -18,7 +18,7 @@ typedef struct Reader {
 	Error *error;
 } Reader;
 
-static int take_header(Reader *reader, char *header)
+static int read_header(Reader *reader, char *header)
 {
 	char *close = strchr(header, ']');
 
@@ -30,8 +30,8 @@ static int take_header(Reader *reader, char *header)
 					 reader->error);
 }
 
-/* Headers are kept from inih, which cuts them at 49 bytes and drops a section without keys. */
-static char *feed_line(char *buffer, int size, void *stream)
+/* inih does not get the headers: it would cut them at 49 bytes, and drop a section without keys. */
+static char *next_line(char *buffer, int size, void *stream)
 {
 	Reader *reader = stream;
 
@@ -41,14 +41,14 @@ static char *feed_line(char *buffer, int size, void *stream)
 	char *line = text_strip(strsep(&reader->rest, "\n"));
 	reader->line++;
 	if (line[0] == '[') {
-		reader->result = take_header(reader, line);
+		reader->result = read_header(reader, line);
 		line[0] = '\0';
 	}
 	snprintf(buffer, (size_t)size, "%s\n", line);
 	return buffer;
 }
 
-static int take_assignment(void *stream, const char *section, const char *key, const char *value)
+static int on_assignment(void *stream, const char *section, const char *key, const char *value)
 {
 	Reader *reader = stream;
 	AUTO_FREE char *copy = string_copy(value);
@@ -67,7 +67,7 @@ static int take_assignment(void *stream, const char *section, const char *key, c
 int inifile_read(const char *path, const IniHandlers *handlers, void *context, Error *error)
 {
 	static pthread_mutex_t settings_lock = PTHREAD_MUTEX_INITIALIZER;
-	static char comment_marks[] = "#;";
+	static char comment_prefixes[] = "#;";
 	AUTO_FREE char *text = NULL;
 
 	int r = file_read_text(path, &text, error);
@@ -79,12 +79,12 @@ int inifile_read(const char *path, const IniHandlers *handlers, void *context, E
 
 	/* inih's settings are global. */
 	pthread_mutex_lock(&settings_lock);
-	/* A line buffer the size of the file, so that no line is ever cut. */
+	/* The line buffer is as large as the file, so that no line is cut. */
 	ini_max_line = ini_initial_alloc = (int)strlen(text) + 4;
 	ini_use_stack = false;
 	ini_allow_multiline = false;
 	ini_stop_on_first_error = true;
-	ini_inline_comment_prefixes = comment_marks;
+	ini_inline_comment_prefixes = comment_prefixes;
 
 	Reader reader = {
 		.rest = text,
@@ -92,7 +92,7 @@ int inifile_read(const char *path, const IniHandlers *handlers, void *context, E
 		.context = context,
 		.error = error,
 	};
-	int bad_line = ini_parse_stream(feed_line, &reader, take_assignment, &reader);
+	int bad_line = ini_parse_stream(next_line, &reader, on_assignment, &reader);
 	pthread_mutex_unlock(&settings_lock);
 
 	if (bad_line != 0 && reader.result >= 0)

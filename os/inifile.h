@@ -3,7 +3,7 @@
 
 #include "common/error.h"
 
-/* A handler returns a negative errno to stop. Its message gets "FILE:LINE: " put in front. */
+/* A handler returns a negative errno to stop. "FILE:LINE: " is put in front of its message. */
 typedef struct IniHandlers {
 	int (*section)(void *context, unsigned line, char *title, Error *error);
 	int (*assignment)(void *context, unsigned line, const char *key, char *value, Error *error);

@@ -1,4 +1,5 @@
-/* The writer has a write lock on the file, which ends with its process. No reader can take one. */
+/* The writer holds a write lock on the file, which ends with its process. Readers cannot open the
+ * file for writing, so they cannot take that lock. */
 #include "os/live_file.h"
 
 #include <errno.h>
@@ -9,7 +10,7 @@
 
 #include "common/memory.h"
 
-/* The lock comes before anyone else may open the file. */
+/* Takes the lock before the mode lets anyone else open the file. */
 static int write_locked(const char *path, const char *text)
 {
 	unlink(path);
@@ -21,7 +22,7 @@ static int write_locked(const char *path, const char *text)
 	return take_fd(&fd);
 }
 
-int live_file_write(const char *path, const char *text, int *held, Error *error)
+int live_file_write(const char *path, const char *text, int *lock_fd, Error *error)
 {
 	AUTO_FREE char *staged = string_format("%s.new", path);
 	AUTO_CLOSE int fd = write_locked(staged, text);
@@ -29,11 +30,11 @@ int live_file_write(const char *path, const char *text, int *held, Error *error)
 	int r = fd < 0 ? fd : rename(staged, path) < 0 ? -errno : 0;
 	if (r < 0)
 		unlink(path);
-	closep(held);
+	closep(lock_fd);
 	if (r < 0)
 		return fail_errno(error, r, "Cannot write %s", path);
 
-	*held = take_fd(&fd);
+	*lock_fd = take_fd(&fd);
 	return 0;
 }
 
@@ -53,7 +54,7 @@ char *live_file_read(const char *path)
 
 		if (fd < 0 || fstat(fd, &status) < 0)
 			return NULL;
-		/* The writer lets go of a file that it has just replaced. */
+		/* The writer unlocks a file that it has just replaced, so try the new one. */
 		if (!alive && status.st_nlink == 0)
 			continue;
 

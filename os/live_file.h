@@ -1,12 +1,12 @@
-/* A file that counts only for as long as its writer lives. Anyone may read it, and no reader can
- * delay the writer. It belongs on a file system in memory. */
+/* Publishes a file that is valid only while its writer is alive. Anyone may read it, and no reader
+ * can delay the writer. Keep it on a file system in memory. */
 #pragma once
 
 #include "common/error.h"
 
-/* Replaces the file, or on failure removes it. `*held` is the writer's hold on it, and -1 at first.
- */
-int live_file_write(const char *path, const char *text, int *held, Error *error);
+/* Replaces the file, or on failure removes it. `*lock_fd` holds the writer's lock, and starts as
+ * -1. */
+int live_file_write(const char *path, const char *text, int *lock_fd, Error *error);
 
-/* NULL if there is no such file, or its writer is gone. The caller frees it. */
+/* Returns NULL if the file does not exist or its writer is gone. The caller frees the text. */
 char *live_file_read(const char *path);

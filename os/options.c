@@ -27,7 +27,7 @@ void usage_fail(const Usage *usage, const char *format, ...)
 	exit(usage->failure_status ? usage->failure_status : EXIT_USAGE);
 }
 
-/* The cursor is at `margin`, and so is the start of each further line. */
+/* The cursor must be at column `margin`. Each further line starts there too. */
 static void print_wrapped(const char *text, int margin)
 {
 	size_t room = (size_t)(HELP_WIDTH - margin);
@@ -106,8 +106,8 @@ void option_list_clear(OptionList *list)
 }
 
 /* `given` is the option's last value. The variable cannot tell, as it may hold a default. */
-static void take_value(const Usage *usage, const Option *option, const char **given,
-		       const char *value)
+static void store_value(const Usage *usage, const Option *option, const char **given,
+			const char *value)
 {
 	if (option->list) {
 		APPEND(option->list->values, option->list->count, value);
@@ -154,7 +154,7 @@ char **options_parse(const Usage *usage, int argc, char **argv)
 		if (option->flag)
 			*option->flag = true;
 		else
-			take_value(usage, option, &given[found - OPTION_FIRST], optarg);
+			store_value(usage, option, &given[found - OPTION_FIRST], optarg);
 	}
 
 	if (argc - optind < (takes_command ? 1 : usage->operand_count))

@@ -1,4 +1,5 @@
-/* Command lines. One table drives the parsing and --help, and bash completes from the latter. */
+/* Parses command lines. One table drives the parsing and --help, and bash completion reads
+ * --help. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,10 +16,10 @@ typedef struct OptionList {
 void option_list_clear(OptionList *list);
 #define AUTO_OPTION_LIST __attribute__((cleanup(option_list_clear)))
 
-/* An option has one of `text`, `list` and `flag`. A second value for `text` is a mistake. */
+/* An option sets one of `text`, `list` and `flag`. Two different values for `text` are an error. */
 typedef struct Option {
 	const char *name;
-	const char *placeholder; /* NULL for a flag; units/completion.bash knows some, and a|b */
+	const char *placeholder; /* NULL for a flag; see units/completion.bash */
 	const char *help;
 	const char **text;
 	OptionList *list;
@@ -28,9 +29,9 @@ typedef struct Option {
 typedef struct Usage {
 	const char *program;
 	const char *operands; /* as shown in the help; NULL for none */
-	int operand_count;    /* or -1 for a command, whose own options are left alone */
+	int operand_count;    /* -1 for a subcommand, whose options are not parsed */
 	const char *summary;
-	const char *example;   /* one a line, each of up to 78 columns */
+	const char *example;   /* lines of up to 78 columns */
 	const Option *options; /* ends with a zeroed entry; may be NULL */
 	int failure_status;    /* 0 for EXIT_USAGE */
 } Usage;
@@ -38,7 +39,7 @@ typedef struct Usage {
 /* Returns the operands, NULL-terminated. Exits after --help, --version or a mistake. */
 char **options_parse(const Usage *usage, int argc, char **argv);
 
-/* The last part of a help. */
+/* Prints the examples that end a help text. */
 void print_examples(FILE *stream, const char *lines);
 
 /* Reports a mistake on the command line and exits. */

@@ -1,4 +1,4 @@
-/* The event loop of a systemd service. */
+/* Runs the event loop of a systemd service, and tells systemd how the service is. */
 #pragma once
 
 #include <systemd/sd-event.h>
@@ -8,13 +8,13 @@
 /* Logs to the journal if systemd started this program, else to standard error. */
 void service_choose_log(void);
 
-/* The path for a file that the service keeps: in the folder that systemd made for its state, or,
- * for a program that was started by hand, beside the file `neighbour`. The caller frees it. */
+/* The path of a file that the service keeps. It is in systemd's StateDirectory=. For a program that
+ * was started by hand, it is beside the file `neighbour`. The caller frees the path. */
 char *service_state_path(const char *name, const char *neighbour);
 
-/* Makes a loop that feeds the watchdog, ends on SIGTERM or SIGINT, and calls `reload` on SIGHUP, or
- * without one ends then too. Call it before any thread starts: threads inherit the signal mask it
- * sets. */
+/* Makes a loop that notifies the watchdog, and ends on SIGTERM or SIGINT. SIGHUP calls `reload`, or
+ * ends the loop if that is NULL. Call this before any thread starts, since threads inherit the
+ * signal mask. */
 int service_loop_new(sd_event **loop, sd_event_signal_handler_t reload, void *context,
 		     Error *error);
 

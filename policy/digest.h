@@ -1,4 +1,4 @@
-/* A short name for what a policy means, by which central tells that a node has another. */
+/* Computes a hash of what a policy means. Central uses it to see that a node has another policy. */
 #pragma once
 
 #include "policy/policy.h"

@@ -51,7 +51,7 @@ static void lint_quota(const Linter *linter, const Group *group)
 
 	if (!group_accepts_surplus(group))
 		warn_at(linter, group->declared,
-			"%s has no quota and accepts no surplus, so it gets next to nothing.",
+			"%s has no quota and accepts no surplus, so it gets next to nothing. Set Quota=.",
 			group->name);
 	else if (!setting_is_written(&group->settings[KEY_QUOTA]) &&
 		 !setting_is_written(&group->settings[KEY_CONTRIBUTION]))
@@ -59,7 +59,8 @@ static void lint_quota(const Linter *linter, const Group *group)
 			"%s has no quota, so it gets only what the others leave.", group->name);
 	else if (group->settings[KEY_QUOTA].number > 0 && group->parent->pool_share > 0)
 		warn_at(linter, group->settings[KEY_QUOTA].origin,
-			"the quota of %s comes to nothing, as fixed sizes take all.", group->name);
+			"the quota of %s comes to nothing, because the quotas in cores beside it take all of the parent.",
+			group->name);
 }
 
 static void lint_access(const Linter *linter, const Group *group)
@@ -85,7 +86,8 @@ static void lint_access(const Linter *linter, const Group *group)
 		"%s is open to all. Set Members=, or Members=* if that is meant.", group->name);
 }
 
-/* A top-level group that loosens [Defaults] is the ordinary way to write an exemption. */
+/* A top-level group is not checked, since loosening [Defaults] is the usual way to exempt a
+ * group. */
 static void lint_loosening(const Linter *linter, const Group *group)
 {
 	if (group->depth < 2)
@@ -134,7 +136,7 @@ static void lint_unix_groups(const Linter *linter, const Setting *list)
 	for (size_t i = 0; list->members && i < list->members->unix_group_count; i++)
 		if (linter->lookup("root", list->members->unix_groups[i], &error) < 0)
 			warn_at(linter, list->origin,
-				"%s. On a node where that is so, the jobs of users "
+				"%s. On a node where this lookup fails, the jobs of users "
 				"who are not listed by name go back to the queue.",
 				error.text);
 }

@@ -16,7 +16,7 @@ static void lower_domain(char *name)
 
 int owner_parse(const char *text, const char *local_domain, Owner *owner, Error *error)
 {
-	/* A bare name is the local domain's user, and so matches "name@domain" in a list too. */
+	/* A name without a domain is in the local domain, so it also matches "name@domain". */
 	AUTO_FREE char *full = strchr(text, '@') || !local_domain[0]
 				       ? string_copy(text)
 				       : string_format("%s@%s", text, local_domain);
@@ -50,7 +50,7 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* Catches what would otherwise be a name that silently matches nobody. */
+/* Refuses a name that would silently match nobody. */
 static bool is_member_name(const char *name)
 {
 	size_t length = strlen(name);
@@ -121,13 +121,13 @@ int members_include(const Members *members, const Owner *owner, UnixGroupLookup 
 		    Error *error)
 {
 	AUTO_FREE char *full = string_format("%s@%s", owner->name, owner->domain);
-	int verdict = 0;
+	int result = 0;
 
 	if (members->everyone || lists_user(members, full))
 		return 1;
 	if (!owner->local)
 		return 0;
-	/* The name of a local "alice@there@here" must not pass for the listed "alice@there". */
+	/* The local user "alice@there@here" must not match the listed "alice@there". */
 	if (!strchr(owner->name, '@') && lists_user(members, owner->name))
 		return 1;
 
@@ -136,7 +136,7 @@ int members_include(const Members *members, const Owner *owner, UnixGroupLookup 
 		if (r > 0)
 			return 1;
 		if (r < 0)
-			verdict = r;
+			result = r;
 	}
-	return verdict;
+	return result;
 }

@@ -1,4 +1,4 @@
-/* Lists of users, as in Members= and RunUsers=. */
+/* Parses user names and lists of users, as in Members= and RunUsers=, and tests membership. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +7,7 @@
 #include "common/error.h"
 #include "protocol/record.h"
 
-/* Answers 1, 0, or -EAGAIN when it cannot tell. account_in_group is the real one. */
+/* Returns 1, 0, or -EAGAIN if it cannot tell. The programs pass account_in_group. */
 typedef int (*UnixGroupLookup)(const char *user, const char *group, Error *error);
 
 typedef struct Owner {
@@ -35,7 +35,7 @@ int members_parse(const char *text, Members **members, Error *error);
 void members_free(Members *members);
 DEFINE_AUTO(Members, members_free);
 
-/* True if a list can hold the name, and takes it for that one user. */
+/* True if the name, written in a list, would mean exactly one user. */
 bool member_is_plain_user(const char *name);
 
 size_t members_count(const Members *members);

@@ -1,4 +1,4 @@
-/* A loaded policy: the tree of groups and their settings. */
+/* Defines a loaded policy, which is a tree of groups and their settings. */
 #pragma once
 
 #include "policy/setting.h"
@@ -28,7 +28,7 @@ struct Group {
 	Group *next_sibling;
 
 	double pool_share; /* of the whole subtree, 0 to 1 */
-	double own_share;  /* what of it stays with the group's own jobs */
+	double own_share;  /* the part of pool_share for the group's own jobs */
 };
 
 typedef struct PolicyFile {
@@ -45,7 +45,7 @@ typedef struct Policy {
 	bool is_provisional; /* from policy_load_provisional */
 } Policy;
 
-/* One thread at a time may count references. Any number may read. */
+/* Only one thread at a time may change the reference count. Any thread may read the policy. */
 Policy *policy_ref(Policy *policy);
 void policy_unref(Policy *policy);
 DEFINE_AUTO(Policy, policy_unref);
@@ -61,7 +61,7 @@ int group_name_compare(const char *a, const char *b);
 /* 1 for a top-level group, and 0 for NO_GROUP. */
 unsigned group_name_depth(const char *name);
 
-/* NULL, or what is wrong with the name. */
+/* Returns what is wrong with the name, or NULL if it is valid. */
 const char *group_name_fault(const char *name);
 
 /* The group of exactly this name, NO_GROUP included, or NULL. */
@@ -73,10 +73,10 @@ const Group *policy_find_deepest(const Policy *policy, const char *name);
 /* Like policy_find, with an error that suggests a declared name. */
 int policy_require(const Policy *policy, const char *name, const Group **group, Error *error);
 
-/* The setting that holds for the group: its own, an inherited one or the default. */
+/* The setting that applies to the group: its own, an inherited one or the default. */
 const Setting *group_setting(const Group *group, Key key);
 
-/* The group whose section has that setting. */
+/* The group in whose section that setting is written, or the root. */
 const Group *group_setting_holder(const Group *group, Key key);
 
 static inline bool group_accepts_surplus(const Group *group)
@@ -95,7 +95,8 @@ static inline uint64_t policy_half_life_usec(const Policy *policy)
 	return group_setting(policy_root(policy), KEY_HALF_LIFE)->usec;
 }
 
-/* Views show subtree totals. The root's would be the whole pool, so it shows its own jobs' part. */
+/* Views show the share of a whole subtree. For the root that would be the whole pool, so they show
+ * the share of the root's own jobs. */
 static inline double group_shown_share(const Group *group)
 {
 	return group->parent ? group->pool_share : group->own_share;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* 0.1 + 0.2 + 0.7 leaves a speck, which must not count as a share of the parent's own. */
+/* 1 - (0.1 + 0.2 + 0.7) is not exactly 0. That error must not become a share for the parent. */
 #define ROUNDING 1e-12
 
 QuotaSums quota_sum_children(const Group *parent)
@@ -20,9 +20,9 @@ QuotaSums quota_sum_children(const Group *parent)
 	return sums;
 }
 
-/* As HTCondor does with oversubscription off: fixed sizes come first and shrink to fit, and
- * fractions divide what is left. */
-static void apportion_children(Group *parent, double pool_cores)
+/* This follows HTCondor with oversubscription off. Quotas in cores come first, and shrink to fit.
+ * Fractions divide what is left. */
+static void divide_among_children(Group *parent, double pool_cores)
 {
 	QuotaSums sums = quota_sum_children(parent);
 	double fixed =
@@ -51,5 +51,5 @@ void quota_compute_shares(Policy *policy, double pool_cores)
 {
 	policy->groups[0]->pool_share = 1;
 	for (size_t i = 0; i < policy->group_count; i++)
-		apportion_children(policy->groups[i], pool_cores);
+		divide_among_children(policy->groups[i], pool_cores);
 }

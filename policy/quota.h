@@ -1,9 +1,9 @@
-/* What Quota= and Contribution= come to, as parts of the whole pool. */
+/* Turns Quota= and Contribution= into each group's share of the whole pool. */
 #pragma once
 
 #include "policy/policy.h"
 
-/* What the children of one group ask of it. */
+/* The sums over the children of one group. */
 typedef struct QuotaSums {
 	double fixed_cores;
 	double fractions;

@@ -17,7 +17,7 @@ static bool is_one_of(const char *text, const char *const *words)
 
 #define IS_ONE_OF(text, ...) is_one_of((text), (const char *const[]){ __VA_ARGS__, NULL })
 
-/* The word after a number, or NULL if the text does not start with a number. */
+/* Returns the word after a number, or NULL if the text does not start with a number. */
 static const char *read_amount(const char *text, double *number)
 {
 	const char *unit = text_read_decimal(text, number);
@@ -128,11 +128,10 @@ static int parse_signal(const char *text, Setting *setting, Error *error)
 {
 	static const int warnings[] = { SIGTERM, SIGINT,  SIGHUP,  SIGQUIT,
 					SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU };
-	const char *name =
-		text_after_any_case(text, "SIG") ? text_after_any_case(text, "SIG") : text;
+	const char *unprefixed = text_after_any_case(text, "SIG");
 
 	for (size_t i = 0; i < COUNT_OF(warnings); i++)
-		if (IS_ONE_OF(name, sigabbrev_np(warnings[i]))) {
+		if (IS_ONE_OF(unprefixed ? unprefixed : text, sigabbrev_np(warnings[i]))) {
 			setting->signal = warnings[i];
 			return 0;
 		}

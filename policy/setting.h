@@ -1,4 +1,4 @@
-/* The keys of the policy file and their values. */
+/* Lists the keys of the policy file, and parses their values. */
 #pragma once
 
 #include "policy/members.h"

@@ -114,7 +114,7 @@ void field_clear(const Field *field, void *target)
 		memset(member, 0, field->size);
 }
 
-static void read_nearest(const Field *field, const json_t *value, void *target)
+static void cut_or_clear(const Field *field, const json_t *value, void *target)
 {
 	void *member = (char *)target + field->offset;
 
@@ -145,7 +145,7 @@ int fields_from_json(const Field *table, const json_t *object, void *target, Err
 		if (expected && field->rule != RULE_INFORMATIVE)
 			return fail(error, -EBADMSG, "\"%s\" must be %s", field->key, expected);
 		if (expected)
-			read_nearest(field, value, target);
+			cut_or_clear(field, value, target);
 	}
 	return 0;
 }

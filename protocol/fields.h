@@ -1,4 +1,4 @@
-/* Structs to JSON objects and back, described by a table. */
+/* Converts structs to JSON objects and back, by a table that describes their fields. */
 #pragma once
 
 #include <stddef.h>
@@ -18,11 +18,12 @@ typedef enum FieldType {
 
 typedef enum FieldRule {
 	RULE_REQUIRED,
-	/* It may be missing, and is then cleared. A field that is added to a table must be so, as
-	 * spools, older nodes and the notes of running jobs outlive an upgrade. */
+	/* The field may be missing, and is then cleared. A new field must be optional, because
+	 * spools, older nodes and the saved state of running jobs outlive an upgrade. */
 	RULE_OPTIONAL,
-	/* Optional, and no value is a fault: one that is too large is cut, and any other wrong one
-	 * is cleared. This is for what only informs, and so must not void what stands beside it. */
+	/* The field is optional, and never causes an error. A value that is too large is cut, and
+	 * any other wrong value is cleared. Use this for a field that does not change the bill, so
+	 * that it cannot get the whole record refused. */
 	RULE_INFORMATIVE,
 } FieldRule;
 

@@ -16,8 +16,9 @@ typedef struct Metrics {
 	const char *family;
 } Metrics;
 
-/* Begins a family, to which the samples that follow belong. Each is begun once. The name must
- * outlive them. Name and help are the program's own words: one line without a backslash. */
+/* Begins a family, to which the samples that follow belong. Begin each family only once. `name`
+ * must stay valid until its last sample. `name` and `help` are not escaped, so each must be one
+ * line without a backslash. */
 void metrics_family(Metrics *metrics, MetricType type, const char *name, const char *help);
 
 /* `labels` is NULL or LABELS("group", name, "state", "running"). Values may hold any bytes. */
@@ -28,5 +29,5 @@ void metrics_sample(Metrics *metrics, const char *const *labels, double value);
 void metrics_single(Metrics *metrics, MetricType type, const char *name, const char *help,
 		    double value);
 
-/* A family that has a sample, with the message as its label, unless the message is empty. */
+/* Writes a family with one sample that has the message as a label. An empty message gives none. */
 void metrics_policy_error(Metrics *metrics, const char *name, const char *message);

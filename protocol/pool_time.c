@@ -5,18 +5,19 @@
 #include "common/text.h"
 #include "protocol/skew.h"
 
-#define WITNESS_LIFE_USEC (4 * REPORT_INTERVAL_USEC)
+#define NODE_DATE_LIFE_USEC (4 * REPORT_INTERVAL_USEC)
 
-/* A pool that was down for longer is rarer than a machine that starts in the wrong year. */
+/* A date beyond this is more likely a wrong year than such a long outage. */
 #define DOWNTIME_MAX_USEC (180 * USEC_PER_DAY)
 
 /* A time service steps the date soon after the boot. */
 #define BOOT_PHASE_USEC (5 * USEC_PER_MINUTE)
 
-/* After an outage the first few nodes are not the pool. All have tried again within this time. */
+/* After an outage, the first few nodes are no real majority. All nodes retry within this time. */
 #define MAJORITY_WAIT_USEC (5 * USEC_PER_MINUTE)
 
-/* A pool of one machine has no second date, so there a date that lasts is believed. */
+/* A pool of one machine has no second date. There, a date is believed once it has lasted so
+ * long. */
 #define LONE_DATE_WAIT_USEC USEC_PER_HOUR
 
 static int64_t offset_of(uint64_t usec, uint64_t uptime_usec)
@@ -24,9 +25,9 @@ static int64_t offset_of(uint64_t usec, uint64_t uptime_usec)
 	return (int64_t)usec - (int64_t)uptime_usec;
 }
 
-static bool is_fresh(const NodeDate *witness, uint64_t uptime_usec)
+static bool is_fresh(const NodeDate *entry, uint64_t uptime_usec)
 {
-	return witness->node[0] && uptime_usec < witness->heard_uptime_usec + WITNESS_LIFE_USEC;
+	return entry->node[0] && uptime_usec < entry->reported_uptime_usec + NODE_DATE_LIFE_USEC;
 }
 
 PoolTime pool_time_start(ClockReading now, uint64_t last_usec)
@@ -40,16 +41,17 @@ PoolTime pool_time_start(ClockReading now, uint64_t last_usec)
 			   .own_date_since_usec = now.uptime_usec };
 }
 
-/* A machine has one place, whether it changes its name or boots again. */
-static NodeDate *find_place(PoolTime *time, uint64_t uptime_usec, const NodeStatus *node)
+/* A machine has one entry, even if it changes its name or boots again. */
+static NodeDate *find_entry(PoolTime *time, uint64_t uptime_usec, const NodeStatus *node)
 {
 	NodeDate *vacant = NULL;
 
-	for (NodeDate *place = time->witnesses; place < time->witnesses + NODE_DATES_MAX; place++) {
-		if (text_equal(place->node, node->name) || text_equal(place->boot, node->boot))
-			return place;
-		if (!vacant && !is_fresh(place, uptime_usec))
-			vacant = place;
+	for (NodeDate *entry = time->node_dates; entry < time->node_dates + NODE_DATES_MAX;
+	     entry++) {
+		if (text_equal(entry->node, node->name) || text_equal(entry->boot, node->boot))
+			return entry;
+		if (!vacant && !is_fresh(entry, uptime_usec))
+			vacant = entry;
 	}
 	return vacant;
 }
@@ -66,24 +68,24 @@ void pool_time_add_report(PoolTime *time, uint64_t uptime_usec, const NodeStatus
 	if (is_own_machine || node->date_usec == 0)
 		return;
 
-	NodeDate *place = find_place(time, uptime_usec, node);
-	if (!place)
+	NodeDate *entry = find_entry(time, uptime_usec, node);
+	if (!entry)
 		return;
-	TEXT_COPY(place->node, node->name);
-	TEXT_COPY(place->boot, node->boot);
-	place->date = offset_of(node->date_usec, uptime_usec);
-	place->heard_uptime_usec = uptime_usec;
+	TEXT_COPY(entry->node, node->name);
+	TEXT_COPY(entry->boot, node->boot);
+	entry->date = offset_of(node->date_usec, uptime_usec);
+	entry->reported_uptime_usec = uptime_usec;
 }
 
-/* Central's own comes first. */
+/* Central's own date comes first. */
 static size_t list_dates(const PoolTime *time, uint64_t uptime_usec, int64_t *dates)
 {
 	size_t count = 0;
 
 	dates[count++] = time->own_date;
 	for (size_t i = 0; i < NODE_DATES_MAX; i++)
-		if (is_fresh(&time->witnesses[i], uptime_usec))
-			dates[count++] = time->witnesses[i].date;
+		if (is_fresh(&time->node_dates[i], uptime_usec))
+			dates[count++] = time->node_dates[i].date;
 	return count;
 }
 
@@ -100,7 +102,7 @@ static const int64_t *find_majority(const int64_t *dates, size_t count)
 	return NULL;
 }
 
-static void take_plausible(PoolTime *time, const int64_t *dates, size_t count)
+static void use_plausible_date(PoolTime *time, const int64_t *dates, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (dates[i] > time->earliest - (int64_t)DATE_TOLERANCE_USEC &&
@@ -118,7 +120,7 @@ static void settle_on(PoolTime *time, int64_t date)
 	time->source = TIME_SETTLED;
 }
 
-/* The date that most of the machines have, if it is to be taken now. */
+/* Returns the date that most machines have, or NULL if there is none or it must still wait. */
 static const int64_t *count_votes(PoolTime *time, const int64_t *dates, size_t count,
 				  uint64_t uptime_usec)
 {
@@ -151,9 +153,9 @@ uint64_t pool_time_read(PoolTime *time, ClockReading now)
 		settle_on(time, own_date);
 	else if (time->source == TIME_GUESSED ||
 		 (time->source == TIME_PLAUSIBLE && now.uptime_usec < BOOT_PHASE_USEC))
-		take_plausible(time, dates, count);
+		use_plausible_date(time, dates, count);
 
-	/* Central's own date has not been under way, so it is the most exact. */
+	/* Central's own date has no network delay, so it is the most exact. */
 	if (dates_agree(time->offset, own_date))
 		time->offset = own_date;
 	return (uint64_t)MAX(time->offset + (int64_t)now.uptime_usec, 0);

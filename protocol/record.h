@@ -1,5 +1,5 @@
-/* The usage record: one attempt at one job. Its counters are cumulative, so a copy that arrives
- * twice adds nothing. */
+/* Defines the usage record of one attempt at one job. Its counters are cumulative, so a copy that
+ * arrives twice adds nothing. */
 #pragma once
 
 #include <stdbool.h>
@@ -45,7 +45,7 @@ typedef struct Record {
 	char boot[BOOT_ID_SIZE];
 	uint64_t attempt;
 
-	uint64_t id; /* what people call the job on its node */
+	uint64_t id; /* the number that users see for the job on its node */
 	char user[NAME_SIZE];
 	char group[NAME_SIZE];
 	char requested_group[NAME_SIZE];
@@ -58,7 +58,7 @@ typedef struct Record {
 
 	JobState state;
 	EndReason end_reason;
-	EndReason observed; /* what would have ended it, had its group not been in observe mode */
+	EndReason observed;       /* what would have ended it without Mode=observe */
 	char reason[REASON_SIZE]; /* why it was stopped, in words for its owner */
 
 	uint64_t node_cores;
@@ -89,7 +89,7 @@ int record_from_json(const json_t *object, Record *record, Error *error);
 /* The form that `cgquota jobs --json` shows: seconds, and the derived figures. */
 json_t *record_to_view(const Record *record);
 
-/* A lost job is not: a later agent may find it after all. */
+/* A lost job is not final, since a later agent may still find it. */
 static inline bool record_is_final(const Record *record)
 {
 	return record->state == JOB_FINISHED && record->end_reason != END_LOST;

@@ -1,4 +1,4 @@
-/* How far a machine's date is from the pool's time. */
+/* Measures and describes how far a machine's date is from the pool's time. */
 #pragma once
 
 #include <inttypes.h>

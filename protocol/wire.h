@@ -1,4 +1,4 @@
-/* What central and its clients agree on. docs/interfaces.md describes the messages. */
+/* Defines the paths and messages that central and its clients share. See docs/interfaces.md. */
 #pragma once
 
 #include "protocol/record.h"
@@ -22,7 +22,7 @@
 #define REPORT_BYTES_MAX ((size_t)8 << 20)
 #define REPORT_INTERVAL_USEC (30 * USEC_PER_SEC)
 
-/* The end of a period that has none. Every time in a record is before it. */
+/* The end of an open period. Every time in a record is before it. */
 #define END_OF_TIME_USEC (UINT64_C(1) << 60)
 
 /* From the start up to, and not including, the end. */
@@ -33,7 +33,7 @@ typedef struct Period {
 
 #define POLICY_DIGEST_SIZE 17
 
-/* What a node says of itself at the head of each report. */
+/* What a node says about itself in each report. */
 typedef struct NodeStatus {
 	char name[NAME_SIZE];
 	char boot[BOOT_ID_SIZE];
@@ -46,33 +46,34 @@ typedef struct NodeStatus {
 
 	/* An agent of 0.2.0 sends none of the rest, which are then 0. */
 	uint64_t unbilled;    /* records in its spool that central has refused */
-	uint64_t uptime_usec; /* these three are as of the sending */
+	uint64_t uptime_usec; /* these three are read when the report is sent */
 	uint64_t date_usec;
 	uint64_t pool_usec; /* the pool's time, carried forward from central's last answer */
 } NodeStatus;
 
 extern const Field node_status_fields[];
 
-/* Two dates that differ by less than this agree. A report may be under way for half as long. */
+/* Two dates that differ by less than this agree. Sending a report may take half as long. */
 #define DATE_TOLERANCE_USEC (2 * USEC_PER_MINUTE)
 
 #define SPOOL_ID_SIZE 33
 
-/* Where a report stands among those of its spool. Central keeps the last `sequence` that it took
- * without a gap, so both sides can tell what it lacks after it was restored from a backup. */
+/* The position of a report among the reports of its spool. Central keeps the last `sequence` that
+ * it received without a gap. So both sides can tell what central lacks after a restore from a
+ * backup. */
 typedef struct SpoolStatus {
 	char id[SPOOL_ID_SIZE];        /* random, and known only to the node and central */
 	uint64_t sequence;             /* rises with each report, and is never used twice */
-	uint64_t after;                /* the last one whose records the node counts as delivered */
-	char after_boot[BOOT_ID_SIZE]; /* in which that one was sent. It tells clones of a spool
-					  apart. */
+	uint64_t after;                /* the last sequence that the node counts as delivered */
+	char after_boot[BOOT_ID_SIZE]; /* the boot that sent `after`; tells cloned spools apart */
 	bool partial;                  /* the report may lack some running jobs */
 	bool retry;                    /* central has refused these records before */
 } SpoolStatus;
 
 extern const Field spool_status_fields[];
 
-/* An order to let a claim go when its job ends. The time tells the claim from the slot's next. */
+/* An order to release a claim when its job ends. The time tells this claim from later claims of the
+ * same slot. */
 typedef struct Release {
 	char slot[NAME_SIZE];
 	uint64_t claimed; /* seconds since 1970 */

@@ -1,4 +1,4 @@
-/* The files that a policy is made of. */
+/* Lists the files that a policy is made of. */
 #pragma once
 
 #include "common/error.h"

@@ -36,24 +36,23 @@ static void write_section(FILE *stream, const Group *group)
 
 static char *copy_of(const Policy *policy)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = allocated(open_memstream(&text, &size));
+	TextStream text;
+	FILE *stream = text_stream_open(&text);
 
 	fputs(HEADING, stream);
 	for (size_t i = 0; i < policy->file_count; i++) {
 		AUTO_FREE char *line = source_line(&policy->files[i]);
 
-		/* The line before it has ended already. */
+		/* Skip the line's leading newline, which is only there for searching. */
 		if (!policy->files[i].is_blank)
 			fputs(line + 1, stream);
 	}
 	for (size_t i = 0; i < policy->group_count; i++)
 		write_section(stream, policy->groups[i]);
-	return allocated(ferror(stream) || fclose(stream) != 0 ? NULL : text);
+	return text_stream_close(&text);
 }
 
-/* A command that fails, as in `generate | tee policy.conf`, leaves such a file. */
+/* A command that fails, as in `generate | tee policy.conf`, leaves an empty file. */
 static int refuse_emptied_files(const Policy *policy, const char *old_copy, Error *error)
 {
 	for (size_t i = 0; i < policy->file_count; i++) {
@@ -81,7 +80,7 @@ int policy_load_next(const PolicyPaths *paths, Policy **policy, Error *error)
 	if (r < 0)
 		return r;
 
-	/* A full disk must not keep a good policy out. */
+	/* A full disk must not stop a good policy from loading. */
 	AUTO_FREE char *copy = copy_of(loaded);
 	if (!(old_copy && text_equal(copy, old_copy)) &&
 	    file_replace(paths->copy, copy, 0, &cause) < 0)

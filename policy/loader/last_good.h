@@ -1,5 +1,5 @@
-/* How a daemon loads its policy: it keeps a copy of each one that loads, and starts from that copy
- * while the files are broken. Both functions block. */
+/* Loads a daemon's policy, and keeps a copy of the last one that loaded. While the files are
+ * broken, the daemon starts from that copy. Both functions block. */
 #pragma once
 
 #include "policy/policy.h"
@@ -11,10 +11,9 @@ typedef struct PolicyPaths {
 	const char *copy;
 } PolicyPaths;
 
-/* For a daemon that starts. `error` says why the result is not what the files say, or is empty.
- * With broken files and no copy, the result is a provisional policy. */
+/* Loads the policy for a daemon that starts. If the files are broken, `error` says why, and the
+ * result is the copy, or without one a provisional policy. Otherwise `error` is empty. */
 Policy *policy_load_first(const PolicyPaths *paths, Error *error);
 
-/* Fails if the files are broken, or if one that had content in the last good policy is now empty.
- */
+/* Loads the policy again. A file that had content and is now empty counts as broken. */
 int policy_load_next(const PolicyPaths *paths, Policy **policy, Error *error);

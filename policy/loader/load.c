@@ -81,7 +81,7 @@ static int on_section(void *context, unsigned line, char *title, Error *error)
 		    title);
 }
 
-/* The key of this name, if it may stand in the section. */
+/* Returns the key of this name, if it is allowed in the section. */
 static int find_key(const Group *section, bool is_defaults, const char *name, Error *error)
 {
 	Suggestion suggestion = { .typed = name };
@@ -232,11 +232,11 @@ static int check_sibling_quotas(const Policy *policy, const Group *parent, Error
 	return 0;
 }
 
-static void keep_group(void *group)
+static void do_not_free(void *group)
 {
 }
 
-/* Without a path it has only the defaults. */
+/* With a NULL `path`, the policy has only the defaults. */
 static int load(const char *path, bool skips_mistakes, Policy **policy, Error *error)
 {
 	AUTO(policy_unref) Policy *loaded = policy_ref(NEW(Policy, 1));
@@ -253,7 +253,7 @@ static int load(const char *path, bool skips_mistakes, Policy **policy, Error *e
 		r = build_tree(&loader, error);
 	for (size_t i = 0; r >= 0 && i < loaded->group_count; i++)
 		r = check_sibling_quotas(loaded, loaded->groups[i], error);
-	tdestroy(loader.groups_by_name, keep_group);
+	tdestroy(loader.groups_by_name, do_not_free);
 	if (r < 0)
 		return r;
 

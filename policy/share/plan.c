@@ -5,12 +5,12 @@
 #include "common/text.h"
 #include "policy/share/share.h"
 
-/* The part of the node that is split among all jobs as a least grant. With none at all, a starved
- * job's starter could not even answer the startd. */
-#define TRICKLE 0.005
+/* This part of the node is split among all jobs as their minimum. Without it, the starter of a
+ * starved job could not even answer the startd. */
+#define MINIMUM_PART 0.005
 
-/* The tree that the share function divides. It starts with the plan's groups, at their indices.
- * Below each group hang its own jobs' share, their users, and the jobs. */
+/* The tree for shares_divide. It starts with the plan's groups, at their indices. Below each group
+ * is one entry for its own jobs, below that their users, and below each user the jobs. */
 typedef struct Tree {
 	Share *shares;
 	size_t count;
@@ -27,7 +27,8 @@ static void add_groups(Tree *tree, const Plan *plan, const Policy *policy)
 {
 	AUTO_FREE double *scheduled = NEW(double, plan->group_count);
 
-	/* A job outside the quota would otherwise have the group's exemptions without its bound. */
+	/* A job outside the quota does not raise the cap. It would otherwise get the group's looser
+	 * limits without the group's cap. */
 	for (const PlanJob *job = plan->jobs; job < plan->jobs + plan->job_count; job++)
 		if (job->scheduled && !job->outside_quota)
 			scheduled[job->group] += job->cpus;
@@ -88,7 +89,7 @@ static unsigned weight_among(double cores, double largest_sibling)
 	return cores > 0 ? (unsigned)fmax(round(CPU_WEIGHT_MAX * cores / largest_sibling), 1) : 1;
 }
 
-static void allot_weights(Plan *plan, const Tree *tree)
+static void set_weights(Plan *plan, const Tree *tree)
 {
 	AUTO_FREE double *largest_child = NEW(double, plan->group_count);
 
@@ -98,7 +99,7 @@ static void allot_weights(Plan *plan, const Tree *tree)
 	for (size_t i = 0; i < plan->job_count; i++) {
 		PlanJob *job = &plan->jobs[i];
 		double cores = fmax(tree->shares[tree->leaf_of_job[i]].grant,
-				    TRICKLE * plan->node_cores / (double)plan->job_count);
+				    MINIMUM_PART * plan->node_cores / (double)plan->job_count);
 
 		job->allotment = (Allotment){ .cores = cores, .cap_cores = INFINITY };
 		plan->groups[job->group].allotment.cores += cores;
@@ -121,8 +122,8 @@ static void allot_weights(Plan *plan, const Tree *tree)
 }
 
 /* Weights act only between tasks that want the same CPU. On a node with idle CPUs, one job with
- * many threads would use up its group's cpu.max and throttle the others, so it gets its own part
- * of that. `tree` holds the grants that the caps alone would allow. */
+ * many threads would use up its group's cpu.max and throttle the other jobs. So each job gets its
+ * own part of that cap. `tree` holds the grants that the caps alone would allow. */
 static double part_of_caps(const Plan *plan, const Tree *tree, size_t job)
 {
 	double grant = tree->shares[tree->leaf_of_job[job]].grant;
@@ -150,7 +151,7 @@ void plan_make(Plan *plan, const Policy *policy)
 	add_jobs(&tree, plan, policy);
 
 	shares_divide(shares, tree.count, plan->paused ? INFINITY : plan->node_cores);
-	allot_weights(plan, &tree);
+	set_weights(plan, &tree);
 
 	shares_divide(shares, tree.count, INFINITY);
 	for (size_t i = 0; i < plan->job_count; i++)

@@ -1,4 +1,4 @@
-/* From the jobs on one node to the cpu.weight and cpu.max of each of their cgroups. */
+/* Computes cpu.weight and cpu.max for the cgroup of each job and group on one node. */
 #pragma once
 
 #include "policy/policy.h"
@@ -13,7 +13,7 @@ typedef struct Allotment {
 } Allotment;
 
 typedef struct PlanGroup {
-	const char *name; /* may have left the policy since its jobs came; it then has no quota */
+	const char *name; /* if the policy no longer has this group, it has no quota */
 	size_t parent;    /* an earlier entry; entry 0 is the root */
 	Allotment allotment;
 } PlanGroup;
@@ -24,13 +24,13 @@ typedef struct PlanJob {
 	double cpus;
 	bool nice;
 	bool scheduled;     /* a scheduler gave it its cpus */
-	bool outside_quota; /* and did not count them against the group */
+	bool outside_quota; /* the scheduler did not count them against the group */
 	Allotment allotment;
 } PlanJob;
 
 typedef struct Plan {
 	double node_cores;
-	bool paused; /* no caps, and every job weighs as its cpus */
+	bool paused; /* then there are no caps, and a job's weight follows its cpus */
 	PlanGroup *groups;
 	size_t group_count;
 	PlanJob *jobs;

@@ -4,60 +4,60 @@
 
 #include "common/memory.h"
 
-/* Siblings with quota are served from their parent's cores, and the others from what those leave.
- */
-typedef enum Pot {
-	POT_WITH_QUOTA,
-	POT_WITHOUT,
-	POT_COUNT,
-} Pot;
+/* Siblings with a quota are served first. The others get what is left of the parent's cores. */
+typedef enum Tier {
+	TIER_WITH_QUOTA,
+	TIER_WITHOUT_QUOTA,
+	TIER_COUNT,
+} Tier;
 
 /* One entry of the tree during the round for one class of demand. */
-typedef struct Claim Claim;
-struct Claim {
+typedef struct Entry Entry;
+struct Entry {
 	double weight; /* 1 without quota */
-	double want;
+	double wanted;
 	double given;
-	Claim *pots[POT_COUNT]; /* its children that want something */
-	Claim *next;
+	Entry *children[TIER_COUNT]; /* lists of the children that want cores */
+	Entry *next;
 };
 
-static void gather_claims(const Share *tree, Claim *claims, size_t count, DemandClass class)
+static void sum_demand(const Share *tree, Entry *entries, size_t count, DemandClass class)
 {
 	for (size_t i = 0; i < count; i++)
-		claims[i] = (Claim){ .weight = tree[i].weight > 0 ? tree[i].weight : 1,
-				     .want = tree[i].demand[class] };
+		entries[i] = (Entry){ .weight = tree[i].weight > 0 ? tree[i].weight : 1,
+				      .wanted = tree[i].demand[class] };
 
 	for (size_t i = count; i-- > 0;) {
-		Claim *claim = &claims[i], *parent = &claims[tree[i].parent];
-		Claim **pot = &parent->pots[tree[i].weight > 0 ? POT_WITH_QUOTA : POT_WITHOUT];
+		Entry *entry = &entries[i], *parent = &entries[tree[i].parent];
+		Entry **list = &parent->children[tree[i].weight > 0 ? TIER_WITH_QUOTA
+								    : TIER_WITHOUT_QUOTA];
 
-		claim->want = MIN(claim->want, MAX(tree[i].cap - tree[i].grant, 0));
-		if (i > 0 && claim->want > 0) {
-			parent->want += claim->want;
-			claim->next = *pot;
-			*pot = claim;
+		entry->wanted = MIN(entry->wanted, MAX(tree[i].cap - tree[i].grant, 0));
+		if (i > 0 && entry->wanted > 0) {
+			parent->wanted += entry->wanted;
+			entry->next = *list;
+			*list = entry;
 		}
 	}
 }
 
-/* Offers each claim its part. Those that want no more leave, and what they decline raises the
- * others' parts in the next pass. This is Newton's method for the level, so a few passes do, and
- * they cost less than to sort the claims. Returns what nobody wanted. */
-static double serve_pot(Claim *pot, double cores)
+/* Offers each sibling its part by weight. Siblings that want no more than that leave the list, and
+ * the next pass divides the rest among the others. This is Newton's method for the fair level. It
+ * needs only a few passes, which cost less than sorting. Returns the cores that nobody wants. */
+static double divide_among(Entry *list, double cores)
 {
-	while (pot) {
+	while (list) {
 		double weight = 0, taken = 0;
 
-		for (const Claim *claim = pot; claim; claim = claim->next)
-			weight += claim->weight;
-		for (Claim **link = &pot, *claim; (claim = *link);) {
-			claim->given = MIN(claim->want, cores * (claim->weight / weight));
-			if (claim->given < claim->want) {
-				link = &claim->next;
+		for (const Entry *entry = list; entry; entry = entry->next)
+			weight += entry->weight;
+		for (Entry **link = &list, *entry; (entry = *link);) {
+			entry->given = MIN(entry->wanted, cores * (entry->weight / weight));
+			if (entry->given < entry->wanted) {
+				link = &entry->next;
 			} else {
-				taken += claim->want;
-				*link = claim->next;
+				taken += entry->wanted;
+				*link = entry->next;
 			}
 		}
 		if (taken <= 0)
@@ -69,20 +69,20 @@ static double serve_pot(Claim *pot, double cores)
 
 void shares_divide(Share *tree, size_t count, double cores)
 {
-	AUTO_FREE Claim *claims = NEW(Claim, count);
+	AUTO_FREE Entry *entries = NEW(Entry, count);
 
 	for (size_t i = 0; i < count; i++)
 		tree[i].grant = 0;
 
 	for (DemandClass class = 0; class < DEMAND_CLASS_COUNT; class ++) {
-		gather_claims(tree, claims, count, class);
-		claims[0].given = MIN(claims[0].want, cores - tree[0].grant);
-		for (size_t i = 0; i < count && claims[0].want > 0; i++) {
-			const Claim *claim = &claims[i];
+		sum_demand(tree, entries, count, class);
+		entries[0].given = MIN(entries[0].wanted, cores - tree[0].grant);
+		for (size_t i = 0; i < count && entries[0].wanted > 0; i++) {
+			const Entry *entry = &entries[i];
 
-			serve_pot(claim->pots[POT_WITHOUT],
-				  serve_pot(claim->pots[POT_WITH_QUOTA], claim->given));
-			tree[i].grant += claim->given;
+			divide_among(entry->children[TIER_WITHOUT_QUOTA],
+				     divide_among(entry->children[TIER_WITH_QUOTA], entry->given));
+			tree[i].grant += entry->given;
 		}
 	}
 }

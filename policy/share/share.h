@@ -1,9 +1,9 @@
-/* The share function: hierarchical weighted max-min division of cores. */
+/* Divides cores over a tree by weighted max-min fairness. */
 #pragma once
 
 #include <stddef.h>
 
-/* Each class gets only what the classes before it leave, under a cap too. */
+/* Each class gets only what the classes before it leave. That also holds within a cap. */
 typedef enum DemandClass {
 	DEMAND_ORDINARY,
 	DEMAND_NICE,
@@ -12,7 +12,7 @@ typedef enum DemandClass {
 
 typedef struct Share {
 	size_t parent; /* an earlier entry; entry 0 is the root */
-	double weight; /* against its siblings. Those with 0 split what the others leave, equally */
+	double weight; /* siblings with weight 0 equally split what the others leave */
 	double cap;    /* INFINITY for none */
 	double demand[DEMAND_CLASS_COUNT]; /* of a leaf; 0 elsewhere */
 
