@@ -2,7 +2,7 @@
 
 #include "common/text.h"
 
-#define SLACK_USEC ((int64_t)USEC_PER_SEC)
+#define TOLERANCE_USEC ((int64_t)USEC_PER_SEC)
 
 int boot_time_load(sqlite3 *spool, const char *boot, BootTime *time, Error *error)
 {
@@ -42,9 +42,9 @@ typedef struct UndatedBoot {
 	int64_t length_usec; /* up to that end */
 } UndatedBoot;
 
-/* The newest first. */
-static int list_undated(sqlite3 *spool, const char *present, UndatedBoot **boots, size_t *count,
-			Error *error)
+/* Lists the newest boot first. */
+static int list_undated(sqlite3 *spool, const char *current_boot, UndatedBoot **boots,
+			size_t *count, Error *error)
 {
 	AUTO(sqlite3_finalize) sqlite3_stmt *query = NULL;
 
@@ -58,7 +58,7 @@ static int list_undated(sqlite3 *spool, const char *present, UndatedBoot **boots
 	if (r < 0)
 		return r;
 
-	sqlite3_bind_text(query, 1, present, -1, SQLITE_STATIC);
+	sqlite3_bind_text(query, 1, current_boot, -1, SQLITE_STATIC);
 	while ((r = database_step(query, error)) > 0) {
 		UndatedBoot boot = { .began_usec = sqlite3_column_int64(query, 1),
 				     .length_usec = sqlite3_column_int64(query, 2) };
@@ -69,33 +69,34 @@ static int list_undated(sqlite3 *spool, const char *present, UndatedBoot **boots
 	return r;
 }
 
-/* The boot lay between the last delivery and the next boot. Its date may have been right, or as
- * wrong as the present one. If neither fits, it is taken to have ended as the next began. */
+/* The boot was between the last delivery and the next boot. Its date may have been right, or as
+ * wrong as the current date. If neither guess fits, assume that it ended when the next boot
+ * began. */
 static int64_t guess_beginning(const UndatedBoot *boot, int64_t earliest_usec, int64_t next_usec,
 			       int64_t skew_usec)
 {
 	const int64_t latest_usec = next_usec - boot->length_usec;
 	const int64_t own_usec = boot->began_usec, corrected_usec = own_usec - skew_usec;
-	/* Without a delivery nothing is too early, so the later of the two is the likelier. */
+	/* Without a delivery there is no lower bound, so the later guess is the more likely one. */
 	const bool own_first = earliest_usec > 0 || own_usec > corrected_usec;
 	const int64_t guesses[] = { own_first ? own_usec : corrected_usec,
 				    own_first ? corrected_usec : own_usec };
 
 	for (size_t i = 0; i < COUNT_OF(guesses); i++)
-		if (guesses[i] >= earliest_usec - SLACK_USEC &&
-		    guesses[i] <= latest_usec + SLACK_USEC)
+		if (guesses[i] >= earliest_usec - TOLERANCE_USEC &&
+		    guesses[i] <= latest_usec + TOLERANCE_USEC)
 			return guesses[i];
 	return latest_usec;
 }
 
-static int date_earlier_boots(sqlite3 *spool, const char *present, int64_t began_usec,
+static int date_earlier_boots(sqlite3 *spool, const char *current_boot, int64_t began_usec,
 			      int64_t skew_usec, Error *error)
 {
 	AUTO_FREE UndatedBoot *boots = NULL;
 	int64_t delivered_usec = 0;
 	size_t count = 0;
 
-	int r = list_undated(spool, present, &boots, &count, error);
+	int r = list_undated(spool, current_boot, &boots, &count, error);
 	if (r >= 0)
 		r = database_query(
 			spool, &delivered_usec, error,
@@ -112,8 +113,8 @@ static bool fits(const TimeSample *sample, int64_t began_usec)
 {
 	int64_t uptime_usec = (int64_t)sample->pool_usec - began_usec;
 
-	return uptime_usec >= (int64_t)sample->sent_uptime_usec - SLACK_USEC &&
-	       uptime_usec <= (int64_t)sample->answered_uptime_usec + SLACK_USEC;
+	return uptime_usec >= (int64_t)sample->sent_uptime_usec - TOLERANCE_USEC &&
+	       uptime_usec <= (int64_t)sample->answered_uptime_usec + TOLERANCE_USEC;
 }
 
 int boot_time_update(sqlite3 *spool, const char *boot, const TimeSample *sample, BootTime *time,
@@ -122,20 +123,20 @@ int boot_time_update(sqlite3 *spool, const char *boot, const TimeSample *sample,
 	int64_t by_date = (int64_t)sample->sent_date_usec - (int64_t)sample->sent_uptime_usec;
 	int64_t by_answer = (int64_t)sample->pool_usec - (int64_t)sample->answered_uptime_usec;
 	bool still_fits = time->is_known && fits(sample, time->began_usec);
-	BootTime learnt = { true, sample->is_settled, .began_usec = time->began_usec };
+	BootTime updated = { true, sample->is_settled, .began_usec = time->began_usec };
 
 	if (still_fits && time->is_settled == sample->is_settled)
 		return 0;
 	if (!still_fits)
-		learnt.began_usec = fits(sample, by_date) ? by_date : by_answer;
+		updated.began_usec = fits(sample, by_date) ? by_date : by_answer;
 
-	/* The present boot comes last, so that all is done again if the agent dies before. */
+	/* The current boot is stored last, so that all this is repeated after a crash. */
 	int r = time->is_known ? 0
-			       : date_earlier_boots(spool, boot, learnt.began_usec,
-						    by_date - learnt.began_usec, error);
+			       : date_earlier_boots(spool, boot, updated.began_usec,
+						    by_date - updated.began_usec, error);
 	if (r >= 0)
-		r = store(spool, boot, &learnt, error);
+		r = store(spool, boot, &updated, error);
 	if (r >= 0)
-		*time = learnt;
+		*time = updated;
 	return r;
 }

@@ -1,5 +1,5 @@
-/* When the node's boots began, in the pool's time. With a job's uptime at its start, that dates the
- * job whatever the node's own date was. */
+/* Finds when each of the node's boots began, in the pool's time. A job's start is that time plus
+ * the uptime at its start, even if the node's date was wrong. */
 #pragma once
 
 #include "os/database.h"
@@ -7,7 +7,7 @@
 
 typedef struct BootTime {
 	bool is_known;
-	bool is_settled; /* as central said. Only then is it worth telling central. */
+	bool is_settled; /* central was sure of its time; only then do reports repeat it */
 	int64_t began_usec;
 } BootTime;
 
@@ -19,11 +19,11 @@ typedef struct TimeSample {
 	bool is_settled;
 } TimeSample;
 
-/* What an earlier agent learnt in this boot, if anything. */
+/* Loads what an earlier agent stored for this boot, if anything. */
 int boot_time_load(sqlite3 *spool, const char *boot, BootTime *time, Error *error);
 
-/* Takes in a sample. The first of a boot also dates the earlier boots that never reached central.
- */
+/* Updates `time` from a sample. The first sample of a boot also dates the earlier boots that never
+ * reached central. */
 int boot_time_update(sqlite3 *spool, const char *boot, const TimeSample *sample, BootTime *time,
 		     Error *error);
 

@@ -8,12 +8,12 @@
 #include "common/text.h"
 #include "os/file.h"
 
-/* Sequences are reserved on disk before they are used, and so many at once that this is rare. */
+/* Sequences are reserved on disk before they are used. Reserving many at once makes that rare. */
 #define SEQUENCES_AT_ONCE (1 << 20)
 
 #define REWIND_ROWS_AT_ONCE 2000
 
-/* Central's answer takes some time, so the pool's time is known no better than this. */
+/* The pool's time is only this exact, because central's answer takes some time. */
 #define REDATE_BEYOND_USEC (2 * USEC_PER_SEC)
 
 /* A row's start in the pool's time. It is NULL for a row from format 1. */
@@ -38,11 +38,11 @@ int outbox_read(sqlite3 *spool, OutboxState state, int64_t after_row, OutboxBatc
 
 	int r = database_prepare(
 		spool,
-		"SELECT place, finished, record, CASE WHEN json_valid(record) THEN CASE"
+		"SELECT row_id, finished, record, CASE WHEN json_valid(record) THEN CASE"
 		"  WHEN abs(start - json_extract(record, '$.started_usec')) > ?4"
 		"  THEN json_set(record, '$.started_usec', max(start, 0)) END END"
-		" FROM (SELECT rowid AS place, *, " START " AS start FROM jobs)"
-		" WHERE sent = ?1 AND place > ?2 ORDER BY place LIMIT ?3",
+		" FROM (SELECT rowid AS row_id, *, " START " AS start FROM jobs)"
+		" WHERE sent = ?1 AND row_id > ?2 ORDER BY row_id LIMIT ?3",
 		&query, error);
 	if (r < 0)
 		return r;
@@ -103,7 +103,7 @@ int outbox_store_receipt(sqlite3 *spool, const OutboxBatch *batch, const Receipt
 	return database_finish(spool, r, error);
 }
 
-/* The id has a file of its own, so that it outlasts a salvage. */
+/* The id has a file of its own, so that it survives a salvage. */
 static int load_id(sqlite3 *spool, Sequencer *sequencer, Error *error)
 {
 	AUTO_FREE char *path = string_format("%s.id", sqlite3_db_filename(spool, "main"));
@@ -171,10 +171,10 @@ static void log_rewind(sqlite3 *spool, uint64_t received, uint64_t count)
 	database_query(spool, &pruned, &(Error){ "" }, "SELECT pruned FROM spool");
 	if (received < (uint64_t)pruned)
 		log_warning(
-			"Older records are no longer here. If central has lost those too, they stay unbilled.");
+			"Older records were already pruned from the spool. If central has lost them too, they stay unbilled.");
 }
 
-/* Until the last piece is done, `after` still shows the gap. So a crash here loses nothing. */
+/* A crash here loses nothing: until the last rows are marked, `after` still shows the gap. */
 int outbox_rewind(sqlite3 *spool, uint64_t received, Error *error)
 {
 	uint64_t count = 0;

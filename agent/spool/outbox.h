@@ -1,11 +1,11 @@
-/* The spool's sending side: which records central has, which it lacks, and which it has refused. */
+/* Tracks which records of the spool central has, which it lacks, and which it has refused. */
 #pragma once
 
 #include "os/database.h"
 #include "protocol/wire.h"
 
-/* A row that central has taken has the sequence of that report instead. Spools store these numbers.
- */
+/* Values of the column `sent`, so they must not change. A delivered row has the sequence of its
+ * report there. */
 typedef enum OutboxState {
 	OUTBOX_UNSENT = 0,
 	OUTBOX_REFUSED = -1,
@@ -28,7 +28,7 @@ typedef struct OutboxBatch {
 void outbox_batch_clear(OutboxBatch *batch);
 #define AUTO_BATCH __attribute__((cleanup(outbox_batch_clear)))
 
-/* As many records in that state as a report holds, from the rows after `after_row`, in order. */
+/* Reads up to one report of records in that state, in order, from the rows after `after_row`. */
 int outbox_read(sqlite3 *spool, OutboxState state, int64_t after_row, OutboxBatch *batch,
 		Error *error);
 
@@ -49,20 +49,20 @@ typedef struct Sequencer {
 	uint64_t used, reserved;
 } Sequencer;
 
-/* Fills in all but the flags for the next report. */
+/* Fills in `status` for the next report, except for its flags. */
 int outbox_number_report(sqlite3 *spool, Sequencer *sequencer, SpoolStatus *status, Error *error);
 
-/* Central has only the reports up to `received`: makes the records of all later ones unsent. */
+/* Marks records as unsent if their report came after `received`, the last that central has. */
 int outbox_rewind(sqlite3 *spool, uint64_t received, Error *error);
 
 typedef struct OutboxCounts {
 	uint64_t unsent;
 	uint64_t unbilled;
-	Error refusal; /* why central refused the newest of those */
+	Error refusal; /* why central refused the newest unbilled record */
 } OutboxCounts;
 
 int outbox_count_unbilled(sqlite3 *spool, uint64_t *count, Error *error);
 int outbox_count(sqlite3 *spool, OutboxCounts *counts, Error *error);
 
-/* Stops trying the finished jobs that central has refused. Their rows stay. */
+/* Stops resending the finished jobs that central has refused. Their rows stay. */
 int outbox_write_off(sqlite3 *spool, Error *error);

@@ -5,14 +5,14 @@
 #define ROWS_AT_ONCE 2000
 #define AUTO_VACUUM_FULL 1
 
-/* ?1 is the time up to which rows go, and ?2 how many of the newest jobs stay. The newest of all
- * always stays, since the next job's number follows from it. */
-#define OLDEST_ROWS(count)                                                                                                \
-	" FROM (SELECT rowid AS place, id, finished, sent, sent_usec FROM jobs WHERE sent > 0 ORDER BY sent LIMIT " count \
-	")"                                                                                                               \
+/* Rows that were delivered before ?1 are removed, but the ?2 newest jobs stay. At least one always
+ * stays, since the next job's number follows from it. */
+#define OLDEST_ROWS(count)                                                                         \
+	" FROM (SELECT rowid AS row_id, id, finished, sent, sent_usec FROM jobs"                   \
+	"  WHERE sent > 0 ORDER BY sent LIMIT " count ")"                                          \
 	" WHERE finished AND sent_usec < ?1 AND id <= (SELECT max(id) FROM jobs) - ?2"
 
-static int remove_oldest(sqlite3 *spool, int64_t before_usec, int64_t spared, Error *error)
+static int remove_oldest(sqlite3 *spool, int64_t before_usec, int64_t kept_jobs, Error *error)
 {
 	int r = database_run(spool, "BEGIN IMMEDIATE", error);
 	if (r >= 0)
@@ -20,12 +20,12 @@ static int remove_oldest(sqlite3 *spool, int64_t before_usec, int64_t spared, Er
 			spool, NULL, error,
 			"UPDATE spool SET pruned ="
 			" max(pruned, (SELECT coalesce(max(sent), 0)" OLDEST_ROWS("?3") "))",
-			before_usec, spared, ROWS_AT_ONCE);
+			before_usec, kept_jobs, ROWS_AT_ONCE);
 	if (r >= 0)
 		r = database_query(
 			spool, NULL, error,
-			"DELETE FROM jobs WHERE rowid IN (SELECT place" OLDEST_ROWS("?3") ")",
-			before_usec, spared, ROWS_AT_ONCE);
+			"DELETE FROM jobs WHERE rowid IN (SELECT row_id" OLDEST_ROWS("?3") ")",
+			before_usec, kept_jobs, ROWS_AT_ONCE);
 
 	int removed = sqlite3_changes(spool);
 	r = database_finish(spool, r, error);

@@ -1,3 +1,14 @@
+/* This searches the file's bytes for records, because SQL cannot reach the rows behind a damaged
+ * page. These are the records recovered from a spool of 20,000, with SQLite 3.40:
+ *
+ *   damage                  one SELECT   a SELECT for each rowid   this search
+ *   the first page                   0                         0        20,000
+ *   the table's root page            0                         0        20,000
+ *   one interior page            8,974                    17,760        20,000
+ *   one leaf page                9,999                    19,995        19,995
+ *   the second half cut off          0                     9,975         9,975
+ *
+ * SQLite's recover extension is not in Debian's library. */
 #include "agent/spool/salvage.h"
 
 #include <errno.h>
@@ -9,11 +20,10 @@
 #include "common/log.h"
 #include "common/text.h"
 
-/* Each record is one piece of JSON inside one page, so it can be found whatever became of the rest.
- */
+/* Each record is one piece of JSON inside one page, so it can be found without the other pages. */
 #define RECORD_START "{\"node\":"
 
-/* The file is searched in pieces, which overlap by more than any page that holds a record. */
+/* The file is searched in pieces. They overlap by more than a page, so no record is missed. */
 #define PIECE_SIZE ((size_t)1 << 20)
 #define OVERLAP_SIZE ((size_t)8 << 10)
 
@@ -29,7 +39,7 @@ static void salvage_clear(Salvage *salvage)
 	sqlite3_finalize(salvage->put);
 }
 
-static int check_whole(sqlite3 *spool, const char *path, Error *error)
+static int check_integrity(sqlite3 *spool, const char *path, Error *error)
 {
 	AUTO(sqlite3_finalize) sqlite3_stmt *check = NULL;
 
@@ -106,11 +116,12 @@ static int search_file(Salvage *salvage, const char *path, Error *error)
 	return r;
 }
 
+/* The files of a salvage. Those up to OLD_WAL are searched. */
 enum {
 	SPOOL,
-	LOG,
-	OLD_LOG,
-	SHARED,
+	WAL,
+	OLD_WAL,
+	SHM,
 	OLD_SPOOL,
 	NEW_SPOOL,
 	FILE_COUNT
@@ -124,7 +135,7 @@ static int fill_spool(sqlite3 *spool, char *const paths[FILE_COUNT], size_t *cou
 				 &salvage.find, error);
 	if (r >= 0)
 		r = spool_prepare_put(spool, &salvage.put, error);
-	for (int file = SPOOL; r >= 0 && file <= OLD_LOG; file++)
+	for (int file = SPOOL; r >= 0 && file <= OLD_WAL; file++)
 		r = search_file(&salvage, paths[file], error);
 	*count = salvage.count;
 	return r;
@@ -138,7 +149,7 @@ static int write_spool(char *const paths[FILE_COUNT], size_t *count, Error *erro
 	int r = spool_open(paths[NEW_SPOOL], &spool, error);
 	if (r >= 0)
 		r = spool_allow_shrinking(spool, error);
-	/* Without a log, so that the one file holds it all. */
+	/* Without a write-ahead log, so that renaming one file moves all records. */
 	if (r >= 0)
 		r = database_run(spool,
 				 "PRAGMA journal_mode = DELETE; PRAGMA cache_size = -8192; BEGIN",
@@ -146,7 +157,7 @@ static int write_spool(char *const paths[FILE_COUNT], size_t *count, Error *erro
 	return r < 0 ? r : database_finish(spool, fill_spool(spool, paths, count, error), error);
 }
 
-/* Every step can be done again, should the agent die between two. */
+/* Every step can be repeated, in case the agent dies between two. */
 static int rebuild(char *const paths[FILE_COUNT], Error *error)
 {
 	size_t count = 0;
@@ -156,9 +167,9 @@ static int rebuild(char *const paths[FILE_COUNT], Error *error)
 		return r;
 
 	unlink(paths[OLD_SPOOL]);
-	unlink(paths[SHARED]);
+	unlink(paths[SHM]);
 	if (link(paths[SPOOL], paths[OLD_SPOOL]) < 0 ||
-	    (rename(paths[LOG], paths[OLD_LOG]) < 0 && errno != ENOENT) ||
+	    (rename(paths[WAL], paths[OLD_WAL]) < 0 && errno != ENOENT) ||
 	    rename(paths[NEW_SPOOL], paths[SPOOL]) < 0)
 		return fail_errno(error, -errno, "Cannot replace %s", paths[SPOOL]);
 
@@ -187,7 +198,7 @@ int spool_open_or_salvage(const char *path, sqlite3 **spool, Error *error)
 
 	int r = spool_open(path, &opened, error);
 	if (r >= 0)
-		r = check_whole(opened, path, error);
+		r = check_integrity(opened, path, error);
 	/* On a full disk this can wait for the next start. */
 	if (r >= 0 && spool_allow_shrinking(opened, error) < 0)
 		log_warning("The spool cannot shrink yet. %s", error->text);

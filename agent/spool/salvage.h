@@ -3,5 +3,6 @@
 
 #include "os/database.h"
 
-/* As spool_open, after a check of the whole file. A damaged one is kept as PATH.damaged. */
+/* Opens the spool, and checks the whole file. A damaged file is replaced, and kept as
+ * PATH.damaged. */
 int spool_open_or_salvage(const char *path, sqlite3 **spool, Error *error);

@@ -11,9 +11,9 @@ static const char version_1[] =
 	"CREATE INDEX jobs_by_id ON jobs (id);"
 	"CREATE INDEX unsent_jobs ON jobs (sent) WHERE sent = 0";
 
-/* From here on `sent` is the sequence of the report that delivered the row, or an OutboxState.
- * Version 1 has 1 there. Central has no such receipt, so those rows go once more, and any that it
- * had set aside or lost are billed. */
+/* From version 2 on, `sent` is an OutboxState or the sequence of the report that delivered the row.
+ * Version 1 wrote 1 for a delivered row. Central has no receipt for sequence 1, so those rows are
+ * sent again. That bills any of them that central had set aside or lost. */
 static const char version_2[] =
 	"DROP INDEX unsent_jobs;"
 	"CREATE INDEX jobs_by_sent ON jobs (sent);"
@@ -27,8 +27,8 @@ static const char version_2[] =
 	"CREATE TABLE boots ("
 	"  boot TEXT PRIMARY KEY, began_usec INTEGER NOT NULL, is_settled INTEGER NOT NULL);"
 
-	/* One row: the last sequence that may have been used, the last that was pruned, and the boot
-	 * in which the last delivery was made. */
+	/* This table has one row. It holds the last sequence that may have been used, the last
+	 * sequence that was pruned, and the boot of the last delivery. */
 	"CREATE TABLE spool (reserved INTEGER NOT NULL, pruned INTEGER NOT NULL, boot TEXT NOT NULL);"
 	"INSERT INTO spool VALUES (1, 0, '')";
 /* clang-format on */
@@ -43,7 +43,8 @@ int spool_open(const char *path, sqlite3 **spool, Error *error)
 {
 	int r = database_open(path, &schema, spool, error);
 
-	/* The kernel caches the file anyway, and can take that memory back. */
+	/* SQLite's cache stays small. The kernel caches the file too, and can take that memory
+	 * back. */
 	return r < 0 ? r
 		     : database_run(*spool,
 				    "PRAGMA cache_size = 16; PRAGMA journal_size_limit = 4194304",
@@ -64,7 +65,7 @@ int spool_prepare_put(sqlite3 *spool, sqlite3_stmt **put, Error *error)
 int spool_put(sqlite3_stmt *put, const Record *record, Error *error)
 {
 	AUTO_JSON json_t *json = record_to_json(record);
-	/* A job's own clock stands still while the machine sleeps, and the pool's does not. */
+	/* A job's monotonic clock stops while the machine sleeps, but the pool's time goes on. */
 	uint64_t awake_usec = now_usec(CLOCK_MONOTONIC);
 	uint64_t slept_usec = usec_sub(now_usec(CLOCK_BOOTTIME), awake_usec);
 
@@ -137,7 +138,8 @@ int spool_read_finished(sqlite3 *spool, uint64_t id, Record **records, size_t *c
 		AUTO_JSON json_t *json = json_loads(database_text(query, 0), 0, NULL);
 		Record record;
 
-		/* A damaged record is not hidden for good: central sets it aside and shows it. */
+		/* A damaged record is skipped here. Central sets it aside and shows it to the
+		 * admin. */
 		if (record_from_json(json, &record, error) >= 0)
 			APPEND(*records, *count, record);
 	}

@@ -1,5 +1,5 @@
-/* The node's records on disk, as the agent writes and lists them. outbox.h has the sending
- * side. Every call blocks, and each thread needs a connection of its own. */
+/* Stores the node's records on disk, and lists them. outbox.h has the sending side. Every call
+ * blocks, and each thread needs a connection of its own. */
 #pragma once
 
 #include "os/database.h"
@@ -7,12 +7,12 @@
 
 #define SPOOL_PATH "/var/lib/cgquota/spool.db"
 
-/* How many of the newest jobs `cgquota jobs --all` lists. Their age does not remove them. */
+/* `cgquota jobs --all` lists this many of the newest jobs. They are not pruned for their age. */
 #define SPOOL_HISTORY 10000
 
 int spool_open(const char *path, sqlite3 **spool, Error *error);
 
-/* Adds a record, or replaces that of the same attempt. It is for spool_put. */
+/* spool_put adds a record, or replaces the record of the same attempt. */
 int spool_prepare_put(sqlite3 *spool, sqlite3_stmt **put, Error *error);
 int spool_put(sqlite3_stmt *put, const Record *record, Error *error);
 
@@ -25,8 +25,8 @@ int spool_reconcile(sqlite3 *spool, const Record *alive, size_t count, Error *er
 
 int spool_last_id(sqlite3 *spool, uint64_t *id, Error *error);
 
-/* The finished job `id`, or with 0 the newest SPOOL_HISTORY of them. The caller frees them. */
+/* Reads the finished job `id`, or with 0 the newest SPOOL_HISTORY jobs. The caller frees them. */
 int spool_read_finished(sqlite3 *spool, uint64_t id, Record **records, size_t *count, Error *error);
 
-/* For long work in many transactions: lets the agent's own writes in between two. */
+/* Call this between the transactions of a long task, so that the agent's writes get their turn. */
 void spool_yield(void);

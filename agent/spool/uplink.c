@@ -14,7 +14,7 @@
 #define DISPUTE_WAIT_USEC (10 * USEC_PER_MINUTE)
 #define PRUNE_STEPS_MAX 25
 
-/* More would mean that the addresses in Central= do not lead to one database. */
+/* More rewinds in one delivery mean that the addresses in Central= lead to different databases. */
 #define REWINDS_MAX 3
 
 /* One delivery while it is under way. */
@@ -24,8 +24,9 @@ typedef struct Session {
 	Delivery *delivery;
 } Session;
 
-/* A row that is no longer JSON goes as null: central sets it aside and takes the rest. That of a
- * running job is not checked, since the next report replaces it or the next agent finishes it. */
+/* A row that is no longer JSON is sent as null. Central sets it aside and accepts the other rows. A
+ * running job's row is not checked, since the next report replaces it or the next agent finishes
+ * it. */
 static const char *text_to_send(const OutboxEntry *entry)
 {
 	const char *text = entry->redated ? entry->redated : entry->text;
@@ -43,14 +44,13 @@ static void write_member(FILE *report, const char *key, const Field *table, cons
 	fprintf(report, ",\"%s\":%s", key, text);
 }
 
-/* The clocks are read last, so that they are as fresh as can be. */
+/* The clocks are read last, as close to the sending as possible. */
 static char *compose_report(Session *session, const SpoolStatus *spool, const OutboxBatch *batch)
 {
 	const BootTime *time = &session->uplink->time;
 	NodeStatus *node = &session->node;
-	char *text = NULL;
-	size_t size;
-	FILE *report = allocated(open_memstream(&text, &size));
+	TextStream text;
+	FILE *report = text_stream_open(&text);
 
 	fputs("{\"records\":[", report);
 	for (size_t i = 0; i < batch->count; i++) {
@@ -66,10 +66,10 @@ static char *compose_report(Session *session, const SpoolStatus *spool, const Ou
 	if (spool->id[0])
 		write_member(report, "spool", spool_status_fields, spool);
 	fputc('}', report);
-	return allocated(ferror(report) || fclose(report) != 0 ? NULL : text);
+	return text_stream_close(&text);
 }
 
-static void take_releases(const json_t *releases, Delivery *delivery)
+static void read_releases(const json_t *releases, Delivery *delivery)
 {
 	/* Each answer has all the orders for this node, or none if its batch named no slot. */
 	if (json_array_size(releases) == 0)
@@ -78,8 +78,8 @@ static void take_releases(const json_t *releases, Delivery *delivery)
 	delivery->releases = releases_from_json(releases, &delivery->release_count);
 }
 
-/* Marks the refused entries, and returns how many there are. */
-static int take_refusals(const json_t *reply, OutboxBatch *batch, Error *error)
+/* Sets `refusal` in the refused entries, and returns how many there are. */
+static int read_refusals(const json_t *reply, OutboxBatch *batch, Error *error)
 {
 	const json_t *set_aside = json_object_get(reply, "set_aside"), *refusal;
 	int count = 0;
@@ -107,7 +107,7 @@ static int64_t boot_by_date_usec(void)
 	return (int64_t)now_usec(CLOCK_REALTIME) - (int64_t)now_usec(CLOCK_BOOTTIME);
 }
 
-static int learn_time(const Session *session, const json_t *reply, Error *error)
+static int update_boot_time(const Session *session, const json_t *reply, Error *error)
 {
 	const NodeStatus *node = &session->node;
 	Uplink *uplink = session->uplink;
@@ -126,8 +126,8 @@ static int learn_time(const Session *session, const json_t *reply, Error *error)
 	return 0;
 }
 
-/* -ESTALE if the spool and central were out of step. They are in step again, and the delivery must
- * begin anew. */
+/* Fails with -ESTALE if the spool and central disagreed on what was delivered. That is then
+ * repaired, and the delivery must start again. */
 static int check_receipt(Uplink *uplink, const SpoolStatus *status, const json_t *reply,
 			 Error *error)
 {
@@ -138,7 +138,7 @@ static int check_receipt(Uplink *uplink, const SpoolStatus *status, const json_t
 	    (status->after <= received && received < status->sequence))
 		return 0;
 
-	/* Either central is from a backup, or the spool is. */
+	/* Either central or the spool was restored from a backup. */
 	if (received < status->after)
 		r = outbox_rewind(uplink->spool, received, error);
 	else
@@ -148,13 +148,13 @@ static int check_receipt(Uplink *uplink, const SpoolStatus *status, const json_t
 			    "Central keeps forgetting reports. Do all its addresses lead to one database?");
 }
 
-static int take_answer(Session *session, const SpoolStatus *status, OutboxBatch *batch,
-		       const json_t *reply, Error *error)
+static int handle_answer(Session *session, const SpoolStatus *status, OutboxBatch *batch,
+			 const json_t *reply, Error *error)
 {
 	Uplink *uplink = session->uplink;
 
-	int refused = take_refusals(reply, batch, error);
-	int r = refused < 0 ? refused : learn_time(session, reply, error);
+	int refused = read_refusals(reply, batch, error);
+	int r = refused < 0 ? refused : update_boot_time(session, reply, error);
 	if (r >= 0)
 		r = check_receipt(uplink, status, reply, error);
 	if (r < 0 || batch->count == 0)
@@ -185,8 +185,8 @@ static int send_batch(Session *session, SpoolStatus status, OutboxBatch *batch, 
 	if (r < 0)
 		return r;
 
-	take_releases(json_object_get(reply, "releases"), session->delivery);
-	return uplink->spool ? take_answer(session, &status, batch, reply, error) : 0;
+	read_releases(json_object_get(reply, "releases"), session->delivery);
+	return uplink->spool ? handle_answer(session, &status, batch, reply, error) : 0;
 }
 
 static int send_status(Session *session, Error *error)
@@ -214,7 +214,7 @@ static int send_rows(Session *session, OutboxState state, Error *error)
 	}
 }
 
-/* The cause may have been mended since: a certificate, a name, or central's version. */
+/* The cause may have been fixed since then, such as a certificate, a name or an old central. */
 static int retry_refused(Session *session, Error *error)
 {
 	Uplink *uplink = session->uplink;
@@ -229,7 +229,8 @@ static int retry_refused(Session *session, Error *error)
 	return r;
 }
 
-/* Central has only its own date so far, and the node's is another. Other nodes will soon decide. */
+/* True while central knows only its own date and the node's date differs. The dates of other nodes
+ * will soon decide. */
 static bool is_time_disputed(const Uplink *uplink)
 {
 	return !uplink->time.is_settled && !uplink->is_urgent &&
@@ -237,8 +238,8 @@ static bool is_time_disputed(const Uplink *uplink)
 	       now_usec(CLOCK_MONOTONIC) < uplink->first_answer_usec + DISPUTE_WAIT_USEC;
 }
 
-/* A record is dated once and for all, so the pool's time must be fresh. A step of the date may mean
- * that the machine was paused, and its uptime with it. */
+/* A record is dated only once, so the pool's time must be fresh. A jump of the date may mean that
+ * the machine was paused, which also stops its uptime. */
 static int refresh_time(Session *session, Error *error)
 {
 	Uplink *uplink = session->uplink;

@@ -1,21 +1,21 @@
-/* Sends the spool to central. */
+/* Sends the spool's records to central. */
 #pragma once
 
 #include "agent/spool/boot_time.h"
 #include "agent/spool/outbox.h"
 #include "protocol/central_client.h"
 
-/* It starts out zeroed, but for the client's settings. */
+/* It starts out zeroed, except for the settings in `central`. */
 typedef struct Uplink {
 	CentralClient central;
 	sqlite3 *spool; /* NULL while there is none */
 	Sequencer sequencer;
 	BootTime time;
-	bool is_urgent; /* the admin asks for this delivery, so nothing is put off */
+	bool is_urgent; /* the admin asked for this delivery, so nothing is delayed */
 
-	int64_t boot_by_date_usec;  /* the node's date less its uptime, at central's last answer */
-	uint64_t first_answer_usec; /* monotonic, as is the next */
-	uint64_t retry_at_usec;     /* for the records that central has refused */
+	int64_t boot_by_date_usec;  /* the node's date minus its uptime, at the last answer */
+	uint64_t first_answer_usec; /* monotonic */
+	uint64_t retry_at_usec;     /* monotonic; when to resend refused records */
 } Uplink;
 
 typedef struct Delivery {
@@ -29,9 +29,9 @@ typedef struct Delivery {
  * makes contact. `delivery` is filled in on failure too. */
 int uplink_deliver(Uplink *uplink, const NodeStatus *node, Delivery *delivery, Error *error);
 
-/* Does a share of the spool's pruning, for after a delivery. Returns 1 if more is left. */
+/* Does a part of the pruning, after a delivery. Returns 1 if more is left. */
 int uplink_prune(const Uplink *uplink, Error *error);
 
-/* How long to leave central alone after so many failures in a row. `chance` is from 0 to 1, and
- * keeps a pool's nodes from all coming back at once. */
+/* How long to wait after so many failures in a row. `chance` is a random number from 0 to 1, so
+ * that a pool's nodes do not all retry at once. */
 uint64_t uplink_backoff_usec(unsigned failures, double chance);
