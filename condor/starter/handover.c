@@ -3,6 +3,7 @@
  * Numbers are big-endian, and strings end in NUL. */
 #include "condor/starter/handover.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
@@ -17,8 +18,9 @@
 #define PACKET_SIZE_MAX 4096
 #define COUNT_SIZE 8
 #define TYPE_STRINGS 2
+#define DRAIN_SIZE_MAX (2 * (size_t)HANDOVER_SIZE_MAX)
 
-/* The startd has sent it all before it starts this process. */
+/* The startd sends the whole message before it starts this process, so no wait should be long. */
 #define TIMEOUT_MSEC 20000
 
 /* The variable holds the parent's pid and address, then a kind and a state for each socket. A
@@ -47,7 +49,7 @@ static uint64_t big_endian(const char *bytes, size_t size)
 }
 
 /* Makes poll() wait for that many bytes, and the kernel make room for them. */
-static void set_low_mark(int socket, size_t size)
+static void set_receive_minimum(int socket, size_t size)
 {
 	setsockopt(socket, SOL_SOCKET, SO_RCVLOWAT, &(int){ (int)size }, sizeof(int));
 }
@@ -58,12 +60,13 @@ static int peek_at_least(int socket, size_t size, char *bytes, size_t *arrived, 
 	if (size <= *arrived)
 		return 0;
 	if (size > HANDOVER_SIZE_MAX)
-		return fail(error, -EMSGSIZE, "the startd's ads for it pass %d MiB",
+		return fail(error, -EMSGSIZE,
+			    "the startd's ads for the job are over the limit of %d MiB",
 			    HANDOVER_SIZE_MAX >> 20);
 
-	set_low_mark(socket, size);
+	set_receive_minimum(socket, size);
 	poll(&(struct pollfd){ .fd = socket, .events = POLLIN }, 1, TIMEOUT_MSEC);
-	set_low_mark(socket, 1);
+	set_receive_minimum(socket, 1);
 
 	ssize_t got = recv(socket, bytes, HANDOVER_SIZE_MAX, MSG_PEEK | MSG_DONTWAIT);
 	if (got < 0)
@@ -100,7 +103,7 @@ static int peek_message(int socket, Handover *handover, Error *error)
 }
 
 /* Moves `*cursor` past the ad. */
-static bool read_ad(char **cursor, const char *end, Ad *ad)
+static bool read_ad(const char **cursor, const char *end, Ad *ad)
 {
 	if (end - *cursor < COUNT_SIZE)
 		return false;
@@ -108,7 +111,7 @@ static bool read_ad(char **cursor, const char *end, Ad *ad)
 	uint64_t count = big_endian(*cursor, COUNT_SIZE);
 	*cursor += COUNT_SIZE;
 	for (uint64_t i = 0; i < count || i - count < TYPE_STRINGS; i++) {
-		char *terminator = memchr(*cursor, '\0', (size_t)(end - *cursor));
+		const char *terminator = memchr(*cursor, '\0', (size_t)(end - *cursor));
 		if (!terminator)
 			return false;
 		if (i < count)
@@ -125,9 +128,7 @@ int handover_peek(int socket, Handover *handover, Error *error)
 	if (r < 0)
 		return r;
 
-	handover->original = memcpy(NEW(char, handover->length), handover->bytes, handover->length);
-
-	char *cursor = handover->bytes;
+	const char *cursor = handover->bytes;
 	const char *end = cursor + handover->length;
 	if (!read_ad(&cursor, end, &handover->slot) || !read_ad(&cursor, end, &handover->overlay))
 		return fail(error, -EBADMSG,
@@ -135,18 +136,12 @@ int handover_peek(int socket, Handover *handover, Error *error)
 	return 0;
 }
 
-static void write_big_endian(FILE *stream, uint64_t number, size_t size)
-{
-	while (size-- > 0)
-		fputc((unsigned char)(number >> CHAR_BIT * size), stream);
-}
-
 /* The expression in the line, if the line is for that attribute. */
 static const char *expression_of(const char *line, const char *name)
 {
 	const char *rest = text_after_any_case(line, name);
 
-	return rest ? text_after_any_case(rest, " = ") : NULL;
+	return rest ? text_after(rest, " = ") : NULL;
 }
 
 static bool is_amended(const char *line, const Amendment *amendments, size_t count)
@@ -157,66 +152,52 @@ static bool is_amended(const char *line, const Amendment *amendments, size_t cou
 	return false;
 }
 
-typedef struct Buffer {
-	char *bytes;
-	size_t size;
-} Buffer;
-
-static void buffer_clear(Buffer *buffer)
+/* Returns the message with the slot's ad changed, which the caller frees. */
+static char *amend_message(const Handover *handover, const Amendment *amendments, size_t count,
+			   size_t *size)
 {
-	free(buffer->bytes);
-}
-
-#define AUTO_BUFFER __attribute__((cleanup(buffer_clear))) Buffer
-
-static void close_buffer(FILE *stream)
-{
-	if (ferror(stream) || fclose(stream) != 0)
-		allocated(NULL);
-}
-
-static Buffer amend_message(const Handover *handover, const Amendment *amendments, size_t count)
-{
-	const char *line = handover->original + COUNT_SIZE;
-	Buffer message;
-	FILE *stream = allocated(open_memstream(&message.bytes, &message.size));
+	const char *line = handover->bytes + COUNT_SIZE;
+	TextStream message;
+	FILE *stream = text_stream_open(&message);
 	uint64_t lines = 0;
 
-	write_big_endian(stream, 0, COUNT_SIZE);
+	fwrite(&lines, COUNT_SIZE, 1, stream); /* filled in below */
 	for (size_t i = 0; i < handover->slot.count; i++, line += strlen(line) + 1)
-		if (!is_amended(line, amendments, count))
-			lines += fprintf(stream, "%s%c", line, '\0') > 0;
+		if (!is_amended(line, amendments, count)) {
+			fprintf(stream, "%s%c", line, '\0');
+			lines++;
+		}
 	for (const Amendment *next = amendments; next < amendments + count; next++)
-		if (next->expression)
-			lines += fprintf(stream, "%s = %s%c", next->name, next->expression, '\0') >
-				 0;
-	fwrite(line, 1, handover->length - (size_t)(line - handover->original), stream);
-	close_buffer(stream);
+		if (next->expression) {
+			fprintf(stream, "%s = %s%c", next->name, next->expression, '\0');
+			lines++;
+		}
+	fwrite(line, 1, handover->length - (size_t)(line - handover->bytes), stream);
 
-	for (size_t i = COUNT_SIZE; i-- > 0; lines >>= CHAR_BIT)
-		message.bytes[i] = (char)lines;
-	return message;
+	char *bytes = text_stream_close(&message);
+	memcpy(bytes, &(uint64_t){ htobe64(lines) }, COUNT_SIZE);
+	*size = message.length;
+	return bytes;
 }
 
-static void write_packets(FILE *stream, const Buffer *message)
+static void write_packets(FILE *stream, const char *message, size_t length)
 {
-	for (size_t done = 0, size; done < message->size; done += size) {
-		size = MIN(message->size - done, PACKET_SIZE_MAX);
-		fputc(done + size == message->size, stream);
-		write_big_endian(stream, size, PACKET_HEADER_SIZE - 1);
-		fwrite(message->bytes + done, 1, size, stream);
+	for (size_t done = 0, size; done < length; done += size) {
+		size = MIN(length - done, PACKET_SIZE_MAX);
+		fputc(done + size == length, stream);
+		fwrite(&(uint32_t){ htobe32((uint32_t)size) }, sizeof(uint32_t), 1, stream);
+		fwrite(message + done, 1, size, stream);
 	}
 }
 
-/* The socket's mode is the startd's too, and must stay as it is. */
-static int send_whole(int far_end, const char *bytes, size_t size)
+/* The socket's blocking mode is shared with the startd, so this must not change it. */
+static int send_all(int peer, const char *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {
-		if (poll(&(struct pollfd){ far_end, POLLOUT, 0 }, 1, TIMEOUT_MSEC) == 0)
+		if (poll(&(struct pollfd){ peer, POLLOUT, 0 }, 1, TIMEOUT_MSEC) == 0)
 			return -ETIMEDOUT;
 
-		ssize_t sent =
-			send(far_end, bytes + done, size - done, MSG_DONTWAIT | MSG_NOSIGNAL);
+		ssize_t sent = send(peer, bytes + done, size - done, MSG_DONTWAIT | MSG_NOSIGNAL);
 		if (sent < 0 && errno != EAGAIN)
 			return -errno;
 		done += (size_t)MAX(sent, 0);
@@ -224,53 +205,52 @@ static int send_whole(int far_end, const char *bytes, size_t size)
 	return 0;
 }
 
-/* Newer releases send more messages than the first. A marker that is sent behind them tells when
- * all have arrived. */
-static int take_all(int socket, int far_end, Buffer *taken)
+/* Newer releases of HTCondor send more messages after the first. To know when all have arrived,
+ * this sends a random marker behind them. */
+static int drain_socket(int socket, int peer, char bytes[DRAIN_SIZE_MAX], size_t *size)
 {
 	char marker[16];
-	const size_t room = 2 * (size_t)HANDOVER_SIZE_MAX;
 
 	arc4random_buf(marker, sizeof(marker));
-	int r = send_whole(far_end, marker, sizeof(marker));
+	int r = send_all(peer, marker, sizeof(marker));
 	if (r < 0)
 		return r;
 
-	*taken = (Buffer){ NEW(char, room), 0 };
-	while (taken->size < sizeof(marker) ||
-	       memcmp(taken->bytes + taken->size - sizeof(marker), marker, sizeof(marker)) != 0) {
+	*size = 0;
+	while (*size < sizeof(marker) ||
+	       memcmp(bytes + *size - sizeof(marker), marker, sizeof(marker)) != 0) {
 		poll(&(struct pollfd){ socket, POLLIN, 0 }, 1, TIMEOUT_MSEC);
-		ssize_t got =
-			recv(socket, taken->bytes + taken->size, room - taken->size, MSG_DONTWAIT);
+		ssize_t got = recv(socket, bytes + *size, DRAIN_SIZE_MAX - *size, MSG_DONTWAIT);
 		if (got <= 0)
 			return got < 0 ? -errno : -EBADMSG;
-		taken->size += (size_t)got;
+		*size += (size_t)got;
 	}
-	taken->size -= sizeof(marker);
+	*size -= sizeof(marker);
 	return 0;
 }
 
-int handover_amend(int socket, int far_end, const Handover *handover, const Amendment *amendments,
+int handover_amend(int socket, int peer, const Handover *handover, const Amendment *amendments,
 		   size_t count, Error *error)
 {
-	AUTO_BUFFER message = amend_message(handover, amendments, count);
-	AUTO_BUFFER taken = { 0 };
-	AUTO_BUFFER amended = { 0 };
+	size_t message_size, drained_size = 0;
+	AUTO_FREE char *message = amend_message(handover, amendments, count, &message_size);
+	AUTO_FREE char *drained = NEW(char, DRAIN_SIZE_MAX);
+	TextStream amended;
 
-	int r = take_all(socket, far_end, &taken);
+	int r = drain_socket(socket, peer, drained, &drained_size);
 	if (r < 0)
 		return fail_errno(error, r, "cannot take the ads out of the startd's socket");
 
-	FILE *stream = allocated(open_memstream(&amended.bytes, &amended.size));
-	write_packets(stream, &message);
-	fwrite(taken.bytes + handover->socket_length, 1, taken.size - handover->socket_length,
-	       stream);
-	close_buffer(stream);
+	write_packets(text_stream_open(&amended), message, message_size);
+	fwrite(drained + handover->socket_length, 1, drained_size - handover->socket_length,
+	       amended.file);
+	AUTO_FREE char *packets = text_stream_close(&amended);
 
-	/* Nothing reads the socket until this program has become the starter. */
-	set_low_mark(socket, amended.size);
-	r = send_whole(far_end, amended.bytes, amended.size);
-	set_low_mark(socket, 1);
+	/* Nothing reads the socket until this program has become the starter, so the kernel must
+	 * make room for all of it. */
+	set_receive_minimum(socket, amended.length);
+	r = send_all(peer, packets, amended.length);
+	set_receive_minimum(socket, 1);
 	return r < 0 ? fail_errno(error, r, "cannot put the ads back into the startd's socket") : 0;
 }
 
@@ -279,17 +259,16 @@ void handover_clear(Handover *handover)
 	free(handover->slot.lines);
 	free(handover->overlay.lines);
 	free(handover->bytes);
-	free(handover->original);
 	*handover = (Handover){ 0 };
 }
 
 /* A later line overrides an earlier one. */
-char *ad_find(const Ad *ad, const char *name)
+const char *ad_find(const Ad *ad, const char *name)
 {
 	for (size_t i = ad->count; i-- > 0;) {
 		const char *expression = expression_of(ad->lines[i], name);
 		if (expression)
-			return ad->lines[i] + (expression - ad->lines[i]);
+			return expression;
 	}
 	return NULL;
 }

@@ -1,6 +1,8 @@
-/* The two ads that the startd leaves in a socket for each starter: the slot's, and what its
- * JOB_EXECUTION_TRANSFORM rules made of the job's. Asking the startd with condor_status instead
- * would cost as much CPU as the starter's whole work, and make the startd go over every slot. */
+/* Reads and changes the two ads that the startd leaves in a socket for each starter. One is the
+ * slot's ad. The other is the overlay: the job's attributes that JOB_EXECUTION_TRANSFORM rules set.
+ *
+ * Asking the startd with condor_status would cost as much CPU as the starter's whole work, and
+ * would make the startd evaluate every slot. */
 #pragma once
 
 #include <stddef.h>
@@ -11,18 +13,16 @@
 
 /* Lines of the form `Name = expression`. */
 typedef struct Ad {
-	char **lines;
+	const char **lines;
 	size_t count;
 } Ad;
 
 typedef struct Handover {
 	Ad slot;
 	Ad overlay;
-	char *bytes; /* owns the lines */
-
-	/* The message as it was sent, and how many bytes of the socket its packets take. */
-	char *original;
-	size_t length, socket_length;
+	char *bytes; /* the message without packet headers; the lines point into it */
+	size_t length;
+	size_t socket_length; /* of the message with its packet headers */
 } Handover;
 
 /* The socket of the startd that started this process. */
@@ -31,18 +31,18 @@ int handover_find_socket(Error *error);
 /* Reads the ads, and leaves them in the socket for the real starter. */
 int handover_peek(int socket, Handover *handover, Error *error);
 
-/* Sets an attribute of the slot's ad or, with a NULL expression, takes it out. */
+/* Sets an attribute of the slot's ad, or removes it if the expression is NULL. */
 typedef struct Amendment {
 	const char *name;
 	const char *expression;
 } Amendment;
 
-/* Takes all out of the socket, and sends it again from `far_end` with the slot's ad amended. After
- * a failure the socket is of no use to a starter. */
-int handover_amend(int socket, int far_end, const Handover *handover, const Amendment *amendments,
+/* Reads everything from the socket, and sends it again from `peer` with the slot's ad changed.
+ * After a failure a starter cannot use the socket. */
+int handover_amend(int socket, int peer, const Handover *handover, const Amendment *amendments,
 		   size_t count, Error *error);
 
 void handover_clear(Handover *handover);
 
-/* The attribute's expression, which the caller may change in place. NULL if there is none. */
-char *ad_find(const Ad *ad, const char *name);
+/* Returns the attribute's expression, or NULL. */
+const char *ad_find(const Ad *ad, const char *name);

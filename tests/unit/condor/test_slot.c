@@ -151,7 +151,7 @@ static void the_ads_are_read_however_the_packets_fall(void **state)
 		assert_string_equal(slot.user, "alice@p");
 		assert_string_equal(slot.accounting_group, "A.\"b\"\\@p");
 		assert_int_equal(slot.cpus, 4);
-		assert_int_equal(slot.wish_usec, SECONDS(1.5));
+		assert_int_equal(slot.max_runtime_usec, SECONDS(1.5));
 		assert_true(slot.nice);
 	}
 }
@@ -177,7 +177,7 @@ static void no_request_in_a_job_ad_can_keep_the_slot_from_being_read(void **stat
 	for (size_t i = 0; i < COUNT_OF(overlays); i++) {
 		assert_int_equal(receive(encode(SLOT, overlays[i])), 0);
 		assert_int_equal(slot.cpus, 4);
-		assert_int_equal(slot.wish_usec, USEC_INFINITY);
+		assert_int_equal(slot.max_runtime_usec, USEC_INFINITY);
 		assert_false(slot.nice);
 		assert_null(strchr(slot.accounting_group, '\xe9'));
 	}

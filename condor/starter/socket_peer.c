@@ -1,4 +1,4 @@
-#include "condor/starter/far_end.h"
+#include "condor/starter/socket_peer.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,7 +12,7 @@
 DEFINE_AUTO(DIR, closedir);
 
 /* Whether `from` is connected to the address that `to` has. */
-static bool leads_to(int from, int to)
+static bool is_connected_to(int from, int to)
 {
 	struct sockaddr_storage peer, own;
 	socklen_t peer_size = sizeof(peer), own_size = sizeof(own);
@@ -22,7 +22,7 @@ static bool leads_to(int from, int to)
 	       memcmp(&peer, &own, own_size) == 0;
 }
 
-int far_end_open(int socket, pid_t owner, Error *error)
+int socket_peer_open(int socket, pid_t owner, Error *error)
 {
 	AUTO_FREE char *path = string_format("/proc/%d/fd", owner);
 	AUTO_CLOSE int process = pidfd_open(owner, 0);
@@ -39,7 +39,7 @@ int far_end_open(int socket, pid_t owner, Error *error)
 		AUTO_CLOSE int copy = pidfd_getfd(process, (int)number, 0);
 		if (copy < 0 && errno != EBADF)
 			return fail_errno(error, -errno, "cannot reach the startd's socket");
-		if (leads_to(socket, copy) && leads_to(copy, socket))
+		if (is_connected_to(socket, copy) && is_connected_to(copy, socket))
 			return take_fd(&copy);
 	}
 	return fail(error, -ENOTCONN, "the startd has closed its socket");
