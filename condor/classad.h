@@ -1,5 +1,5 @@
-/* Text for HTCondor's ClassAd language. */
+/* Quotes text for HTCondor's ClassAd language. */
 #pragma once
 
-/* A string literal that holds `text` and can be nothing else. The caller frees it. */
+/* Returns `text` as a string literal that it cannot break out of. The caller frees it. */
 char *classad_quote(const char *text);

@@ -5,15 +5,15 @@
 
 #include "common/text.h"
 
-/* A record serves as the hash table, and ignores letter case as group names do. The prefix keeps
- * a group named "parent" or "self" from meaning that. */
+/* A record serves as the hash table, and ignores letter case as group names do. The prefix keeps a
+ * group named "parent" or "self" from being read as that keyword. */
 static void write_key(FILE *out, const char *group)
 {
 	fprintf(out, "'g.%s' = ", text_equal(group, NO_GROUP) ? "" : group);
 }
 
-/* Defines Asked, and Found: the entry of Table for the deepest group that the name starts with.
- * The name gets text at both ends, since split() would drop an empty first or last part. */
+/* Defines Asked as the name, and Found as the entry of Table for the deepest group that the name
+ * starts with. The name is padded at both ends, since split() drops an empty first or last part. */
 static void write_search(FILE *out, const char *name, unsigned depth)
 {
 	size_t prefix = strlen(NICE_PREFIX);
@@ -32,8 +32,8 @@ static void write_search(FILE *out, const char *name, unsigned depth)
 	fputs("Table[\"g.\"]; ", out);
 }
 
-/* A list with a name that a string or a configuration file would not keep as it is counts as open.
- * The agent still checks it. */
+/* Some characters would not survive in a string or a configuration file. A list with such a name is
+ * written as open to all. The agent still checks the real list. */
 static void write_users(FILE *out, const json_t *users)
 {
 	bool open = false;
@@ -53,13 +53,12 @@ char *lookup_membership(const json_t *rules, const JobTerms *job)
 	const json_t *value;
 	const char *name;
 	unsigned depth = 0;
-	char *text = NULL;
-	size_t size;
+	TextStream text;
 
 	if (json_object_size(lists) == 0)
 		return string_copy("[ Allowed = true ]");
 
-	FILE *out = allocated(open_memstream(&text, &size));
+	FILE *out = text_stream_open(&text);
 	fputs("[ ", out);
 	json_object_foreach (lists, name, value) {
 		fprintf(out, "'users.%s' = ", name);
@@ -81,17 +80,15 @@ char *lookup_membership(const json_t *rules, const JobTerms *job)
 		"Allowed = Found == \"*\" || stringListMember(strcat(Who[0], \"@\", toLower(Who[1])), Found, \",\")"
 		" || (Who[1] == %s && stringListMember(Who[0], Found, \",\")) ]",
 		job->user, job->local_domain);
-	fclose(out);
-	return allocated(text);
+	return text_stream_close(&text);
 }
 
 char *lookup_nice_name(const Policy *policy)
 {
 	unsigned depth = 0;
-	char *text = NULL;
-	size_t size;
+	TextStream text;
 
-	FILE *out = allocated(open_memstream(&text, &size));
+	FILE *out = text_stream_open(&text);
 	fputs("[ Table = [ ", out);
 	for (size_t i = 1; i < policy->group_count; i++) {
 		write_key(out, policy->groups[i]->name);
@@ -102,6 +99,5 @@ char *lookup_nice_name(const Policy *policy)
 	write_search(out, "AccountingGroup", depth);
 	fputs("Renamed = isString(Found) ? strcat(Found, \"." NICE_PREFIX "\", Owner) : Asked ]",
 	      out);
-	fclose(out);
-	return allocated(text);
+	return text_stream_close(&text);
 }

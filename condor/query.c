@@ -7,14 +7,14 @@
 #include "condor/tool.h"
 
 /* Each row starts with this, which tells it from the banners that some tools print. */
-#define ROW_MARK "row"
+#define ROW_PREFIX "row"
 
-static void take_line(char *line, size_t width, QueryRowHandler on_row, void *context)
+static void parse_line(char *line, size_t width, QueryRowHandler on_row, void *context)
 {
 	char *cells[QUERY_COLUMNS_MAX];
 	size_t count = 0;
 
-	if (!text_equal(strsep(&line, "\t"), ROW_MARK))
+	if (!text_equal(strsep(&line, "\t"), ROW_PREFIX))
 		return;
 	while (line && count < width)
 		cells[count++] = strsep(&line, "\t");
@@ -32,14 +32,14 @@ int query_table(const char *const *command, const char *const *columns, QueryRow
 	while (*command)
 		APPEND(argv, count, *command++);
 	APPEND(argv, count, "-af:t");
-	APPEND(argv, count, "\"" ROW_MARK "\"");
+	APPEND(argv, count, "\"" ROW_PREFIX "\"");
 	while (columns[width])
 		APPEND(argv, count, columns[width++]);
 	APPEND(argv, count, NULL);
 
 	int r = tool_run(argv, &output, error);
 	for (char *rest = output; rest;)
-		take_line(strsep(&rest, "\n"), width, on_row, context);
+		parse_line(strsep(&rest, "\n"), width, on_row, context);
 	return r;
 }
 

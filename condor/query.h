@@ -5,9 +5,9 @@
 
 #include "common/error.h"
 
-/* Expressions for a column. A job's attributes are whatever its owner likes, and these keep each
- * one inside its cell: any other text is empty, and any other number 0. A text need not be UTF-8.
- */
+/* Expressions for a column. A job's owner can put anything in its attributes, and these keep each
+ * value inside its cell. A text with white space becomes empty, and what is not a number reads as
+ * 0. A text need not be UTF-8. */
 #define QUERY_TEXT(attribute)                                                                      \
 	"(isString(" attribute ") && !regexp(\"[[:space:]]\", " attribute                          \
 	")) =?= true ? " attribute " : \"\""
@@ -17,7 +17,7 @@
 
 typedef void (*QueryRowHandler)(void *context, char *const *cells);
 
-/* `command` and `columns` each end with NULL. What a failing tool printed is passed on too. */
+/* `command` and `columns` each end with NULL. `on_row` also gets the rows of a tool that fails. */
 int query_table(const char *const *command, const char *const *columns, QueryRowHandler on_row,
 		void *context, Error *error);
 

@@ -17,10 +17,9 @@ static char **tool_environment(void)
 	size_t count = 0;
 
 	for (char **variable = environ; *variable; variable++)
-		if (text_after_any_case(*variable, "CONDOR_CONFIG=") ||
-		    text_after_any_case(*variable, "_CONDOR_") ||
-		    text_after_any_case(*variable, "PATH=") ||
-		    text_after_any_case(*variable, "HOME="))
+		if (text_after(*variable, "CONDOR_CONFIG=") ||
+		    text_after_any_case(*variable, "_CONDOR_") || text_after(*variable, "PATH=") ||
+		    text_after(*variable, "HOME="))
 			APPEND(kept, count, *variable);
 	APPEND(kept, count, NULL);
 	return kept;
@@ -45,7 +44,7 @@ static int spawn(const char *const *argv, int output, int errors, pid_t *pid)
 	return r;
 }
 
-static char *read_back(int memory_file)
+static char *read_memory_file(int memory_file)
 {
 	struct stat status = { 0 };
 
@@ -69,12 +68,12 @@ int tool_run(const char *const *argv, char **output, Error *error)
 	if (r < 0)
 		return fail_errno(error, r, "Cannot run %s", argv[0]);
 
-	*output = read_back(out);
+	*output = read_memory_file(out);
 	if (status != 0) {
-		AUTO_FREE char *complaint = read_back(errors);
-		for (char *newline = complaint; (newline = strchr(newline, '\n'));)
+		AUTO_FREE char *message = read_memory_file(errors);
+		for (char *newline = message; (newline = strchr(newline, '\n'));)
 			*newline = ' ';
-		return fail(error, -EPROTO, "%s failed: %s", argv[0], text_strip(complaint));
+		return fail(error, -EPROTO, "%s failed: %s", argv[0], text_strip(message));
 	}
 	return 0;
 }

@@ -5,8 +5,7 @@
 
 #define CONDOR_TOOL(name) (CONDOR_PREFIX "/bin/condor_" name)
 
-/* Runs `argv`, without a shell, and gives its standard output, which the caller frees, even if
- * the tool fails with -EPROTO. Of the
- * environment it gets only what tells HTCondor where its configuration is, since a starter's
- * variables and descriptors hold secrets and sockets that are the starter's alone. */
+/* Runs `argv` without a shell. `*output` is its standard output, even if the tool fails (-EPROTO).
+ * The caller frees it. The tool inherits no descriptors, and only the variables that lead it to
+ * HTCondor's configuration. */
 int tool_run(const char *const *argv, char **output, Error *error);

@@ -9,7 +9,8 @@ void draft_clear(Draft *draft)
 {
 	for (size_t i = 0; i < draft->group_count; i++) {
 		free(draft->groups[i].name);
-		json_decref(draft->groups[i].users);
+		map_clear(&draft->groups[i].users);
+		map_clear(&draft->groups[i].users_without_account);
 	}
 	free(draft->groups);
 }
@@ -49,7 +50,7 @@ __attribute__((format(printf, 3, 0))) static void add_note(Draft *draft, const c
 	json_array_append_new(draft->notes, json_sprintf("%s: %s", kind, text));
 }
 
-void draft_note(Draft *draft, const char *format, ...)
+void draft_not_carried(Draft *draft, const char *format, ...)
 {
 	va_list arguments;
 
@@ -58,7 +59,7 @@ void draft_note(Draft *draft, const char *format, ...)
 	va_end(arguments);
 }
 
-void draft_ask(Draft *draft, const char *format, ...)
+void draft_please_check(Draft *draft, const char *format, ...)
 {
 	va_list arguments;
 
@@ -67,20 +68,17 @@ void draft_ask(Draft *draft, const char *format, ...)
 	va_end(arguments);
 }
 
-char *names_join(json_t *names, const char *separator)
+char *names_join(const Map *names, const char *separator)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *out = allocated(open_memstream(&text, &size));
+	TextStream text;
+	FILE *out = text_stream_open(&text);
 
-	for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at))
-		fprintf(out, "%s%s", at == json_object_iter(names) ? "" : separator,
-			json_object_iter_key(at));
-	fclose(out);
-	return allocated(text);
+	MAP_FOREACH (names, void, name)
+		fprintf(out, "%s%s", name == map_first(names) ? "" : separator, map_key_of(name));
+	return text_stream_close(&text);
 }
 
-/* Without an exponent, which a policy does not take. */
+/* Avoids an exponent, which a policy does not allow. */
 static void write_quota(FILE *out, double amount, const char *unit)
 {
 	AUTO_FREE char *digits = string_format("%.13f", amount);
@@ -93,7 +91,7 @@ static void write_quota(FILE *out, double amount, const char *unit)
 
 static void write_members(const DraftGroup *group, FILE *out)
 {
-	AUTO_FREE char *users = names_join(group->users, " ");
+	AUTO_FREE char *users = names_join(&group->users, " ");
 
 	if (group->open)
 		fputs("Members=*\n", out);

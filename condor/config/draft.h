@@ -1,10 +1,11 @@
-/* A policy as the importer has found it, and its text. */
+/* Holds the policy that the importer is building, and writes it as text. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
 
 #include "common/json.h"
+#include "common/map.h"
 
 typedef struct DraftGroup DraftGroup;
 struct DraftGroup {
@@ -13,17 +14,18 @@ struct DraftGroup {
 	double quota_cores; /* NAN for none */
 	double quota_part;  /* NAN for none; counts only without cores */
 	bool accept_surplus;
-	json_t *users; /* as the keys of an object */
-	bool open;     /* to users whom `users` does not name */
+	Map users;                 /* a set of names */
+	Map users_without_account; /* those of them who have no account on this machine */
+	bool open;                 /* anyone may use the group, not only `users` */
 };
 
 typedef struct Draft {
 	DraftGroup *groups; /* in tree order, with the root first */
 	size_t group_count;
 	double pool_cores;        /* 0 for none */
-	double half_life_seconds; /* the same */
+	double half_life_seconds; /* 0 for none */
 	bool has_members;
-	json_t *notes; /* not owned */
+	json_t *notes; /* an array of texts for the admin; not owned */
 } Draft;
 
 void draft_clear(Draft *draft);
@@ -34,18 +36,14 @@ DraftGroup *draft_find(const Draft *draft, const char *name, size_t length);
 /* The group that HTCondor charges for the name, which may be the root. */
 DraftGroup *draft_find_deepest(const Draft *draft, const char *name);
 
-/* Notes something that is not carried over. */
-void draft_note(Draft *draft, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Adds a note that starts with "Not carried over". */
+void draft_not_carried(Draft *draft, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Notes something that is carried over, but that only the admin can confirm. */
-void draft_ask(Draft *draft, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Adds a note that starts with "Please check", about something that only the admin can confirm. */
+void draft_please_check(Draft *draft, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
 
-/* The keys of an object, with `separator` between them. The caller frees the text. */
-char *names_join(json_t *names, const char *separator);
-
-static inline void names_add(json_t *names, const char *name)
-{
-	json_object_set_new_nocheck(names, name, json_true());
-}
+/* The keys of the map, with `separator` between them. The caller frees the text. */
+char *names_join(const Map *names, const char *separator);
 
 void draft_write(const Draft *draft, FILE *out);

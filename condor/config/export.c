@@ -21,7 +21,7 @@ static void write_group_names(const Policy *policy, FILE *out)
 	fputc('\n', out);
 }
 
-/* Every knob is written, so that none of the site's earlier values shows through. */
+/* Every knob is written, so that it overrides any earlier value of the site's. */
 static int write_group(const Group *group, const QuotaSums *siblings, FILE *out, Error *error)
 {
 	const Setting *quota = &group->settings[KEY_QUOTA];

@@ -1,4 +1,4 @@
-/* HTCondor configuration that says what the policy says. */
+/* Writes the policy as HTCondor's configuration. */
 #pragma once
 
 #include <stdio.h>

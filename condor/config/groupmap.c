@@ -4,19 +4,21 @@
 #include <errno.h>
 #include <fnmatch.h>
 
+#include "common/map.h"
+#include "common/memory.h"
 #include "common/text.h"
 #include "condor/config/map_pattern.h"
 #include "os/file.h"
 
 typedef struct EarlierPattern {
 	MapPattern *pattern;
-	char *place;
+	char *origin;
 } EarlierPattern;
 
 typedef struct Reader {
-	MapVisitor visit;
+	GroupMapVisitor visit;
 	void *context;
-	json_t *seen; /* from a name to the place of its line */
+	Map origins; /* for each name, the origin of its first line as text */
 	EarlierPattern *patterns;
 	size_t pattern_count;
 	bool included; /* an included file cannot include another */
@@ -26,15 +28,15 @@ static void reader_clear(Reader *reader)
 {
 	for (size_t i = 0; i < reader->pattern_count; i++) {
 		map_pattern_free(reader->patterns[i].pattern);
-		free(reader->patterns[i].place);
+		free(reader->patterns[i].origin);
 	}
 	free(reader->patterns);
-	json_decref(reader->seen);
+	map_clear(&reader->origins);
 }
 
-/* The next field of a line: a bare word, or "quoted". If `flags` is given it may be a /pattern/,
- * and then *flags are the letters after that. */
-static char *take_field(char **rest, const char **flags)
+/* Returns the next field of a line, which is a bare word or "quoted". If `flags` is not NULL, the
+ * field may also be a /pattern/. Then `*flags` points at the letters after the pattern. */
+static char *next_field(char **rest, const char **flags)
 {
 	char *field = *rest + strspn(*rest, WHITESPACE);
 	int quote = *field == '"' || (flags && *field == '/') ? *field++ : '\0';
@@ -54,7 +56,7 @@ static char *take_field(char **rest, const char **flags)
 	return field;
 }
 
-__attribute__((format(printf, 3, 4))) static void ignore(const Reader *reader, const char *place,
+__attribute__((format(printf, 3, 4))) static void ignore(const Reader *reader, const char *origin,
 							 const char *format, ...)
 {
 	va_list arguments;
@@ -63,11 +65,12 @@ __attribute__((format(printf, 3, 4))) static void ignore(const Reader *reader, c
 	va_start(arguments, format);
 	error_vformat(&what, format, arguments);
 	va_end(arguments);
-	reader->visit(reader->context,
-		      &(MapEntry){ .kind = MAP_IGNORED, .place = place, .key = what.text });
+	reader->visit(
+		reader->context,
+		&(GroupMapEntry){ .kind = GROUPMAP_IGNORED, .origin = origin, .key = what.text });
 }
 
-static void visit_groups(const Reader *reader, MapEntry entry, const char *groups)
+static void visit_groups(const Reader *reader, GroupMapEntry entry, const char *groups)
 {
 	AUTO_FREE char *copy = string_copy(groups);
 
@@ -78,62 +81,63 @@ static void visit_groups(const Reader *reader, MapEntry entry, const char *group
 	}
 }
 
-static void take_name(Reader *reader, const char *place, const char *name, const char *groups)
+static void add_name(Reader *reader, const char *origin, const char *name, const char *groups)
 {
-	MapEntry entry = { .kind = MAP_NAME, .place = place, .key = name };
-	const char *earlier = json_string_value(json_object_get(reader->seen, name));
+	GroupMapEntry entry = { .kind = GROUPMAP_NAME, .origin = origin, .key = name };
+	const char *earlier = map_find(&reader->origins, name);
 
 	for (size_t i = 0; !earlier && i < reader->pattern_count; i++) {
 		Match match = map_pattern_match(reader->patterns[i].pattern, name);
 
 		if (match == MATCH_YES)
-			earlier = reader->patterns[i].place;
+			earlier = reader->patterns[i].origin;
 		if (match == MATCH_UNKNOWN)
-			entry.doubtful_place = reader->patterns[i].place;
+			entry.uncertain_pattern = reader->patterns[i].origin;
 	}
 	if (earlier) {
-		ignore(reader, place, "%s in %s, as %s matches first", name, groups, earlier);
+		ignore(reader, origin, "%s in %s, as %s matches first", name, groups, earlier);
 		return;
 	}
-	json_object_set_new_nocheck(reader->seen, name, json_string_nocheck(place));
+	memcpy(map_ensure(&reader->origins, name, strlen(origin) + 1), origin, strlen(origin) + 1);
 	visit_groups(reader, entry, groups);
 }
 
-static void take_pattern(Reader *reader, const char *place, const char *text, const char *flags,
-			 const char *groups)
+static void add_pattern(Reader *reader, const char *origin, const char *text, const char *flags,
+			const char *groups)
 {
 	bool any_case = memchr(flags, 'i', strspn(flags, "iU"));
 	AUTO_FREE char *names = any_case ? NULL : map_pattern_names(text);
 
 	if (names) {
 		for (char *rest = names, *name; (name = strsep(&rest, "|"));)
-			take_name(reader, place, name, groups);
+			add_name(reader, origin, name, groups);
 		return;
 	}
 	APPEND(reader->patterns, reader->pattern_count,
-	       ((EarlierPattern){ map_pattern_new(text, any_case), string_copy(place) }));
-	visit_groups(reader, (MapEntry){ .kind = MAP_PATTERN, .place = place, .key = text },
+	       ((EarlierPattern){ map_pattern_new(text, any_case), string_copy(origin) }));
+	visit_groups(reader,
+		     (GroupMapEntry){ .kind = GROUPMAP_PATTERN, .origin = origin, .key = text },
 		     groups);
 }
 
-static void read_entry(Reader *reader, const char *place, const char *method, char *line)
+static void read_entry(Reader *reader, const char *origin, const char *method, char *line)
 {
 	const char *flags = NULL;
-	const char *key = take_field(&line, &flags);
-	const char *groups = take_field(&line, NULL);
+	const char *key = next_field(&line, &flags);
+	const char *groups = next_field(&line, NULL);
 
 	if (!text_equal(method, "*") || !key[0] || !groups[0]) {
-		ignore(reader, place, "the line, which is not \"* USER GROUPS\"");
+		ignore(reader, origin, "the line, which is not \"* USER GROUPS\"");
 		return;
 	}
 	if (flags)
-		take_pattern(reader, place, key, flags, groups);
+		add_pattern(reader, origin, key, flags, groups);
 	else
-		take_name(reader, place, key, groups);
+		add_name(reader, origin, key, groups);
 
 	line = text_strip(line);
 	if (line[0] && line[0] != '#')
-		ignore(reader, place, "\"%.200s\", as a space ends the list of groups", line);
+		ignore(reader, origin, "\"%.200s\", as a space ends the list of groups", line);
 }
 
 static int read_text(Reader *reader, const char *path, char *text, Error *error);
@@ -146,7 +150,7 @@ static int include_file(Reader *reader, const char *path, Error *error)
 	return r < 0 ? r : read_text(reader, path, text, error);
 }
 
-/* The default of LOCAL_CONFIG_DIR_EXCLUDE_REGEXP. */
+/* Skips the files that HTCondor's default LOCAL_CONFIG_DIR_EXCLUDE_REGEXP skips. */
 static int is_included(const struct dirent *entry)
 {
 	return entry->d_type != DT_DIR &&
@@ -172,13 +176,14 @@ static int include_path(Reader *reader, const char *path, Error *error)
 	return r;
 }
 
-/* HTCondor goes on without a file that it cannot read. Here that would drop members unseen, since
- * a map is often copied from the submit node without the files that it includes. */
-static int include(Reader *reader, const char *from, const char *place, const char *name,
+/* HTCondor skips an included file that it cannot read. Here that is an error, because it would
+ * silently drop members. A map is often copied from the submit node without the files that it
+ * includes. */
+static int include(Reader *reader, const char *from, const char *origin, const char *name,
 		   Error *error)
 {
 	if (reader->included || !name[0]) {
-		ignore(reader, place, "this @include");
+		ignore(reader, origin, "this @include");
 		return 0;
 	}
 
@@ -187,7 +192,7 @@ static int include(Reader *reader, const char *from, const char *place, const ch
 	reader->included = true;
 	int r = include_path(reader, path, error);
 	reader->included = false;
-	return r < 0 ? fail(error, r, "%s: %s", place, error->text) : 0;
+	return r < 0 ? fail(error, r, "%s: %s", origin, error->text) : 0;
 }
 
 static int read_text(Reader *reader, const char *path, char *text, Error *error)
@@ -196,21 +201,21 @@ static int read_text(Reader *reader, const char *path, char *text, Error *error)
 	int r = 0;
 
 	for (char *line; r >= 0 && (line = strsep(&text, "\n"));) {
-		AUTO_FREE char *place = string_format("%s:%u", path, ++number);
-		const char *method = take_field(&line, NULL);
+		AUTO_FREE char *origin = string_format("%s:%u", path, ++number);
+		const char *method = next_field(&line, NULL);
 
 		if (text_equal(method, "@include"))
-			r = include(reader, path, place, take_field(&line, NULL), error);
+			r = include(reader, path, origin, next_field(&line, NULL), error);
 		else if (method[0] && method[0] != '#')
-			read_entry(reader, place, method, line);
+			read_entry(reader, origin, method, line);
 	}
 	return r;
 }
 
-int groupmap_read(const char *path, char *text, MapVisitor visit, void *context, Error *error)
+int groupmap_read(const char *path, char *text, GroupMapVisitor visit, void *context, Error *error)
 {
 	__attribute__((cleanup(reader_clear)))
-	Reader reader = { .visit = visit, .context = context, .seen = allocated(json_object()) };
+	Reader reader = { .visit = visit, .context = context };
 
 	return read_text(&reader, path, text, error);
 }

@@ -6,7 +6,7 @@
 #include "common/text.h"
 #include "condor/config/import_members.h"
 #include "condor/config/import_quotas.h"
-#include "condor/config/left_behind.h"
+#include "condor/config/import_unsupported.h"
 #include "condor/knobs.h"
 #include "policy/policy.h"
 
@@ -23,7 +23,6 @@ static void append_group(Draft *draft, const char *name, DraftGroup *parent)
 		.quota_cores = NAN,
 		.quota_part = NAN,
 		.accept_surplus = true,
-		.users = allocated(json_object()),
 		.open = true,
 	};
 }
@@ -36,12 +35,13 @@ static void add_group(Draft *draft, const char *name)
 	if (draft_find(draft, name, strlen(name)) || (dot && strcasecmp(dot + 1, NICE_NAME) == 0))
 		return;
 	if (fault)
-		draft_note(draft, "group %s, as %s. Its jobs count as those of %s.", name, fault,
-			   draft_find_deepest(draft, name)->name);
+		draft_not_carried(draft, "group %s, as %s. Its jobs count as those of %s.", name,
+				  fault, draft_find_deepest(draft, name)->name);
 	else if (!parent)
-		draft_note(draft,
-			   "group %s, whose parent is not in GROUP_NAMES. HTCondor ignores it too.",
-			   name);
+		draft_not_carried(
+			draft,
+			"group %s, whose parent is not in GROUP_NAMES. HTCondor ignores it too.",
+			name);
 	else
 		append_group(draft, name, parent);
 }
@@ -86,7 +86,7 @@ int import_policy(const ImportOptions *options, FILE *out, json_t *notes, Error 
 	if (r >= 0)
 		r = import_members(&draft, options->map_files, options->map_file_count, error);
 	if (r >= 0)
-		r = note_left_behind(&draft, error);
+		r = import_note_unsupported(&draft, error);
 	if (r >= 0)
 		draft_write(&draft, out);
 	return r;

@@ -1,4 +1,4 @@
-/* A policy that says what this machine's HTCondor configuration says. */
+/* Makes a policy from this machine's HTCondor configuration. */
 #pragma once
 
 #include <stdio.h>
@@ -9,7 +9,7 @@
 typedef struct ImportOptions {
 	const char *const *map_files; /* besides the one that the configuration names, if any */
 	size_t map_file_count;
-	double pool_cores; /* 0 to ask the collector, should a fixed quota need it */
+	double pool_cores; /* 0 to ask the collector, if a fixed quota needs the size */
 } ImportOptions;
 
 /* Writes the policy, or on failure nothing. Appends to `notes` a line for each way in which

@@ -10,7 +10,7 @@
 #include "os/file.h"
 #include "policy/members.h"
 
-/* HTCondor's feature of this name has a map, and a submit requirement, of the same name. */
+/* HTCondor's feature of this name defines a map and a submit requirement with the same name. */
 #define FEATURE "AssignAccountingGroup"
 #define MAP_FILE_KNOB "CLASSAD_USER_MAPFILE_" FEATURE
 #define MAP_DATA_KNOB "CLASSAD_USER_MAPDATA_" FEATURE
@@ -20,9 +20,8 @@
 
 typedef struct MemberImport {
 	Draft *draft;
-	const char *domain; /* to list each user of the present map with as well; or NULL */
-	json_t *strangers;  /* by group, the members who have no account here */
-	size_t entry_count; /* of the present map */
+	const char *domain; /* if not NULL, each user is also listed as user@domain */
+	size_t entry_count; /* in the map that is being read */
 } MemberImport;
 
 /* A map can also be keyed by a token's subject, an issuer or a certificate's name. */
@@ -36,40 +35,35 @@ static bool looks_like_login(const char *key)
 	       (hex_digits < length || length < TOKEN_DIGITS_MIN);
 }
 
-static void open_group(Draft *draft, DraftGroup *group, const MapEntry *entry, const char *cause)
+static void open_group(Draft *draft, DraftGroup *group, const GroupMapEntry *entry,
+		       const char *cause)
 {
-	draft_note(draft, "%s, %s, so %s is open to all. Its key is \"%.200s\".", entry->place,
-		   cause, group->name, entry->key);
+	draft_not_carried(draft, "%s, %s, so %s is open to all. Its key is \"%.200s\".",
+			  entry->origin, cause, group->name, entry->key);
 	group->open = true;
 }
 
-/* For a name such as cms.\1. */
-static void open_computed_groups(Draft *draft, const MapEntry *entry)
+/* For a group such as cms.\1, this opens every group that the name could become. */
+static void open_computed_groups(Draft *draft, const GroupMapEntry *entry)
 {
 	AUTO_FREE char *start = allocated(strndup(entry->group, strcspn(entry->group, "\\")));
-	AUTO_FREE char *misspelt = string_format("%s?", start);
-	const DraftGroup *fallback = draft_find_deepest(draft, misspelt);
-	AUTO_JSON json_t *opened = allocated(json_object());
+	AUTO_FREE char *unknown_name = string_format("%s?", start);
+	const DraftGroup *fallback = draft_find_deepest(draft, unknown_name);
+	AUTO_MAP Map opened = { 0 };
 
 	for (DraftGroup *group = draft->groups; group < draft->groups + draft->group_count; group++)
 		if (group == fallback || text_after_any_case(group->name, start)) {
-			names_add(opened, group->name);
+			map_add_key(&opened, group->name);
 			group->open = true;
 		}
 
-	AUTO_FREE char *names = names_join(opened, ", ");
-	draft_note(draft, "%s, which computes the group's name, so these are open to all: %s.",
-		   entry->place, names);
+	AUTO_FREE char *names = names_join(&opened, ", ");
+	draft_not_carried(draft,
+			  "%s, which computes the group's name, so these are open to all: %s.",
+			  entry->origin, names);
 }
 
-static void add_stranger(const MemberImport *import, const DraftGroup *group, const char *user)
-{
-	if (!json_object_get(import->strangers, group->name))
-		json_object_set_new(import->strangers, group->name, allocated(json_object()));
-	names_add(json_object_get(import->strangers, group->name), user);
-}
-
-static void add_member(const MemberImport *import, DraftGroup *group, const MapEntry *entry)
+static void add_member(const MemberImport *import, DraftGroup *group, const GroupMapEntry *entry)
 {
 	bool has_account = account_by_name(entry->key, &(Account){ 0 }, &(Error){ "" }) >= 0;
 
@@ -78,27 +72,29 @@ static void add_member(const MemberImport *import, DraftGroup *group, const MapE
 		return;
 	}
 	if (!has_account)
-		add_stranger(import, group, entry->key);
-	if (entry->doubtful_place)
-		draft_ask(
+		map_add_key(&group->users_without_account, entry->key);
+	if (entry->uncertain_pattern)
+		draft_please_check(
 			import->draft,
 			"%s makes %s a member of %s. That is wrong if the pattern of %s matches %s.",
-			entry->place, entry->key, group->name, entry->doubtful_place, entry->key);
+			entry->origin, entry->key, group->name, entry->uncertain_pattern,
+			entry->key);
 
-	names_add(group->users, entry->key);
+	map_add_key(&group->users, entry->key);
 	if (import->domain && !strchr(entry->key, '@')) {
 		AUTO_FREE char *full = string_format("%s@%s", entry->key, import->domain);
-		names_add(group->users, full);
+		map_add_key(&group->users, full);
 	}
 }
 
-static void on_map_entry(void *context, const MapEntry *entry)
+static void on_map_entry(void *context, const GroupMapEntry *entry)
 {
 	MemberImport *import = context;
 	Draft *draft = import->draft;
 
-	if (entry->kind == MAP_IGNORED) {
-		draft_note(draft, "%s: %s. HTCondor ignores it too.", entry->place, entry->key);
+	if (entry->kind == GROUPMAP_IGNORED) {
+		draft_not_carried(draft, "%s: %s. HTCondor ignores it too.", entry->origin,
+				  entry->key);
 		return;
 	}
 	import->entry_count++;
@@ -109,9 +105,10 @@ static void on_map_entry(void *context, const MapEntry *entry)
 
 	DraftGroup *group = draft_find_deepest(draft, entry->group);
 	if (!group->parent)
-		draft_note(draft, "%s, as %s is not in GROUP_NAMES. Such jobs run in " NO_GROUP ".",
-			   entry->place, entry->group);
-	if (entry->kind == MAP_PATTERN)
+		draft_not_carried(draft,
+				  "%s, as %s is not in GROUP_NAMES. Such jobs run in " NO_GROUP ".",
+				  entry->origin, entry->group);
+	if (entry->kind == GROUPMAP_PATTERN)
 		open_group(draft, group, entry, "which names no single user");
 	else
 		add_member(import, group, entry);
@@ -125,7 +122,7 @@ static int read_map_file(MemberImport *import, const char *path, Error *error)
 	return r < 0 ? r : groupmap_read(path, text, on_map_entry, import, error);
 }
 
-/* A file without an entry is the wrong file, and would close every group. */
+/* A file without an entry is most likely the wrong file, and would close every group. */
 static int read_given_map(MemberImport *import, const char *path, Error *error)
 {
 	import->entry_count = 0;
@@ -161,7 +158,7 @@ static int read_schedd_map(MemberImport *import, const json_t *knobs, const char
 	if (is_among(path, files, file_count))
 		return 0;
 	if (file_count > 0 && access(path, F_OK) < 0 && errno == ENOENT) {
-		draft_ask(
+		draft_please_check(
 			import->draft,
 			"The schedd's map %s is not on this machine. Only --map-file gives members.",
 			path);
@@ -170,8 +167,8 @@ static int read_schedd_map(MemberImport *import, const json_t *knobs, const char
 	return read_map_file(import, path, error);
 }
 
-/* A bare name in Members= is a user of the node's UID_DOMAIN. By default each machine has its own.
- */
+/* A bare name in Members= is a user of the node's UID_DOMAIN. By default each machine has a
+ * UID_DOMAIN of its own, which the nodes do not share. This returns such a domain, or else NULL. */
 static const char *unshared_domain(const json_t *knobs)
 {
 	const char *domain = json_text_at(knobs, "UID_DOMAIN");
@@ -189,43 +186,42 @@ static bool requires_group(const json_t *knobs)
 	return false;
 }
 
-static void note_doubtful_members(const MemberImport *import)
+static void note_uncertain_members(Draft *draft)
 {
-	Draft *draft = import->draft;
-	AUTO_JSON json_t *closed = allocated(json_object());
+	AUTO_MAP Map closed = { 0 };
 
 	for (const DraftGroup *group = draft->groups; group < draft->groups + draft->group_count;
 	     group++) {
-		AUTO_FREE char *strangers =
-			names_join(json_object_get(import->strangers, group->name), ", ");
+		AUTO_FREE char *unknown = names_join(&group->users_without_account, ", ");
 
-		if (!group->open && strangers[0])
-			draft_ask(
+		if (!group->open && unknown[0])
+			draft_please_check(
 				draft,
 				"These members of %s have no account on this machine: %s. Members= must name the owners of jobs.",
-				group->name, strangers);
-		if (!group->open && group->parent && json_object_size(group->users) == 0)
-			names_add(closed, group->name);
+				group->name, unknown);
+		if (!group->open && group->parent && map_count(&group->users) == 0)
+			map_add_key(&closed, group->name);
 	}
 
-	AUTO_FREE char *names = names_join(closed, ", ");
+	AUTO_FREE char *names = names_join(&closed, ", ");
 	if (names[0])
-		draft_ask(draft, "No map gives these groups to anyone, so they are closed: %s.",
-			  names);
+		draft_please_check(draft,
+				   "No map gives these groups to anyone, so they are closed: %s.",
+				   names);
 }
 
-/* The feature refuses every job that its map puts in no group. Of another submit node's schedd,
- * only the map is known. */
-static void settle_root(Draft *draft, const json_t *knobs, size_t file_count)
+/* The feature refuses every job that its map puts in no group, so the root can be closed. A map
+ * file may come from another submit node, whose rules are not known. Then the root stays open. */
+static void set_root_members(Draft *draft, const json_t *knobs, size_t file_count)
 {
 	if (file_count > 0 || !requires_group(knobs)) {
 		draft->groups[0].open = true;
-		draft_ask(
+		draft_please_check(
 			draft,
 			"Anyone may run jobs in " NO_GROUP
 			", also users who are in no map. To forbid that, set Members= in [Defaults].");
 	} else if (!draft->groups[0].open) {
-		draft_ask(
+		draft_please_check(
 			draft, NO_GROUP
 			" is closed, as this schedd takes only the jobs that its map allows. If other schedds take more, remove Members= from [Defaults].");
 	}
@@ -234,10 +230,7 @@ static void settle_root(Draft *draft, const json_t *knobs, size_t file_count)
 static int read_maps(Draft *draft, const json_t *knobs, const char *const *files, size_t file_count,
 		     Error *error)
 {
-	AUTO_JSON json_t *strangers = allocated(json_object());
-	MemberImport import = { .draft = draft,
-				.domain = unshared_domain(knobs),
-				.strangers = strangers };
+	MemberImport import = { .draft = draft, .domain = unshared_domain(knobs) };
 
 	for (size_t i = 0; i < draft->group_count; i++)
 		draft->groups[i].open = false;
@@ -253,10 +246,10 @@ static int read_maps(Draft *draft, const json_t *knobs, const char *const *files
 	if (r < 0)
 		return r;
 
-	settle_root(draft, knobs, file_count);
-	note_doubtful_members(&import);
+	set_root_members(draft, knobs, file_count);
+	note_uncertain_members(draft);
 	if (file_count > 0 && unshared_domain(knobs))
-		draft_ask(
+		draft_please_check(
 			draft,
 			"UID_DOMAIN is only this machine's name. Unless a submit node shares UID_DOMAIN with the nodes, write its users as user@domain in every group.");
 	return 0;
@@ -277,7 +270,7 @@ int import_members(Draft *draft, const char *const *files, size_t file_count, Er
 	if (draft->has_members)
 		return read_maps(draft, knobs, files, file_count, error);
 	if (draft->group_count > 1)
-		draft_note(
+		draft_not_carried(
 			draft,
 			"members, as no map is configured here, so every group is open to all. If a submit node has a map, give it as --map-file.");
 	return 0;

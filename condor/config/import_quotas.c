@@ -14,7 +14,7 @@
 #define SIZE_CONSTRAINT_KNOB "NEGOTIATOR_SLOT_POOLSIZE_CONSTRAINT"
 #define OLD_SIZE_CONSTRAINT_KNOB "GROUP_DYNAMIC_MACH_CONSTRAINT"
 
-/* Less than shows in a note's two decimals. */
+/* A smaller difference would not show in the two decimals of a note. */
 #define CORES_PRECISION 0.005
 
 static int read_numbers(const Draft *draft, json_t *numbers, Error *error)
@@ -55,14 +55,15 @@ static bool is_on_for(const json_t *numbers, const char *knob, const DraftGroup 
 	return (isnan(own) ? json_number_at(numbers, knob) : own) != 0;
 }
 
-/* The negotiator does not start with a quota out of range, so such a one is no one's intent. */
-static int take_quota(const json_t *numbers, DraftGroup *group, Error *error)
+/* The negotiator does not start with a quota out of range, so such a quota is a mistake. */
+static int import_quota(const json_t *numbers, DraftGroup *group, Error *error)
 {
 	double cores = number_of(numbers, "GROUP_QUOTA", group);
 	double part = number_of(numbers, "GROUP_QUOTA_DYNAMIC", group);
 
 	if (cores < 0 || cores > POOL_CORES_MAX)
-		return fail(error, -ERANGE, "GROUP_QUOTA_%s is %g, which is no number of cores.",
+		return fail(error, -ERANGE,
+			    "GROUP_QUOTA_%s is %g, which is not a valid number of cores.",
 			    group->name, cores);
 	if (isnan(cores) && (part < 0 || part > 1))
 		return fail(error, -ERANGE,
@@ -111,7 +112,7 @@ static int ask_collector_for_cores(bool weighted, double *cores, Error *error)
 		    r < 0 ? error->text : "The collector knows of no slots.");
 }
 
-static int take_pool_size(Draft *draft, const json_t *numbers, Error *error)
+static int import_pool_size(Draft *draft, const json_t *numbers, Error *error)
 {
 	if (draft->pool_cores < 1)
 		draft->pool_cores = json_number_at(numbers, POOL_CORES_KNOB);
@@ -130,7 +131,7 @@ static size_t index_of(const Draft *draft, const DraftGroup *group)
 
 /* Each group's quota in cores, as the negotiator works it out. Oversubscribed fixed quotas do not
  * shrink to fit. The caller frees the array. */
-static double *apportion(const Draft *draft, bool oversubscribed)
+static double *quotas_in_cores(const Draft *draft, bool oversubscribed)
 {
 	AUTO_FREE double *fixed = NEW(double, draft->group_count);
 	AUTO_FREE double *parts = NEW(double, draft->group_count);
@@ -146,21 +147,21 @@ static double *apportion(const Draft *draft, bool oversubscribed)
 	cores[0] = fmax(draft->pool_cores, 1);
 	for (size_t i = 1; i < draft->group_count; i++) {
 		const DraftGroup *group = &draft->groups[i];
-		size_t up = index_of(draft, group->parent);
-		double given = oversubscribed ? fixed[up] : fmin(fixed[up], cores[up]);
+		size_t parent = index_of(draft, group->parent);
+		double given = oversubscribed ? fixed[parent] : fmin(fixed[parent], cores[parent]);
 
-		if (cores[up] > 0 && group->quota_cores > 0)
-			cores[i] = group->quota_cores * given / fixed[up];
+		if (cores[parent] > 0 && group->quota_cores > 0)
+			cores[i] = group->quota_cores * given / fixed[parent];
 		else if (isnan(group->quota_cores) && group->quota_part > 0)
-			cores[i] =
-				group->quota_part * fmax(cores[up] - given, 0) / fmax(parts[up], 1);
+			cores[i] = group->quota_part * fmax(cores[parent] - given, 0) /
+				   fmax(parts[parent], 1);
 	}
 	return cores;
 }
 
 /* Sites write "no cap" as a fixed quota that is larger than the pool. Once that quota shrinks to
  * fit, only surplus lets the group have as much. */
-static void take_shrunk_quota(Draft *draft, DraftGroup *group, double before, double after)
+static void import_shrunk_quota(Draft *draft, DraftGroup *group, double before, double after)
 {
 	const char *cap =
 		group->accept_surplus ? "It can get more as surplus." : "That is also its cap.";
@@ -169,29 +170,30 @@ static void take_shrunk_quota(Draft *draft, DraftGroup *group, double before, do
 		group->accept_surplus = true;
 		cap = "It has no cap now, since its cap was not less than the pool.";
 	}
-	draft_note(
+	draft_not_carried(
 		draft,
 		"%s had a quota of %.2f cores, and gets %.2f, as quotas in a policy shrink to fit. %s",
 		group->name, before, after, cap);
 }
 
-static void take_oversubscription(Draft *draft)
+static void import_oversubscription(Draft *draft)
 {
-	AUTO_FREE double *theirs = apportion(draft, true), *ours = apportion(draft, false);
-	AUTO_JSON json_t *parents = allocated(json_object());
+	AUTO_FREE double *before = quotas_in_cores(draft, true),
+			 *after = quotas_in_cores(draft, false);
+	AUTO_MAP Map parents = { 0 };
 
 	for (size_t i = 1; i < draft->group_count; i++) {
 		DraftGroup *group = &draft->groups[i];
 
-		if (group->parent->parent && theirs[i] > 0)
-			names_add(parents, group->parent->name);
-		if (theirs[i] - ours[i] >= CORES_PRECISION)
-			take_shrunk_quota(draft, group, theirs[i], ours[i]);
+		if (group->parent->parent && before[i] > 0)
+			map_add_key(&parents, group->parent->name);
+		if (before[i] - after[i] >= CORES_PRECISION)
+			import_shrunk_quota(draft, group, before[i], after[i]);
 	}
 
-	AUTO_FREE char *names = names_join(parents, ", ");
+	AUTO_FREE char *names = names_join(&parents, ", ");
 	if (names[0])
-		draft_note(
+		draft_not_carried(
 			draft,
 			OVERSUBSCRIPTION_KNOB
 			", for %s. HTCondor lets such a group keep the quota that it gave its subgroups. In a policy that quota counts once, so the group can get less of a full pool.",
@@ -211,40 +213,40 @@ static void note_moved_cap(Draft *draft, const DraftGroup *group, const DraftGro
 	const DraftGroup *after = find_cap(group);
 
 	if (after && !before)
-		draft_note(draft, "GROUP_AUTOREGROUP for %s, which now stays within the cap of %s.",
-			   group->name, after->name);
+		draft_not_carried(draft,
+				  "GROUP_AUTOREGROUP for %s, which now stays within the cap of %s.",
+				  group->name, after->name);
 	else if (after != before)
-		draft_note(
+		draft_not_carried(
 			draft,
 			"the cap of %s on %s, which can now get more. GROUP_AUTOREGROUP lifted that cap only for other jobs.",
 			before->name, group->name);
 }
 
-/* A group with autoregroup may have any core that is left over, whatever its own and its ancestors'
- * caps. Surplus does the same, except that a cap in a policy binds a whole subtree or none of it.
- */
-static void take_autoregroup(Draft *draft, const json_t *numbers)
+/* A group with autoregroup may use any spare core, in spite of its own cap and its ancestors' caps.
+ * Surplus does the same, except that a cap in a policy applies to a whole subtree. */
+static void import_autoregroup(Draft *draft, const json_t *numbers)
 {
 	AUTO_FREE const DraftGroup **caps = NEW(const DraftGroup *, draft->group_count);
-	AUTO_JSON json_t *regrouped = allocated(json_object());
+	AUTO_MAP Map regrouped = { 0 };
 
 	for (size_t i = 1; i < draft->group_count; i++)
 		if (is_on_for(numbers, "GROUP_AUTOREGROUP", &draft->groups[i]))
-			names_add(regrouped, draft->groups[i].name);
+			map_add_key(&regrouped, draft->groups[i].name);
 		else
 			caps[i] = find_cap(&draft->groups[i]);
 
 	for (size_t i = 1; i < draft->group_count; i++) {
 		DraftGroup *group = &draft->groups[i];
 
-		if (json_object_get(regrouped, group->name))
+		if (map_find(&regrouped, group->name))
 			group->accept_surplus = true;
 		note_moved_cap(draft, group, caps[i]);
 	}
 
-	AUTO_FREE char *names = names_join(regrouped, ", ");
+	AUTO_FREE char *names = names_join(&regrouped, ", ");
 	if (names[0])
-		draft_ask(
+		draft_please_check(
 			draft,
 			"GROUP_AUTOREGROUP became AcceptSurplus=yes for %s. Spare cores are now divided by quota, and not by user priority.",
 			names);
@@ -256,15 +258,15 @@ int import_quotas(Draft *draft, Error *error)
 
 	int r = read_numbers(draft, numbers, error);
 	for (size_t i = 1; r >= 0 && i < draft->group_count; i++)
-		r = take_quota(numbers, &draft->groups[i], error);
+		r = import_quota(numbers, &draft->groups[i], error);
 	if (r >= 0)
-		r = take_pool_size(draft, numbers, error);
+		r = import_pool_size(draft, numbers, error);
 	if (r < 0)
 		return r;
 
 	draft->half_life_seconds = json_number_at(numbers, "PRIORITY_HALFLIFE");
-	take_autoregroup(draft, numbers);
+	import_autoregroup(draft, numbers);
 	if (json_number_at(numbers, OVERSUBSCRIPTION_KNOB) != 0)
-		take_oversubscription(draft);
+		import_oversubscription(draft);
 	return 0;
 }

@@ -1,8 +1,8 @@
-/* How much each group can get, by the negotiator's configuration. */
+/* Imports each group's quota and cap from the negotiator's configuration. */
 #pragma once
 
 #include "condor/config/draft.h"
 
-/* Sets the quotas, the caps and the half-life, and the size of the pool if a fixed quota needs it.
- * Names in a note each group that gets more or less by the policy than by the configuration. */
+/* Also sets the half-life, and the size of the pool if a fixed quota needs it. A note names each
+ * group that gets more or less from the policy than from the configuration. */
 int import_quotas(Draft *draft, Error *error);

@@ -12,7 +12,7 @@ struct MapPattern {
 	regex_t regex;
 };
 
-/* Leaves out \d and the like, escapes in [brackets], (?...), and counted or stacked repeats. */
+/* False for \d and the like, escapes in [brackets], (?...), and counted or stacked repeats. */
 static bool means_the_same_in_posix(const char *text)
 {
 	bool in_brackets = false;

@@ -1,5 +1,5 @@
-/* The /patterns/ of a map. HTCondor reads them with PCRE. Those that sites write mostly mean the
- * same as POSIX expressions, and of the others nothing is claimed. */
+/* Matches the /patterns/ of an accounting-group map. HTCondor reads them with PCRE. Most patterns
+ * mean the same as POSIX expressions, and the others give MATCH_UNKNOWN. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,6 +17,6 @@ void map_pattern_free(MapPattern *pattern);
 
 Match map_pattern_match(const MapPattern *pattern, const char *name);
 
-/* "ann|ben" for a pattern that only lists names, as ^(ann|ben)$ does, and otherwise NULL. The
+/* Returns "ann|ben" for a pattern that only lists names, such as ^(ann|ben)$, and else NULL. The
  * caller frees it. */
 char *map_pattern_names(const char *text);

@@ -1,15 +1,15 @@
-#include "condor/config/left_behind.h"
+#include "condor/config/import_unsupported.h"
 
 #include <fnmatch.h>
 
 #include "common/text.h"
 #include "condor/knobs.h"
 
-/* The first pattern that matches a knob speaks for it. */
+/* The first pattern that matches a knob applies. */
 static const struct {
 	const char *pattern;
-	const char *advice; /* NULL for nothing to say */
-} left_behind[] = {
+	const char *advice; /* NULL for no note */
+} unsupported[] = {
 	{ "*AssignAccountingGroup*", NULL },
 	{ "*PRIO_FACTOR*",
 	  "Priority factors stay with the negotiator. ChargeFactor= weighs a group's usage." },
@@ -24,7 +24,8 @@ static const struct {
 	{ "*CLASSAD_USER_MAPFILE_*", "If that maps users to groups, give it as --map-file." },
 };
 
-/* On a wired node cgquota's own drop-in has set these two, around the site's value or "false". */
+/* cgquota's own drop-in wraps these two knobs. If it wraps only "false", the site has not set
+ * them. */
 static bool is_only_wrapper(const char *knob)
 {
 	if (!text_equal(knob, "PREEMPT") && !text_equal(knob, "WANT_HOLD"))
@@ -37,10 +38,10 @@ static bool is_only_wrapper(const char *knob)
 	return strcasecmp(json_text_at(knobs, knob), wrapper) == 0;
 }
 
-int note_left_behind(Draft *draft, Error *error)
+int import_note_unsupported(Draft *draft, Error *error)
 {
-	const char *first[COUNT_OF(left_behind)] = { 0 };
-	size_t counts[COUNT_OF(left_behind)] = { 0 };
+	const char *first[COUNT_OF(unsupported)] = { 0 };
+	size_t counts[COUNT_OF(unsupported)] = { 0 };
 	AUTO_JSON json_t *changed = NULL;
 
 	int r = knobs_list_changed(&changed, error);
@@ -51,19 +52,19 @@ int note_left_behind(Draft *draft, Error *error)
 		const char *knob = json_string_value(json_array_get(changed, i));
 		size_t kind = 0;
 
-		while (kind < COUNT_OF(left_behind) &&
-		       fnmatch(left_behind[kind].pattern, knob, FNM_CASEFOLD) != 0)
+		while (kind < COUNT_OF(unsupported) &&
+		       fnmatch(unsupported[kind].pattern, knob, FNM_CASEFOLD) != 0)
 			kind++;
-		if (kind < COUNT_OF(left_behind) && !is_only_wrapper(knob) && counts[kind]++ == 0)
+		if (kind < COUNT_OF(unsupported) && !is_only_wrapper(knob) && counts[kind]++ == 0)
 			first[kind] = knob;
 	}
 
-	for (size_t kind = 0; kind < COUNT_OF(left_behind); kind++) {
-		if (counts[kind] == 1 && left_behind[kind].advice)
-			draft_note(draft, "%s. %s", first[kind], left_behind[kind].advice);
-		else if (counts[kind] > 1 && left_behind[kind].advice)
-			draft_note(draft, "%s and %zu like it. %s", first[kind], counts[kind] - 1,
-				   left_behind[kind].advice);
+	for (size_t kind = 0; kind < COUNT_OF(unsupported); kind++) {
+		if (counts[kind] == 1 && unsupported[kind].advice)
+			draft_not_carried(draft, "%s. %s", first[kind], unsupported[kind].advice);
+		else if (counts[kind] > 1 && unsupported[kind].advice)
+			draft_not_carried(draft, "%s and %zu like it. %s", first[kind],
+					  counts[kind] - 1, unsupported[kind].advice);
 	}
 	return 0;
 }
