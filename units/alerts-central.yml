@@ -23,7 +23,7 @@ groups:
         annotations:
           summary: "The date of {{ $labels.instance }} is {{ $value }} s from the pool's time. Check its time service."
 
-      # Centrals that share a database give the same figures, so the rest take one of them.
+      # Centrals that share a database give the same figures, so the rules below use "max by (job)".
       - alert: CgquotaPoolSilent
         expr: max by (job) (cgquota_central_nodes{state="silent"}) > 0.2 * sum by (job) (max by (job, state) (cgquota_central_nodes))
         for: 10m

@@ -44,7 +44,7 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps an old policy, as the new one is broken. See: cgquota check"
 
-      # One alert for all nodes, since the cause is most often central.
+      # This is one alert for all nodes, since the cause is most often central.
       - alert: CgquotaReportsFailing
         expr: count(cgquota_agent_failing{part="central"} == 1)
         for: 30m
