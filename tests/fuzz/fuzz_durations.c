@@ -1,4 +1,4 @@
-/* Any text as a duration, and any eight bytes as a number of microseconds. */
+/* Fuzzes the parsing of durations, and the formatting of any number of microseconds. */
 #include <ctype.h>
 
 #include "common/text.h"

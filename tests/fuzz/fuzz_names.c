@@ -1,4 +1,4 @@
-/* Any text as the name of a group or a user. What follows a zero byte is the local domain. */
+/* Fuzzes the names of groups and users. What follows a zero byte is the local domain. */
 #include "common/text.h"
 #include "condor/classad.h"
 #include "policy/job/admission.h"
@@ -67,9 +67,8 @@ static void check_owner(const Policy *policy, const char *text, const char *doma
 
 	/* Nobody passes for a member under another name. */
 	if (explained(admission_decide(policy, &request, NULL, &placement, &error), &error) >= 0)
-		REQUIRE((text_after_any_case(text, "alice") && text_equal(billed, "alice")) ||
-			(text_after_any_case(text, "bob") &&
-			 strcasecmp(owner->domain, "far") == 0));
+		REQUIRE((text_after(text, "alice") && text_equal(billed, "alice")) ||
+			(text_after(text, "bob") && strcasecmp(owner->domain, "far") == 0));
 }
 
 static void check_quoting(const char *text)

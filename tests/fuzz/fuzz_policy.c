@@ -1,4 +1,4 @@
-/* Any bytes as each file that an admin writes: the policy, site.conf and a table of usage. */
+/* Fuzzes the files that an admin writes: the policy, site.conf and a table of usage. */
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -50,10 +50,9 @@ static void check_digest(const Policy *policy)
 {
 	char digest[POLICY_DIGEST_SIZE], digest_of_copy[POLICY_DIGEST_SIZE];
 	AUTO(policy_unref) Policy *copy = NULL;
-	AUTO_FREE char *text = NULL;
 	Error error;
-	size_t size;
-	FILE *out = allocated(open_memstream(&text, &size));
+	TextStream stream;
+	FILE *out = text_stream_open(&stream);
 
 	for (size_t i = policy->group_count; i-- > 0;) {
 		const Group *group = policy->groups[i];
@@ -63,9 +62,9 @@ static void check_digest(const Policy *policy)
 			if (setting_is_written(&group->settings[key]))
 				fprintf(out, "%s=%s\n", keys[key].name, group->settings[key].text);
 	}
-	fclose(out);
+	AUTO_FREE char *text = text_stream_close(&stream);
 
-	REQUIRE(policy_load(input_file(text, size), &copy, &error) == 0);
+	REQUIRE(policy_load(input_file(text, stream.length), &copy, &error) == 0);
 	policy_digest(policy, digest);
 	policy_digest(copy, digest_of_copy);
 	REQUIRE(text_equal(digest, digest_of_copy));
@@ -85,7 +84,7 @@ static bool has_foreign_macro(const char *text)
 		while (isalpha((unsigned char)*end) || *end == '_')
 			end++;
 		for (size_t i = 0; i < COUNT_OF(ours); i++)
-			known = known || text_after_any_case(sign, ours[i]);
+			known = known || text_after(sign, ours[i]);
 		if (*end == '(' && !known)
 			return true;
 	}
@@ -94,14 +93,13 @@ static bool has_foreign_macro(const char *text)
 
 static void check_export(const Policy *policy)
 {
-	AUTO_FREE char *text = NULL;
 	Error error = { "" };
-	size_t size;
-	FILE *out = allocated(open_memstream(&text, &size));
+	TextStream stream;
+	FILE *out = text_stream_open(&stream);
 
 	explained(export_negotiator(policy, out, &error), &error);
 	explained(export_schedd(policy, list_odd_members, out, &error), &error);
-	fclose(out);
+	AUTO_FREE char *text = text_stream_close(&stream);
 
 	REQUIRE(!has_foreign_macro(text));
 	for (char *rest = text; rest;)

@@ -52,6 +52,57 @@ static void a_count_is_digits_in_range_and_nothing_else(void **state)
 		assert_false(text_to_count(refused[i], 1, 10, &value));
 }
 
+static void text_after_heeds_letter_case_unless_asked_not_to(void **state)
+{
+	const char *path = "/Jobs/7";
+
+	assert_ptr_equal(text_after(path, "/Jobs/"), path + 6);
+	assert_null(text_after(path, "/jobs/"));
+	assert_ptr_equal(text_after_any_case(path, "/jOBS/"), path + 6);
+	assert_null(text_after_any_case(path, "/job/"));
+}
+
+static void a_prefix_may_be_empty_or_the_whole_text_but_no_longer(void **state)
+{
+	assert_string_equal(text_after("ab", ""), "ab");
+	assert_string_equal(text_after("ab", "ab"), "");
+	assert_null(text_after("ab", "abc"));
+	assert_string_equal(text_after_any_case("ab", ""), "ab");
+	assert_string_equal(text_after_any_case("ab", "AB"), "");
+	assert_null(text_after_any_case("ab", "ABC"));
+}
+
+static void an_unused_stream_gives_an_empty_text(void **state)
+{
+	TextStream stream;
+
+	text_stream_open(&stream);
+	AUTO_FREE char *text = text_stream_close(&stream);
+	assert_string_equal(text, "");
+	assert_int_equal(stream.length, 0);
+}
+
+static void a_stream_keeps_any_bytes_and_ends_them_with_a_terminator(void **state)
+{
+	static char bytes[4 * BUFSIZ];
+
+	random_seed(3);
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		bytes[i] = (char)random_below(256);
+
+	for (int round = 0; round < 100; round++) {
+		size_t length = random_below(sizeof(bytes)), first = random_below(length);
+		TextStream stream;
+
+		fwrite(bytes, 1, first, text_stream_open(&stream));
+		fwrite(bytes + first, 1, length - first, stream.file);
+		AUTO_FREE char *text = text_stream_close(&stream);
+		assert_int_equal(stream.length, length);
+		assert_memory_equal(text, bytes, length);
+		assert_int_equal(text[length], 0);
+	}
+}
+
 static const char *suggested(const char *typed)
 {
 	Suggestion suggestion = { .typed = typed };
@@ -77,6 +128,10 @@ int main(void)
 		cmocka_unit_test(characters_that_set_the_direction_are_replaced_and_hebrew_is_not),
 		cmocka_unit_test(any_bytes_become_text_that_json_takes),
 		cmocka_unit_test(a_count_is_digits_in_range_and_nothing_else),
+		cmocka_unit_test(text_after_heeds_letter_case_unless_asked_not_to),
+		cmocka_unit_test(a_prefix_may_be_empty_or_the_whole_text_but_no_longer),
+		cmocka_unit_test(an_unused_stream_gives_an_empty_text),
+		cmocka_unit_test(a_stream_keeps_any_bytes_and_ends_them_with_a_terminator),
 		cmocka_unit_test(the_nearest_word_is_suggested_and_a_far_one_is_not),
 	};
 

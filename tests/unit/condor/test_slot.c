@@ -37,24 +37,22 @@ static void write_ad(FILE *out, const char *lines)
 /* As the startd sends them, in packets of random sizes. */
 static Bytes encode(const char *slot, const char *overlay)
 {
-	Bytes message, packets;
-	FILE *out = open_memstream(&message.data, &message.size);
+	TextStream ads, packets;
 
-	write_ad(out, slot);
-	write_ad(out, overlay);
-	fclose(out);
+	write_ad(text_stream_open(&ads), slot);
+	write_ad(ads.file, overlay);
+	AUTO_FREE char *message = text_stream_close(&ads);
 
-	out = open_memstream(&packets.data, &packets.size);
-	for (size_t sent = 0, size; sent < message.size; sent += size) {
+	FILE *out = text_stream_open(&packets);
+	for (size_t sent = 0, size; sent < ads.length; sent += size) {
 		size = 1 + random_below(60);
-		size = MIN(size, message.size - sent);
-		fputc(sent + size == message.size, out);
+		size = MIN(size, ads.length - sent);
+		fputc(sent + size == ads.length, out);
 		write_number(out, size, 4);
-		fwrite(message.data + sent, 1, size, out);
+		fwrite(message + sent, 1, size, out);
 	}
-	fclose(out);
-	free(message.data);
-	return packets;
+	char *data = text_stream_close(&packets);
+	return (Bytes){ data, packets.length };
 }
 
 static Handover handover;
