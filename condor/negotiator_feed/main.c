@@ -6,7 +6,7 @@
 
 #include "common/log.h"
 #include "common/text.h"
-#include "condor/negotiator_feed/steering.h"
+#include "condor/negotiator_feed/round.h"
 #include "os/options.h"
 #include "os/service.h"
 #include "policy/loader/follow.h"
@@ -16,18 +16,18 @@
 
 #define FOLDER "/run/cgquota-negotiator-feed"
 
-/* The tools put load on the collector and the schedds, so a slow round earns a long pause. It is a
- * third of that while someone waits for the next step. */
+/* The tools put load on the collector and the schedds, so a slow round is followed by a long pause.
+ * The pause is shorter while claims are being released, or a new submitter waits. */
 #define PAUSE_MIN_USEC (10 * USEC_PER_SEC)
 #define PAUSE_MAX_USEC (2 * USEC_PER_MINUTE)
 #define PAUSE_PER_WORK 3
-#define HURRY 3
+#define SHORT_PAUSE_DIVISOR 3
 
 typedef struct Feed {
 	const char *name;
 	CentralClient central;
 	FollowedPolicy policy;
-	Steering steering;
+	RoundState state;
 	sd_event_source *timer;
 	uint64_t pause_usec;
 	Error trouble;
@@ -51,8 +51,8 @@ static int steer(Feed *feed, json_t *releases, Error *error)
 	int r = central_call(&feed->central, PATH_CHARGES, NULL, &charges, error);
 	if (r < 0)
 		return r;
-	return steering_round(&feed->steering, feed->policy.policy,
-			      json_object_get(charges, "rows"), releases, error);
+	return round_run(&feed->state, feed->policy.policy, json_object_get(charges, "rows"),
+			 releases, error);
 }
 
 static uint64_t lease_usec(const Feed *feed)
@@ -76,8 +76,8 @@ static int run_round(Feed *feed, Error *error)
 
 	int told = tell_central(feed, lease_usec(feed), releases,
 				r < 0 ? error->text : feed->policy.error.text, error);
-	json_decref(feed->steering.releases);
-	feed->steering.releases = TAKE(releases);
+	json_decref(feed->state.releases);
+	feed->state.releases = TAKE(releases);
 	return told < 0 ? told : r;
 }
 
@@ -94,10 +94,11 @@ static int on_timer(sd_event_source *timer, uint64_t now, void *context)
 			  r == -EBUSY ? "Standing by." : "Will keep trying.", error.text);
 	feed->trouble = r < 0 ? error : (Error){ "" };
 
-	bool hurry = r >= 0 &&
-		     (feed->steering.has_newcomer || json_array_size(feed->steering.releases) > 0);
-	sd_event_source_set_time(timer, now_usec(CLOCK_MONOTONIC) +
-						feed->pause_usec / (hurry ? HURRY : 1));
+	bool is_urgent = r >= 0 && (feed->state.has_unknown_submitter ||
+				    json_array_size(feed->state.releases) > 0);
+	sd_event_source_set_time(timer,
+				 now_usec(CLOCK_MONOTONIC) +
+					 feed->pause_usec / (is_urgent ? SHORT_PAUSE_DIVISOR : 1));
 	return sd_event_source_set_enabled(timer, SD_EVENT_ONESHOT);
 }
 
@@ -111,7 +112,7 @@ static int on_reload_signal(sd_event_source *source, const struct signalfd_sigin
 
 int main(int argc, char **argv)
 {
-	static Feed feed = { .steering.folder = FOLDER,
+	static Feed feed = { .state.folder = FOLDER,
 			     .policy.paths.files = POLICY_PATH,
 			     .pause_usec = PAUSE_MIN_USEC,
 			     .trouble = { "Not started" } };
@@ -120,7 +121,7 @@ int main(int argc, char **argv)
 		  .text = &feed.policy.paths.files },
 		SITE_OPTION(&feed.central.site_path),
 		{ "folder", "FOLDER", "where to write rank.map (" FOLDER ")",
-		  .text = &feed.steering.folder },
+		  .text = &feed.state.folder },
 		{ "name", "NAME", "tells this feed from a standby (the host name)",
 		  .text = &feed.name },
 		{ 0 },
@@ -131,14 +132,13 @@ int main(int argc, char **argv)
 
 	uname(&system);
 	feed.name = system.nodename;
-	feed.steering.hopeless = allocated(json_object());
 	options_parse(&(Usage){ "cgquota-negotiator-feed",
 				.summary = "Have HTCondor's negotiator follow central's ranking.",
 				.example = "systemctl enable --now cgquota-negotiator-feed",
 				.options = options },
 		      argc, argv);
 	service_choose_log();
-	AUTO_FREE char *in_folder = string_format("%s/", feed.steering.folder);
+	AUTO_FREE char *in_folder = string_format("%s/", feed.state.folder);
 	feed.policy.paths.copy = service_state_path(LAST_GOOD_FILE, in_folder);
 	policy_follow_first(&feed.policy);
 

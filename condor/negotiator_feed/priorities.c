@@ -4,7 +4,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "common/text.h"
 #include "condor/query.h"
 #include "condor/tool.h"
 
@@ -16,101 +15,107 @@
 #define CHANGES_MAX 50
 #define TOLERANCE 0.05
 
-static int compare_parties(const void *left, const void *right)
+static int compare_consumers(const void *left, const void *right)
 {
-	const Alias *a = left, *b = right;
+	const SubmitterName *a = left, *b = right;
 
-	return (a->party > b->party) - (a->party < b->party);
+	return (a->consumer > b->consumer) - (a->consumer < b->consumer);
 }
 
-/* One party's part in one name. */
-typedef struct Stake {
-	Alias alias;
+/* The part of a consumer's weight that goes to one of its names. */
+typedef struct NameWeight {
+	SubmitterName name;
 	double weight;
-} Stake;
+} NameWeight;
 
 static int compare_submitters(const void *left, const void *right)
 {
-	return strcmp(((const Alias *)left)->submitter, ((const Alias *)right)->submitter);
+	return strcmp(((const SubmitterName *)left)->submitter,
+		      ((const SubmitterName *)right)->submitter);
 }
 
-static void weigh_stakes(Stake *stakes, size_t count)
+static void split_weights(NameWeight *parts, size_t count)
 {
-	qsort(stakes, count, sizeof(Stake), compare_parties);
+	qsort(parts, count, sizeof(NameWeight), compare_consumers);
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		const Party *party = stakes[first].alias.party;
+		const Consumer *consumer = parts[first].name.consumer;
 
-		while (end < count && stakes[end].alias.party == party)
+		while (end < count && parts[end].name.consumer == consumer)
 			end++;
 		for (size_t i = first; i < end; i++)
-			stakes[i].weight = party_weight(party) / (double)(end - first) /
-					   (party->nice ? NICE_FACTOR : USUAL_FACTOR);
+			parts[i].weight = consumer_weight(consumer) / (double)(end - first) /
+					  (consumer->nice ? NICE_FACTOR : USUAL_FACTOR);
 	}
 }
 
-Priority *priorities_work_out(const Alias *aliases, size_t alias_count, size_t *count)
+Priority *priorities_compute(const SubmitterName *names, size_t name_count, size_t *count)
 {
-	AUTO_FREE Stake *stakes = NEW(Stake, alias_count);
-	Priority *priorities = NEW(Priority, alias_count);
+	AUTO_FREE NameWeight *parts = NEW(NameWeight, name_count);
+	Priority *priorities = NEW(Priority, name_count);
 
-	for (size_t i = 0; i < alias_count; i++)
-		stakes[i].alias = aliases[i];
-	weigh_stakes(stakes, alias_count);
-	qsort(stakes, alias_count, sizeof(Stake), compare_submitters);
+	for (size_t i = 0; i < name_count; i++)
+		parts[i].name = names[i];
+	split_weights(parts, name_count);
+	qsort(parts, name_count, sizeof(NameWeight), compare_submitters);
 
 	*count = 0;
-	for (size_t first = 0, end = 0; first < alias_count; first = end) {
+	for (size_t first = 0, end = 0; first < name_count; first = end) {
 		double weight = 0, real = INFINITY;
 
-		for (; end < alias_count && compare_submitters(&stakes[first], &stakes[end]) == 0;
+		for (; end < name_count && compare_submitters(&parts[first], &parts[end]) == 0;
 		     end++) {
-			weight += stakes[end].weight;
-			real = fmin(real, stakes[end].alias.party->load);
+			weight += parts[end].weight;
+			real = fmin(real, parts[end].name.consumer->load);
 		}
 		/* The negotiator takes no factor below 1. */
 		priorities[(*count)++] =
-			(Priority){ stakes[first].alias.submitter, real, fmax(1 / weight / real, 1),
-				    stakes[first].alias.party };
+			(Priority){ parts[first].name.submitter, real, fmax(1 / weight / real, 1),
+				    parts[first].name.consumer };
 	}
 	return priorities;
 }
 
-static void take_priority(void *known, char *const *cells)
+/* The two values that the negotiator keeps for a submitter. */
+typedef struct CurrentPriority {
+	double real;
+	double factor;
+} CurrentPriority;
+
+static void read_priority(void *known, char *const *cells)
 {
 	double factor = query_number(cells[2]);
 
 	if (factor > 0)
-		json_object_set_new_nocheck(known, cells[0],
-					    json_pack("{sf sf}", "real",
-						      query_number(cells[1]) / factor, "factor",
-						      factor));
+		*MAP_ENSURE(known, cells[0], CurrentPriority) =
+			(CurrentPriority){ query_number(cells[1]) / factor, factor };
 }
 
-static int read_priorities(json_t *known, Error *error)
+static int read_priorities(Map *known, Error *error)
 {
 	return query_table(
 		(const char *[]){ CONDOR_TOOL("userprio"), "-negotiator", "-allusers", NULL },
 		(const char *[]){ QUERY_TEXT("Name"), QUERY_NUMBER("Priority"),
 				  QUERY_NUMBER("PriorityFactor"), NULL },
-		take_priority, known, error);
+		read_priority, known, error);
 }
 
 typedef struct Change {
 	const char *submitter;
-	const char *key; /* "real" or "factor" */
+	bool is_factor; /* or else the real priority */
 	double value;
-	const Party *owner;
+	const Consumer *owner;
 	double distance;
-	size_t turn; /* among its owner's */
+	size_t turn; /* how many changes for the same owner come before it */
 } Change;
 
-static double distance_from(const json_t *known, const Change *change)
+static double distance_from(const Map *known, const Change *change)
 {
-	double value = json_number_at(json_object_get(known, change->submitter), change->key);
+	const CurrentPriority *current = map_find(known, change->submitter);
+	double value = !current ? 0 : change->is_factor ? current->factor : current->real;
 
-	/* The negotiator has yet to hear of this name, and will give it its defaults. */
+	/* The negotiator has not yet heard of this name, and will give it the defaults. */
 	if (value <= 0)
-		value = text_equal(change->key, "real") ? LOAD_MIN : USUAL_FACTOR;
+		value = change->is_factor ? USUAL_FACTOR : LOAD_MIN;
 	return fabs(log(value / change->value));
 }
 
@@ -130,14 +135,14 @@ static int compare_owners(const void *left, const void *right)
 	return a->owner != b->owner ? (a->owner < b->owner ? -1 : 1) : compare_turns(a, b);
 }
 
-static size_t plan_changes(const Priority *priorities, size_t count, const json_t *known,
+static size_t plan_changes(const Priority *priorities, size_t count, const Map *known,
 			   Change *changes)
 {
 	size_t planned = 0;
 
 	for (size_t i = 0; i < 2 * count; i++) {
 		const Priority *priority = &priorities[i / 2];
-		Change change = { priority->submitter, i % 2 ? "real" : "factor",
+		Change change = { priority->submitter, i % 2 == 0,
 				  i % 2 ? priority->real : priority->factor,
 				  .owner = priority->owner };
 
@@ -159,32 +164,31 @@ static int make_change(const Change *change, Error *error)
 	AUTO_FREE char *value = string_format("%.6g", change->value);
 	AUTO_FREE char *output = NULL;
 
-	return tool_run(
-		(const char *[]){ CONDOR_TOOL("userprio"),
-				  text_equal(change->key, "real") ? "-setprio" : "-setfactor",
-				  change->submitter, value, NULL },
-		&output, error);
+	return tool_run((const char *[]){ CONDOR_TOOL("userprio"),
+					  change->is_factor ? "-setfactor" : "-setprio",
+					  change->submitter, value, NULL },
+			&output, error);
 }
 
 int priorities_apply(const Priority *priorities, size_t count, Error *error)
 {
-	AUTO_JSON json_t *known = allocated(json_object());
+	AUTO_MAP Map known = { 0 };
 	AUTO_FREE Change *changes = NEW(Change, 2 * count);
 	size_t taken = 0;
 
-	int r = count > 0 ? read_priorities(known, error) : 0;
-	size_t planned = plan_changes(priorities, count, known, changes);
+	int r = count > 0 ? read_priorities(&known, error) : 0;
+	size_t planned = plan_changes(priorities, count, &known, changes);
 	for (size_t i = 0; r >= 0 && i < planned; i++)
 		r = make_change(&changes[i], error);
 	if (r >= 0 && planned > 0)
-		r = read_priorities(known, error);
+		r = read_priorities(&known, error);
 	if (r < 0 || planned == 0)
 		return r;
 
 	/* -setprio reports success even when it is refused. One change that did not hold means
 	 * nothing, as the negotiator may have moved that priority since. */
 	for (size_t i = 0; i < planned; i++)
-		taken += distance_from(known, &changes[i]) < changes[i].distance / 2;
+		taken += distance_from(&known, &changes[i]) < changes[i].distance / 2;
 	if (taken == 0)
 		return fail(
 			error, -EPERM,

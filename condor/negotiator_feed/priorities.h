@@ -1,19 +1,20 @@
 /* Gives the negotiator each owner's priority, under every name that the owner submits by. */
 #pragma once
 
-#include "condor/negotiator_feed/survey.h"
+#include "condor/negotiator_feed/pool_state.h"
 
 typedef struct Priority {
 	const char *submitter;
 	double real;
 	double factor;
-	const Party *owner; /* one of them */
+	const Consumer *owner; /* one of the consumers that use the name */
 } Priority;
 
-/* One for each submitter of the aliases; the caller frees them. An owner's names share the owner's
- * weight, so that more names gain nothing. A name that owners share has the sum of theirs, so that
- * borrowing one does its user no harm. */
-Priority *priorities_work_out(const Alias *aliases, size_t alias_count, size_t *count);
+/* Returns one Priority for each submitter. The caller frees them. An owner's weight is split among
+ * the owner's names, so that more names gain nothing. A name that several owners use gets the sum
+ * of their parts, so that borrowing a name does its user no harm. */
+Priority *priorities_compute(const SubmitterName *names, size_t name_count, size_t *count);
 
-/* Sets those that are furthest off, for each owner in turn, and reads them back. */
+/* Sets the priorities that differ most from the negotiator's, and reads them back. Owners take
+ * turns, so that one owner with many names cannot use up a round. */
 int priorities_apply(const Priority *priorities, size_t count, Error *error);

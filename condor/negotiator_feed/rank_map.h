@@ -1,4 +1,4 @@
-/* The file from which the negotiator's GROUP_SORT_EXPR reads the order of the groups. */
+/* Writes the file from which the negotiator's GROUP_SORT_EXPR reads the order of the groups. */
 #pragma once
 
 #include <time.h>

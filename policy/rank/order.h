@@ -1,18 +1,21 @@
-/* The order in which a negotiator should serve the groups now. */
+/* Finds the order in which the negotiator should serve the groups now. */
 #pragma once
 
 #include "policy/rank/rank.h"
 
-/* Of a group's own jobs. */
+/* The cores of a group's own jobs, without its subgroups. */
 typedef struct Holding {
 	double held_cores;
 	double target_cores;
 } Holding;
 
-/* The negotiator bounds each subgroup by its own allotment only. An idle subgroup could take its
- * part while a sibling still holds that, and so raise the parent's total. Therefore groups go by
- * rank, but after the others if they or an ancestor have their target, and last if a core more.
+/* The negotiator limits a subgroup only by the subgroup's own quota. An idle subgroup could take
+ * its part while a sibling still holds those cores, and their parent would pass its quota.
+ * Therefore the groups are served in three tiers, and by rank within each tier:
  *
- * Both arrays, and the places from 1 up that it returns, go by Group.index. The caller frees them.
- */
+ *   1. groups that are below their target, and whose ancestors are too;
+ *   2. groups that have reached their target, or whose ancestor has;
+ *   3. groups that are a whole core above their target, or whose ancestor is.
+ *
+ * Returns each group's place, from 1. All three arrays go by Group.index. The caller frees it. */
 size_t *order_groups(const Policy *policy, const GroupStanding *standings, const Holding *holdings);

@@ -107,11 +107,12 @@ static size_t order_users(UserStanding *users, size_t count)
 }
 
 /* Puts the users in the order of their groups without a comparison, and counts each group's. */
-static void deal_to_groups(UserStanding *users, size_t count, size_t *sizes, size_t group_count)
+static void partition_by_group(UserStanding *users, size_t count, size_t *sizes, size_t group_count)
 {
 	AUTO_FREE size_t *next = NEW(size_t, group_count);
 
-	/* Meanwhile a user's rank is the group's index, and then the place to go to. */
+	/* `rank` serves as scratch space: first for the group's index, then for the new position.
+	 */
 	for (size_t i = 0; i < count; i++)
 		sizes[users[i].rank = users[i].group->index]++;
 	for (size_t i = 1; i < group_count; i++)
@@ -119,7 +120,8 @@ static void deal_to_groups(UserStanding *users, size_t count, size_t *sizes, siz
 	for (size_t i = 0; i < count; i++)
 		users[i].rank = next[users[i].rank]++;
 
-	/* Each pass settles half or more. No swap waits for the last, so cache misses overlap. */
+	/* Each pass puts at least half of the remaining users in place. No swap depends on the one
+	 * before it, so the CPU can overlap their cache misses. */
 	for (bool moved = true; moved;) {
 		moved = false;
 		for (size_t i = 0; i < count; i++)
@@ -137,13 +139,13 @@ static void deal_to_groups(UserStanding *users, size_t count, size_t *sizes, siz
 static size_t order_by_group(const Policy *policy, UserStanding *users, size_t count,
 			     GroupStanding *standings, size_t *sizes)
 {
-	size_t dealt = 0, kept = 0;
+	size_t done = 0, kept = 0;
 
-	deal_to_groups(users, count, sizes, policy->group_count);
-	for (size_t i = 0; dealt < count; i++) {
-		UserStanding *first = users + dealt;
+	partition_by_group(users, count, sizes, policy->group_count);
+	for (size_t i = 0; done < count; i++) {
+		UserStanding *first = users + done;
 
-		dealt += sizes[i];
+		done += sizes[i];
 		size_t merged = order_users(first, sizes[i]), kept_before = kept;
 		for (size_t j = 0; j < merged; j++) {
 			standings[i].own_charge += first[j].charge;

@@ -1,4 +1,4 @@
-/* Who goes first: the tree ranked by decayed charge over share. */
+/* Ranks groups and users by their decayed charge, divided by their share. */
 #pragma once
 
 #include "policy/policy.h"

@@ -1,40 +1,40 @@
-/* Which claims to let go as their jobs end. A schedd otherwise runs job after job on a claim, and
- * whoever should be next waits until it expires. */
+/* Chooses the claims to release when their jobs end. A schedd otherwise runs job after job on a
+ * claim, and a user of better rank waits until the claim expires. */
 #pragma once
 
-#include "policy/rank/steer.h"
+#include "policy/rank/targets.h"
 
 typedef struct Claim {
-	Party *holder;
+	Consumer *holder;
 	const char *slot;
 	uint64_t claimed; /* when it began, in seconds since 1970 */
 	double cpus;
 	double job_seconds; /* how long its present job has run */
-	bool ordered;       /* its release was ordered last time */
+	bool ordered;       /* the last round ordered its release */
 
 	bool release; /* the result */
 } Claim;
 
-/* Idle jobs that are alike. */
-typedef struct Want {
-	Party *waiter;
-	const char *sample; /* one of them, in the scheduler's terms */
+/* Idle jobs that have the same requirements. */
+typedef struct IdleJobs {
+	Consumer *owner;
+	const char *sample; /* a constraint that selects one of the jobs */
 	double cpus;
-	double jobs;
-} Want;
+	double count;
+} IdleJobs;
 
 typedef enum Fit {
 	FIT_NO,
 	FIT_YES,
-	FIT_NONE, /* and there is no use in asking about other claims for this want */
+	FIT_NONE, /* these jobs fit no claim at all */
 } Fit;
 
-/* Whether such a job could run on the claim's slot. `candidates` are all that it may be asked
- * about, the likeliest first. */
-typedef Fit (*FitTest)(void *context, const Want *want, const Claim *claim,
+/* Tells whether such a job could run on the claim's slot. `candidates` are all the claims that the
+ * caller may ask about, in the order in which it asks. */
+typedef Fit (*FitTest)(void *context, const IdleJobs *idle, const Claim *claim,
 		       Claim *const *candidates, size_t candidate_count);
 
-/* Picks claims of parties above their target, for waiters that are below theirs and rank better.
- * It moves the cores from one's held_cores to the other's, and sorts the wants. */
-void release_choose(Claim *claims, size_t claim_count, Want *wants, size_t want_count, FitTest fits,
-		    void *context);
+/* Takes claims from consumers that are above their target, for consumers that are below their
+ * target and rank better. It updates the held_cores of both, and sorts `idle_jobs`. */
+void release_choose(Claim *claims, size_t claim_count, IdleJobs *idle_jobs, size_t idle_count,
+		    FitTest fits, void *context);

@@ -4,64 +4,64 @@
 
 #include "common/text.h"
 
-typedef struct Tallied {
+typedef struct GroupTotals {
 	double running_cores; /* of the subtree */
 	double own_running_cores;
 	double user_weight; /* the sum of 1 / factor over the users who are there */
 	const Group *capped_by;
-} Tallied;
+} GroupTotals;
 
-typedef struct Viewer {
+typedef struct ViewContext {
 	const GroupStanding *standings;
-	const Tallied *tallies;
+	const GroupTotals *totals;
 	double total_charge;
-} Viewer;
+} ViewContext;
 
-static Tallied *tally_groups(const Policy *policy, const UserStanding *users, size_t user_count,
-			     double pool_cores)
+static GroupTotals *sum_groups(const Policy *policy, const UserStanding *users, size_t user_count,
+			       double pool_cores)
 {
-	Tallied *tallies = NEW(Tallied, policy->group_count);
+	GroupTotals *totals = NEW(GroupTotals, policy->group_count);
 
 	for (size_t i = 0; i < user_count; i++) {
 		const UserStanding *user = &users[i];
 
-		tallies[user->group->index].user_weight += user->is_absent ? 0 : 1 / user->factor;
-		tallies[user->group->index].own_running_cores += user->running_cores;
+		totals[user->group->index].user_weight += user->is_absent ? 0 : 1 / user->factor;
+		totals[user->group->index].own_running_cores += user->running_cores;
 		for (const Group *group = user->group; group; group = group->parent)
-			tallies[group->index].running_cores += user->running_cores;
+			totals[group->index].running_cores += user->running_cores;
 	}
 	for (size_t i = 1; i < policy->group_count && pool_cores > 0; i++) {
 		const Group *group = policy->groups[i];
 		bool full = !group_accepts_surplus(group) &&
-			    tallies[i].running_cores + 1 > group->pool_share * pool_cores + 1e-6;
+			    totals[i].running_cores + 1 > group->pool_share * pool_cores + 1e-6;
 
-		tallies[i].capped_by = full ? group : tallies[group->parent->index].capped_by;
+		totals[i].capped_by = full ? group : totals[group->parent->index].capped_by;
 	}
-	return tallies;
+	return totals;
 }
 
-static double use_of(const Viewer *viewer, double charge)
+static double use_of(const ViewContext *context, double charge)
 {
-	return viewer->total_charge > 0 ? charge / viewer->total_charge : 0;
+	return context->total_charge > 0 ? charge / context->total_charge : 0;
 }
 
 /* Use over share, so 1 is on target. NAN without a share. */
-static double standing_of(const Viewer *viewer, double charge, double share)
+static double standing_of(const ViewContext *context, double charge, double share)
 {
-	return share > 0 ? use_of(viewer, charge) / share : NAN;
+	return share > 0 ? use_of(context, charge) / share : NAN;
 }
 
-static double group_standing(const Viewer *viewer, const Group *group, bool own_jobs)
+static double group_standing(const ViewContext *context, const Group *group, bool own_jobs)
 {
-	const GroupStanding *standing = &viewer->standings[group->index];
+	const GroupStanding *standing = &context->standings[group->index];
 
-	return own_jobs ? standing_of(viewer, standing->own_charge, group->own_share)
-			: standing_of(viewer, standing->charge, group->pool_share);
+	return own_jobs ? standing_of(context, standing->own_charge, group->own_share)
+			: standing_of(context, standing->charge, group->pool_share);
 }
 
-static char *explain_group(const Viewer *viewer, const Group *group, double standing)
+static char *explain_group(const ViewContext *context, const Group *group, double standing)
 {
-	const Group *ahead = viewer->standings[group->index].behind;
+	const Group *ahead = context->standings[group->index].behind;
 
 	if (!ahead && group->depth > 1)
 		return string_format("first in %s, and no higher than it", group->parent->name);
@@ -72,7 +72,7 @@ static char *explain_group(const Viewer *viewer, const Group *group, double stan
 
 	bool own_jobs = ahead == group->parent;
 	const char *whose = own_jobs && ahead->parent ? "the own jobs of " : "";
-	double theirs = group_standing(viewer, ahead, own_jobs);
+	double theirs = group_standing(context, ahead, own_jobs);
 	if (theirs >= standing)
 		return string_format("level with %s%s, and after it by name", whose, ahead->name);
 
@@ -103,12 +103,13 @@ typedef struct Row {
 } Row;
 
 /* Adds to `view` what groups and users both have. */
-static json_t *finish_row(const Viewer *viewer, json_t *view, const Row *row, const char *reason)
+static json_t *finish_row(const ViewContext *context, json_t *view, const Row *row,
+			  const char *reason)
 {
 	const JsonEntry entries[] = {
 		{ "rank", json_integer((json_int_t)row->rank) },
 		{ "pool_share", json_real(row->share) },
-		{ "usage_share", json_real(use_of(viewer, row->charge)) },
+		{ "usage_share", json_real(use_of(context, row->charge)) },
 		{ "standing", isfinite(row->standing) ? json_real(row->standing) : json_null() },
 		{ "decayed_core_seconds", json_real(row->charge) },
 		{ "running_cores", json_real(row->running_cores) },
@@ -120,40 +121,41 @@ static json_t *finish_row(const Viewer *viewer, json_t *view, const Row *row, co
 }
 
 /* Subtree totals. The root's would be the whole pool, so it shows only its own jobs. */
-static json_t *view_group(const Viewer *viewer, const Group *group)
+static json_t *view_group(const ViewContext *context, const Group *group)
 {
-	const GroupStanding *standing = &viewer->standings[group->index];
-	const Tallied *tally = &viewer->tallies[group->index];
+	const GroupStanding *standing = &context->standings[group->index];
+	const GroupTotals *total = &context->totals[group->index];
 	Row row = {
 		.rank = standing->rank,
 		.share = group_shown_share(group),
 		.charge = group->parent ? standing->charge : standing->own_charge,
-		.standing = group_standing(viewer, group, !group->parent),
-		.running_cores = group->parent ? tally->running_cores : tally->own_running_cores,
-		.capped_by = tally->capped_by,
+		.standing = group_standing(context, group, !group->parent),
+		.running_cores = group->parent ? total->running_cores : total->own_running_cores,
+		.capped_by = total->capped_by,
 	};
-	AUTO_FREE char *reason = explain_group(viewer, group, row.standing);
+	AUTO_FREE char *reason = explain_group(context, group, row.standing);
 
-	return finish_row(viewer, json_pack("{ss}", "name", group->name), &row, reason);
+	return finish_row(context, json_pack("{ss}", "name", group->name), &row, reason);
 }
 
-static json_t *view_user(const Viewer *viewer, const UserStanding *user, const UserStanding *ahead)
+static json_t *view_user(const ViewContext *context, const UserStanding *user,
+			 const UserStanding *ahead)
 {
-	const Tallied *tally = &viewer->tallies[user->group->index];
+	const GroupTotals *total = &context->totals[user->group->index];
 	/* An absent user's is what it would be on arrival. */
-	double weight = tally->user_weight + (user->is_absent ? 1 / user->factor : 0);
+	double weight = total->user_weight + (user->is_absent ? 1 / user->factor : 0);
 	double share = user->group->own_share / user->factor / weight;
 	Row row = {
 		.rank = user->rank,
 		.share = share,
 		.charge = user->charge,
-		.standing = standing_of(viewer, user->charge, share),
+		.standing = standing_of(context, user->charge, share),
 		.running_cores = user->running_cores,
-		.capped_by = tally->capped_by,
+		.capped_by = total->capped_by,
 	};
 	AUTO_FREE char *reason = explain_user(user, ahead);
 
-	return finish_row(viewer,
+	return finish_row(context,
 			  json_pack("{ss ss sf}", "group", user->group->name, "user", user->user,
 				    "factor", user->factor),
 			  &row, reason);
@@ -163,12 +165,12 @@ json_t *standings_each_user(const Policy *policy, UserStanding *users, size_t us
 			    double pool_cores, UserRowHandler *handle, void *context)
 {
 	AUTO_FREE GroupStanding *standings = rank_standings(policy, users, &user_count);
-	AUTO_FREE Tallied *tallies = tally_groups(policy, users, user_count, pool_cores);
-	const Viewer viewer = { standings, tallies, standings[0].charge };
+	AUTO_FREE GroupTotals *totals = sum_groups(policy, users, user_count, pool_cores);
+	const ViewContext shared = { standings, totals, standings[0].charge };
 	json_t *group_rows = allocated(json_array());
 
 	for (size_t i = 0; i < policy->group_count; i++)
-		json_array_append_new(group_rows, view_group(&viewer, policy->groups[i]));
+		json_array_append_new(group_rows, view_group(&shared, policy->groups[i]));
 
 	json_t *view = allocated(json_pack("{so so}", "half_life_seconds",
 					   json_seconds(policy_half_life_usec(policy)), "groups",
@@ -176,7 +178,7 @@ json_t *standings_each_user(const Policy *policy, UserStanding *users, size_t us
 	for (size_t i = 0; i < user_count; i++) {
 		bool follows = i > 0 && users[i - 1].group == users[i].group;
 		AUTO_JSON json_t *row =
-			view_user(&viewer, &users[i], follows ? &users[i - 1] : NULL);
+			view_user(&shared, &users[i], follows ? &users[i - 1] : NULL);
 
 		handle(context, view, row);
 	}

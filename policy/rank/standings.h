@@ -1,4 +1,4 @@
-/* The ranking as people see it: each group's and user's share, use, standing, rank, and why. */
+/* Shows the ranking as JSON, with the share, use, standing and reason of each group and user. */
 #pragma once
 
 #include "common/json.h"
@@ -10,7 +10,7 @@ json_t *standings_to_view(const Policy *policy, UserStanding *users, size_t user
 
 typedef void UserRowHandler(void *context, json_t *view, json_t *row);
 
-/* The same view without "users". Their rows go to `handle` one at a time, in tree order, since a
- * row takes forty times the memory of its UserStanding. */
+/* Returns the same view without "users". The users' rows go to `handle` one at a time, in tree
+ * order, since a row takes forty times the memory of its UserStanding. */
 json_t *standings_each_user(const Policy *policy, UserStanding *users, size_t user_count,
 			    double pool_cores, UserRowHandler *handle, void *context);
