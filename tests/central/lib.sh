@@ -2,10 +2,10 @@
 # The words that the tests of central are written in. Every server here listens on loopback, and all
 # files are in the test's own folder.
 
-# shellcheck source=tests/system/assert.sh
-source "$CHECKOUT/tests/system/assert.sh"
+# shellcheck source=tests/assert.sh
+source "$CHECKOUT/tests/assert.sh"
 
-declare -A pid_of port_of
+declare -gA pid_of port_of
 # The pids of whatever else a test leaves running.
 helpers=()
 

@@ -12,7 +12,7 @@ OFFLINE_COMMANDS='check|quota|explain|simulate|export htcondor|prio --usage'
 # shellcheck disable=SC2034 # for the callers
 CENTRAL_COMMANDS='usage|prio|nodes|export apel'
 
-declare -A was_tried
+declare -gA was_tried
 
 # is_among COMMANDS LINE
 is_among() {

@@ -2,8 +2,8 @@
 # The words that system tests are written in. Each test runs in a subshell with errexit on, in a
 # scratch folder that everyone may write to.
 
-# shellcheck source=tests/system/assert.sh
-source /checkout/tests/system/assert.sh
+# shellcheck source=tests/assert.sh
+source /checkout/tests/assert.sh
 
 SCOPE=/sys/fs/cgroup/cgquota.slice/cgquota-jobs.scope
 
