@@ -109,7 +109,7 @@ static void add_pattern(Reader *reader, const char *origin, const char *text, co
 	AUTO_FREE char *names = any_case ? NULL : map_pattern_names(text);
 
 	if (names) {
-		for (char *rest = names, *name; (name = strsep(&rest, "|"));)
+		for (char *rest = names, *name; (name = strtok_r(rest, "|", &rest));)
 			add_name(reader, origin, name, groups);
 		return;
 	}
