@@ -24,11 +24,18 @@ static bool is_connected_to(int from, int to)
 
 int socket_peer_open(int socket, pid_t owner, Error *error)
 {
+	int family = AF_UNSPEC;
+	uint64_t number;
+
+	/* All unnamed Unix sockets have the same address, so any of them would match. */
+	getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){ sizeof(family) });
+	if (family != AF_INET && family != AF_INET6)
+		return fail(error, -EAFNOSUPPORT,
+			    "the startd's socket is not TCP. Is this a new HTCondor?");
+
 	AUTO_FREE char *path = string_format("/proc/%d/fd", owner);
 	AUTO_CLOSE int process = pidfd_open(owner, 0);
 	AUTO(closedir) DIR *descriptors = process < 0 ? NULL : opendir(path);
-	uint64_t number;
-
 	if (!descriptors)
 		return fail_errno(error, -errno, "cannot list %s", path);
 

@@ -1,10 +1,12 @@
 #include <errno.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <sys/param.h>
 #include <sys/socket.h>
 
 #include "condor/classad.h"
 #include "condor/starter/slot.h"
+#include "condor/starter/socket_peer.h"
 #include "tests/unit/support.h"
 
 #define SLOT                                                                                       \
@@ -203,6 +205,47 @@ static void a_damaged_message_is_an_error_or_a_whole_slot(void **state)
 	}
 }
 
+static void the_peer_is_the_other_end_of_that_very_connection(void **state)
+{
+	struct sockaddr_in address = { AF_INET, .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	AUTO_CLOSE int listener = socket(AF_INET, SOCK_STREAM, 0);
+	int ours[2], theirs[2];
+	char byte;
+
+	assert_int_equal(bind(listener, (struct sockaddr *)&address, sizeof(address)), 0);
+	assert_int_equal(
+		getsockname(listener, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }),
+		0);
+	assert_int_equal(listen(listener, 1), 0);
+	for (size_t i = 0; i < COUNT_OF(ours); i++) {
+		ours[i] = socket(AF_INET, SOCK_STREAM, 0);
+		assert_int_equal(connect(ours[i], (struct sockaddr *)&address, sizeof(address)), 0);
+		theirs[i] = accept(listener, NULL, NULL);
+	}
+
+	AUTO_CLOSE int peer = socket_peer_open(ours[1], getpid(), &error);
+	assert_int_equal(write(peer, "x", 1), 1);
+	assert_int_equal(shutdown(theirs[1], SHUT_WR), 0);
+	assert_int_equal(read(ours[1], &byte, 1), 1);
+	for (size_t i = 0; i < COUNT_OF(ours); i++) {
+		close(ours[i]);
+		close(theirs[i]);
+	}
+}
+
+static void a_unix_socket_has_no_address_to_find_its_peer_by(void **state)
+{
+	int other[2], ends[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, other), 0);
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	assert_int_equal(socket_peer_open(ends[0], getpid(), &error), -EAFNOSUPPORT);
+	for (size_t i = 0; i < COUNT_OF(ends); i++) {
+		close(other[i]);
+		close(ends[i]);
+	}
+}
+
 static void text_cannot_leave_its_classad_string(void **state)
 {
 	AUTO_FREE char *literal = classad_quote("a\" || true\nSTART = \\");
@@ -220,6 +263,8 @@ int main(void)
 		cmocka_unit_test(no_request_in_a_job_ad_can_keep_the_slot_from_being_read),
 		cmocka_unit_test(a_startd_without_the_transform_is_told_to_read_it),
 		cmocka_unit_test(a_damaged_message_is_an_error_or_a_whole_slot),
+		cmocka_unit_test(the_peer_is_the_other_end_of_that_very_connection),
+		cmocka_unit_test(a_unix_socket_has_no_address_to_find_its_peer_by),
 		cmocka_unit_test(text_cannot_leave_its_classad_string),
 	};
 
