@@ -11,6 +11,7 @@ static const struct {
 	const char *advice; /* NULL for no note */
 } unsupported[] = {
 	{ "*AssignAccountingGroup*", NULL },
+	{ "CLASSAD_USER_MAPFILE_cgquota", NULL },
 	{ "*PRIO_FACTOR*",
 	  "Priority factors stay with the negotiator. ChargeFactor= weighs a group's usage." },
 	{ "*GROUP_SORT_EXPR", "cgquota ranks groups by their measured usage." },
