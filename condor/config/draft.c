@@ -120,7 +120,7 @@ void draft_write(const Draft *draft, FILE *out)
 {
 	double half_life_usec = draft->half_life_seconds * (double)USEC_PER_SEC;
 
-	fputs("# Made by `cgquota import htcondor`. See what it comes to with: cgquota quota\n",
+	fputs("# Made by `cgquota import htcondor`. To see each group's share, run: cgquota quota\n",
 	      out);
 	for (size_t i = 0; i < json_array_size(draft->notes); i++)
 		fprintf(out, "# %s\n", json_string_value(json_array_get(draft->notes, i)));

@@ -55,7 +55,7 @@ int export_negotiator(const Policy *policy, FILE *out, Error *error)
 	int r = 0;
 
 	fputs(HEADER "# For the negotiator.\n\n"
-		     "# Each of the first two would let a group pass its cap.\n"
+		     "# Oversubscription and autoregroup would each let a group pass its cap.\n"
 		     "NEGOTIATOR_ALLOW_QUOTA_OVERSUBSCRIPTION = false\n"
 		     "GROUP_AUTOREGROUP = false\n"
 		     "GROUP_ACCEPT_SURPLUS = true\n",
@@ -98,7 +98,7 @@ int export_schedd(const Policy *policy, UnixGroupLister lister, FILE *out, Error
 		"@end\n"
 		"IMMUTABLE_JOB_ATTRS = $(IMMUTABLE_JOB_ATTRS) AccountingGroup\n\n"
 		"# The negotiator would charge " NICE_PREFIX
-		"GROUP.user to no group, past the group's cap.\n"
+		"GROUP.user to no group, so it would escape the group's cap.\n"
 		"JOB_TRANSFORM_CgquotaNice @=end\n"
 		"  REQUIREMENTS isString(AccountingGroup) && (NiceUser =?= true || substr(AccountingGroup, 0, %zu) == \"" NICE_PREFIX
 		"\")\n"

@@ -160,7 +160,7 @@ static int read_schedd_map(MemberImport *import, const json_t *knobs, const char
 	if (file_count > 0 && access(path, F_OK) < 0 && errno == ENOENT) {
 		draft_please_check(
 			import->draft,
-			"The schedd's map %s is not on this machine. Only --map-file gives members.",
+			"The schedd's map %s is not on this machine, so the members come only from --map-file.",
 			path);
 		return 0;
 	}
@@ -272,6 +272,6 @@ int import_members(Draft *draft, const char *const *files, size_t file_count, Er
 	if (draft->group_count > 1)
 		draft_not_carried(
 			draft,
-			"members, as no map is configured here, so every group is open to all. If a submit node has a map, give it as --map-file.");
+			"the members of groups. No map is configured on this machine, so every group is open to all. If a submit node has a map, give it as --map-file.");
 	return 0;
 }

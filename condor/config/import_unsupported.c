@@ -15,7 +15,7 @@ static const struct {
 	{ "*PRIO_FACTOR*",
 	  "Priority factors stay with the negotiator. ChargeFactor= weighs a group's usage." },
 	{ "*GROUP_SORT_EXPR", "cgquota ranks groups by their measured usage." },
-	{ "*SLOT_WEIGHT*", "cgquota counts cores." },
+	{ "*SLOT_WEIGHT*", "cgquota counts cores, and not slot weights." },
 	{ "*_LIMIT", "Concurrency limits stay with the negotiator." },
 	{ "*SYSTEM_PERIODIC_*", "If that limits runtime, write it as MaxRuntime=." },
 	{ "*POOLSIZE_CONSTRAINT", "Quotas divide PoolCores=." },
@@ -64,7 +64,7 @@ int import_note_unsupported(Draft *draft, Error *error)
 		if (counts[kind] == 1 && unsupported[kind].advice)
 			draft_not_carried(draft, "%s. %s", first[kind], unsupported[kind].advice);
 		else if (counts[kind] > 1 && unsupported[kind].advice)
-			draft_not_carried(draft, "%s and %zu like it. %s", first[kind],
+			draft_not_carried(draft, "%s and %zu more of its kind. %s", first[kind],
 					  counts[kind] - 1, unsupported[kind].advice);
 	}
 	return 0;
