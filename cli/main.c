@@ -5,7 +5,6 @@
 #include "cli/node/commands.h"
 #include "cli/policy/commands.h"
 #include "cli/pool/commands.h"
-#include "cli/top/top.h"
 #include "common/log.h"
 #include "common/memory.h"
 #include "common/text.h"

@@ -16,6 +16,7 @@ Style style_of_state(const char *word)
 		{ "running", STYLE_GOOD },      { "ok", STYLE_GOOD },
 		{ "finished", STYLE_PLAIN },    { "exited", STYLE_PLAIN },
 		{ "suspended", STYLE_WARNING }, { "other policy", STYLE_WARNING },
+		{ "warning", STYLE_WARNING },   { "unchecked", STYLE_FAINT },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(states); i++)

@@ -26,7 +26,7 @@ typedef struct Column {
 	CellKind kind;
 } Column;
 
-/* Returns the colour for a job's state, a job's end reason or a node's state. */
+/* Returns the colour for a job's state or end reason, a node's state, or a result of the doctor. */
 Style style_of_state(const char *word);
 
 void print_table(const Column *columns, const json_t *rows);

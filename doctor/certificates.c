@@ -116,8 +116,8 @@ static void check_authority(Findings *findings, const Site *site, const char *pa
 
 static bool is_reported(const Findings *findings, const char *message)
 {
-	for (size_t i = 0; i < findings->count; i++)
-		if (text_equal(findings->items[i].message, message))
+	for (size_t i = 0; i < json_array_size(findings->rows); i++)
+		if (text_equal(json_text_at(json_array_get(findings->rows, i), "message"), message))
 			return true;
 	return false;
 }

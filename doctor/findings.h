@@ -1,7 +1,7 @@
 /* Collects the results of the checks of `cgquota doctor`, each with its topic and its fix. */
 #pragma once
 
-#include <stddef.h>
+#include "common/json.h"
 
 typedef enum Severity {
 	SEVERITY_OK,
@@ -11,19 +11,10 @@ typedef enum Severity {
 	SEVERITY_COUNT,
 } Severity;
 
-extern const char *const severity_names[SEVERITY_COUNT];
-
-typedef struct Finding {
-	const char *topic;
-	Severity severity;
-	char *message;
-	char *fix; /* NULL for GRADE_OK */
-} Finding;
-
 typedef struct Findings {
 	const char *topic; /* is given to each finding that is added */
-	Finding *items;
-	size_t count;
+	json_t *rows;      /* the array "checks" of --json */
+	size_t counts[SEVERITY_COUNT];
 } Findings;
 
 #define RUN_AS_ROOT "sudo cgquota doctor"
@@ -41,6 +32,3 @@ void findings_add(Findings *findings, Severity severity, const char *fix, const 
 
 /* Reports a file that cannot be loaded. It is only "unchecked" if the user lacks the permission. */
 void findings_fail_to_load(Findings *findings, int code, const char *fix, const char *message);
-
-size_t findings_count(const Findings *findings, Severity severity);
-void findings_clear(Findings *findings);

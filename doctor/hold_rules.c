@@ -1,5 +1,4 @@
-/* Checks that the site's expressions do not block, delay or undo the holds that cgquota asks for.
- */
+/* Checks that the site's expressions do not block, delay or undo cgquota's holds. */
 #include <ctype.h>
 
 #include "common/text.h"
@@ -101,8 +100,7 @@ static bool is_in_effect(const char *name, const json_t *value)
 	return json_string_length(value) > 0 || text_equal(name, find_rule(name)->knob);
 }
 
-/* 99-cgquota.conf extends only the plain knobs, and none with the prefix of a slot type or daemon.
- */
+/* 99-cgquota.conf does not extend a knob that has the prefix of a slot type or a daemon. */
 static char *find_fix(const Rule *rule, const char *written_name)
 {
 	if (strcasestr(written_name, "SLOT_TYPE_"))

@@ -66,8 +66,3 @@ int machine_read(Machine *machine, Error *error)
 		!(machine->is_central || unit_is_wanted(&machine->feed) || machine->agent.masked);
 	return 0;
 }
-
-void machine_clear(Machine *machine)
-{
-	json_decref(machine->status);
-}

@@ -21,9 +21,8 @@ typedef struct Machine {
 	bool is_central;
 } Machine;
 
-/* Fails only if systemd cannot be asked. */
+/* Fails only if systemd cannot be asked. The caller releases `status`. */
 int machine_read(Machine *machine, Error *error);
-void machine_clear(Machine *machine);
 
 /* Whether the value of an HTCondor knob, which is a list, has this item. Case is ignored. */
 bool knob_list_has(const char *list, const char *item);

@@ -5,11 +5,11 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "display/json.h"
-#include "display/terminal.h"
+#include "display/table.h"
 #include "doctor/checks.h"
 #include "os/options.h"
 
-#define SEVERITY_WIDTH 11
+#define RESULT_WIDTH 11
 #define TOPIC_WIDTH 14
 
 static void check_network(Findings *findings, const Machine *machine)
@@ -52,50 +52,32 @@ static void check_machine(Findings *findings, Machine *machine)
 	check_network(findings, machine);
 }
 
-static void print_as_json(const Findings *findings, const Machine *machine)
-{
-	json_t *checks = allocated(json_array());
-
-	for (const Finding *finding = findings->items; finding < findings->items + findings->count;
-	     finding++)
-		json_array_append_new(checks,
-				      json_pack("{ss ss ss ss?}", "topic", finding->topic, "result",
-						severity_names[finding->severity], "message",
-						finding->message, "fix", finding->fix));
-
-	AUTO_JSON json_t *view = allocated(json_pack(
-		"{sb sb sb so}", "healthy", findings_count(findings, SEVERITY_FAILED) == 0, "node",
-		machine->is_node, "central", machine->is_central, "checks", checks));
-	print_json(view);
-}
-
 /* A table would shorten the texts, and an admin must be able to paste a whole fix. */
 static void print_as_text(const Findings *findings)
 {
-	static const Style styles[SEVERITY_COUNT] = { STYLE_GOOD, STYLE_FAINT, STYLE_WARNING,
-						      STYLE_BAD };
 	Terminal terminal = terminal_describe();
-	size_t failures = findings_count(findings, SEVERITY_FAILED);
-	size_t warnings = findings_count(findings, SEVERITY_WARNING);
+	size_t failures = findings->counts[SEVERITY_FAILED];
+	size_t warnings = findings->counts[SEVERITY_WARNING];
+	const json_t *row;
+	size_t i;
 
-	for (const Finding *finding = findings->items; finding < findings->items + findings->count;
-	     finding++) {
-		const char *severity = severity_names[finding->severity];
+	json_array_foreach (findings->rows, i, row) {
+		const char *result = json_text_at(row, "result"), *fix = json_text_at(row, "fix");
 
-		terminal_print(&terminal, stdout, styles[finding->severity], severity);
-		printf("%*s%-*s%s\n", SEVERITY_WIDTH - (int)strlen(severity), "", TOPIC_WIDTH,
-		       finding->topic, finding->message);
-		if (finding->fix)
-			printf("%*sFix: %s\n", SEVERITY_WIDTH + TOPIC_WIDTH, "", finding->fix);
+		terminal_print(&terminal, stdout, style_of_state(result), result);
+		printf("%*s%-*s%s\n", RESULT_WIDTH - (int)strlen(result), "", TOPIC_WIDTH,
+		       json_text_at(row, "topic"), json_text_at(row, "message"));
+		if (fix[0])
+			printf("%*sFix: %s\n", RESULT_WIDTH + TOPIC_WIDTH, "", fix);
 	}
 	printf("\n%zu failure%s, %zu warning%s, %zu unchecked.\n", failures, plural_s(failures),
-	       warnings, plural_s(warnings), findings_count(findings, SEVERITY_UNCHECKED));
+	       warnings, plural_s(warnings), findings->counts[SEVERITY_UNCHECKED]);
 }
 
 int main(int argc, char **argv)
 {
-	__attribute__((cleanup(findings_clear))) Findings findings = { 0 };
-	__attribute__((cleanup(machine_clear))) Machine machine = { 0 };
+	Findings findings = { .rows = allocated(json_array()) };
+	Machine machine = { 0 };
 	bool json = false;
 
 	options_parse(&(Usage){ "cgquota-doctor",
@@ -105,8 +87,14 @@ int main(int argc, char **argv)
 		      argc, argv);
 
 	check_machine(&findings, &machine);
+	json_decref(machine.status);
+
+	bool healthy = findings.counts[SEVERITY_FAILED] == 0;
+	AUTO_JSON json_t *view =
+		allocated(json_pack("{sb sb sb so}", "healthy", healthy, "node", machine.is_node,
+				    "central", machine.is_central, "checks", findings.rows));
 	if (json)
-		print_as_json(&findings, &machine);
+		print_json(view);
 	else
 		print_as_text(&findings);
 
@@ -114,5 +102,5 @@ int main(int argc, char **argv)
 		log_errno(-errno, "Cannot write the output");
 		return EXIT_FAILURE;
 	}
-	return findings_count(&findings, SEVERITY_FAILED) > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	return healthy ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -22,17 +22,13 @@
 static const struct {
 	const char *knob;
 	const char *value;
-	bool is_list; /* then the value must be one of its items */
-	Severity severity;
+	bool is_list;       /* then the value must be one of its items */
 	const char *effect; /* of any other value */
 } settings[] = {
-	{ "STARTER", LIBEXECDIR "/cgquota-starter", false, SEVERITY_FAILED,
-	  "jobs run outside the tree" },
-	{ "BASE_CGROUP", "htcondor", false, SEVERITY_FAILED,
-	  "a job at its limit cannot be frozen" },
-	{ "STARTD_CRON_JOBLIST", "CGQUOTA", true, SEVERITY_FAILED,
-	  "the startd hears nothing from the agent" },
-	{ "JOB_EXECUTION_TRANSFORM_NAMES", "CGQUOTA", true, SEVERITY_FAILED, "no job can start" },
+	{ "STARTER", LIBEXECDIR "/cgquota-starter", false, "jobs run outside the tree" },
+	{ "BASE_CGROUP", "htcondor", false, "a job at its limit cannot be frozen" },
+	{ "STARTD_CRON_JOBLIST", "CGQUOTA", true, "the startd hears nothing from the agent" },
+	{ "JOB_EXECUTION_TRANSFORM_NAMES", "CGQUOTA", true, "no job can start" },
 };
 
 static const char *const other_knobs[] = {
@@ -102,7 +98,7 @@ static void check_settings(Findings *findings, const json_t *knobs)
 		AUTO_FREE char *extend = string_format("Start its value with $(%s)", knob);
 
 		if (!(settings[i].is_list ? knob_list_has : text_equal)(value, settings[i].value))
-			report_setting(findings, settings[i].severity, knob,
+			report_setting(findings, SEVERITY_FAILED, knob,
 				       settings[i].is_list ? extend : FIX_REMOVE,
 				       settings[i].effect);
 	}

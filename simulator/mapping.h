@@ -21,15 +21,13 @@ typedef struct Mapping {
 	Map groups; /* from a label to a Group pointer, which is NULL if several groups match */
 } Mapping;
 
-/* `list` is NULL, or a text such as "g4=Atlas,u17=Atlas.Prod". The policy must outlive the mapping.
- */
+/* `list` is NULL, or like "g4=Atlas,u17=Atlas.Prod". The policy must outlive the mapping. */
 int mapping_new(const Policy *policy, const char *list, Mapping **mapping, Error *error);
 
 void mapping_free(Mapping *mapping);
 DEFINE_AUTO(Mapping, mapping_free);
 
-/* Finds the group for the job's user, or else for the job's group, and returns 1. If neither is
- * mapped, `group` is the root and this returns 0.
- */
+/* Returns 1 with the group for the job's user, or else for the job's group. If neither is mapped,
+ * returns 0 with the root. */
 int mapping_find(const Mapping *mapping, const Trace *trace, const TraceJob *job,
 		 const Group **group, Error *error);

@@ -6,8 +6,7 @@
 
 #define TIMELINE_BINS 256
 
-/* Both are in core-seconds. What is due is the result of pool_divide for the demand at that time.
- */
+/* Both are in core-seconds. pool_divide says what is due, from the demand at that time. */
 typedef struct CoreUse {
 	double held;
 	double due;

@@ -1,6 +1,5 @@
 /* Reads a trace in the Standard Workload Format, which has 18 fields for a job on each line.
- * It also accepts further fields, and names for users and groups, as the Grid Workloads Format has.
- */
+ * It also accepts the further fields and the names of the Grid Workloads Format. */
 #pragma once
 
 #include <stdbool.h>

@@ -6,6 +6,7 @@
 
 int run_main(Usage *usage, int argc, char **argv, Error *error);
 int jobs_main(Usage *usage, int argc, char **argv, Error *error);
+int top_main(Usage *usage, int argc, char **argv, Error *error); /* in cli/top/ */
 int time_left_main(Usage *usage, int argc, char **argv, Error *error);
 int status_main(Usage *usage, int argc, char **argv, Error *error);
 int doctor_main(Usage *usage, int argc, char **argv, Error *error);

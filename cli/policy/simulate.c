@@ -4,7 +4,6 @@
 #include "cli/policy/commands.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "display/progress.h"
 #include "display/view.h"
 #include "simulator/plot.h"
 #include "simulator/replay.h"
@@ -82,12 +81,30 @@ static void warn_about_jobs(const Workload *workload)
 			named, plural_s(named));
 }
 
+typedef struct ProgressBar {
+	const char *label;
+	int percent; /* as last drawn */
+} ProgressBar;
+
+static void draw_progress(double done, void *context)
+{
+	static const char full[] = "########################################";
+	int width = (int)strlen(full), percent = (int)(100 * done);
+	ProgressBar *bar = context;
+
+	if (percent != bar->percent)
+		fprintf(stderr, "\r%-10s [%-*.*s] %3d%%", bar->label, width, width * percent / 100,
+			full, percent);
+	bar->percent = percent;
+}
+
 static Outcome *replay_with_bar(const Workload *workload, Model model, const char *label)
 {
-	ProgressBar bar = progress_begin(label);
-	Outcome *outcome = replay_run(workload, model, progress_show, &bar);
+	if (!isatty(STDERR_FILENO))
+		return replay_run(workload, model, NULL, NULL);
 
-	progress_end(&bar);
+	Outcome *outcome = replay_run(workload, model, draw_progress, &(ProgressBar){ label, -1 });
+	fputs("\r\033[K", stderr);
 	return outcome;
 }
 

@@ -6,7 +6,6 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "display/view.h"
-#include "policy/loader/load.h"
 #include "policy/rank/standings.h"
 
 static const Column columns[] = {
@@ -32,15 +31,10 @@ typedef struct PrioOptions {
 
 /* Prints users one at a time. In a table and in CSV, each group is followed by its users. */
 typedef struct Printer {
-	Listing listing;
+	Listing *listing;
 	JsonStream stream;
 	size_t groups_printed;
 } Printer;
-
-static void printer_clear(Printer *printer)
-{
-	listing_clear(&printer->listing);
-}
 
 /* Groups and users are both in tree order. If `name` is NULL, all remaining groups are printed. */
 static void print_groups_up_to(Printer *printer, const json_t *view, const char *name)
@@ -52,7 +46,7 @@ static void print_groups_up_to(Printer *printer, const json_t *view, const char 
 		if (name && *printed > 0 &&
 		    text_equal(json_text_at(json_array_get(groups, *printed - 1), "name"), name))
 			return;
-		listing_add(&printer->listing, json_array_get(groups, *printed));
+		listing_add(printer->listing, json_array_get(groups, *printed));
 	}
 }
 
@@ -61,34 +55,32 @@ static void print_user(void *context, json_t *view, json_t *user)
 {
 	Printer *printer = context;
 
-	if (printer->listing.format->json) {
+	if (printer->listing->format->json) {
 		printer->stream.head = view;
 		json_stream_add(&printer->stream, user);
 		return;
 	}
 	print_groups_up_to(printer, view, json_text_at(user, "group"));
-	if (printer->listing.format->csv)
+	if (printer->listing->format->csv)
 		json_object_set(user, "name", json_object_get(user, "group"));
-	listing_add(&printer->listing, user);
+	listing_add(printer->listing, user);
 }
 
-static void print_users_of(Printer *printer, json_t *view)
+/* Central's view has the users in it. Those of a file have already been printed. */
+static void print_rest(Printer *printer, json_t *view)
 {
 	AUTO_JSON json_t *users = json_incref(json_object_get(view, "users"));
 
 	json_object_del(view, "users");
 	for (size_t i = 0; i < json_array_size(users); i++)
 		print_user(printer, view, json_array_get(users, i));
-}
 
-static void print_rest(Printer *printer, json_t *view)
-{
-	if (printer->listing.format->json) {
+	if (printer->listing->format->json) {
 		printer->stream.head = view;
 		json_stream_end(&printer->stream);
 	} else {
 		print_groups_up_to(printer, view, NULL);
-		listing_end(&printer->listing);
+		listing_end(printer->listing);
 	}
 }
 
@@ -189,15 +181,13 @@ int prio_main(Usage *usage, int argc, char **argv, Error *error)
 	format_check(&format, usage);
 	check_options(usage, &options, &central);
 
-	__attribute__((cleanup(printer_clear)))
-	Printer printer = { .listing = { .format = &format, .columns = columns },
-			    .stream.key = "users" };
+	AUTO_LISTING Listing listing = { &format, .columns = columns };
+	Printer printer = { &listing, .stream.key = "users" };
 	int r = options.usage_file ? rank_usage_file(&options, &printer, &view, error)
 				   : ask_central(usage, &options, &central, &view, error);
 	if (r < 0)
 		return r;
 
-	print_users_of(&printer, view);
 	print_rest(&printer, view);
 	if (json_text_at(view, "policy_error")[0])
 		log_warning(

@@ -1,5 +1,4 @@
-/* Asks central about a period of time, and has the options that choose the central and the period.
- */
+/* Asks central about a period of time, and has the options that choose central and period. */
 #pragma once
 
 #include "os/options.h"

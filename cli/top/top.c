@@ -1,7 +1,7 @@
-#include "cli/top/top.h"
-
+/* cgquota top: shows what the groups and jobs of this node use, live or once. */
 #include <sys/param.h>
 
+#include "cli/node/commands.h"
 #include "cli/top/frame.h"
 #include "cli/top/rates.h"
 #include "common/text.h"
@@ -29,6 +29,7 @@ typedef struct Top {
 	Worker *worker; /* calls the agent, so that the keys work even if it hangs */
 } Top;
 
+/* It is on the heap, because the worker may still write to it after the user has quit. */
 typedef struct SnapshotRequest {
 	Top *top;
 	json_t *snapshot; /* NULL on failure */
