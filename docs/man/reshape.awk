@@ -1,9 +1,10 @@
 # Usage, in docs/: LC_ALL=C awk -v page=cgquota.1 -f man/reshape.awk man/pages
-# Prints the Markdown of one man page. The docs are written for a wide screen with links, so here a
-# table becomes a list of definitions, a link names the man page that holds its target, and pictures go.
+# Prints the Markdown of one man page. The docs are written for a wide screen with links, and a man page has
+# neither. So a table becomes a list of definitions, a link names the man page that has its target, and
+# pictures are left out.
 
 BEGIN {
-	# What is left of 80 columns beside man's margin.
+	# A terminal has 80 columns, and man indents an example by 7.
 	EXAMPLE_WIDTH = 73
 }
 
@@ -69,7 +70,7 @@ function without_links(text,    done, link) {
 	return done text
 }
 
-# A section's heading waits for its text, since a title may have none.
+# A heading is printed only with the first line of its section, so that an empty section is left out.
 function take_heading(line) {
 	if (!started++)
 		heading_due = "# DESCRIPTION"
@@ -87,8 +88,9 @@ function emit(line) {
 	print line
 }
 
-# The first cell with a text is the term, and a key goes with its section. The cell that explains it
-# comes next, and then the others under their headings. A first heading that names code, as `POST`, stays.
+# Turns a table's row into a definition. The first cell with text is the term. A "Section" cell is put in
+# front of that term. The cell that explains the term comes next. Each other cell follows with its column's
+# heading. The first column's heading is kept only if it has code in it, such as `STATE`.
 function take_row(line,    cells, count, i, cell, term, meaning, details) {
 	gsub(/\\\|/, "\001", line)
 	count = split(line, cells, "|") - 1
@@ -114,14 +116,14 @@ function take_row(line,    cells, count, i, cell, term, meaning, details) {
 		emit("\n" term "\n: " substr(meaning details, 4))
 }
 
-# The first characters of UTF-8 text. This awk may know only bytes.
+# Returns the first `count` characters of UTF-8 text. Some awks count only bytes.
 function start_of(text, count,    bytes) {
 	while (count-- > 0 && match(substr(text, bytes + 1), /^.[\200-\277]*/))
 		bytes += RLENGTH
 	return substr(text, 1, bytes)
 }
 
-# Wide output is cut, as on a terminal, and a wide command is folded before an option.
+# Cuts a wide line of output, and folds a wide command before one of its options.
 function narrowed(line) {
 	if (start_of(line, EXAMPLE_WIDTH) == line)
 		return line
@@ -132,7 +134,7 @@ function narrowed(line) {
 	return line
 }
 
-# A block without a language that opens the page is its synopsis.
+# If the page starts with a code block that names no language, that block is the synopsis.
 function take_code(line) {
 	if (line == "```" && heading_due == "# DESCRIPTION") {
 		heading_due = "# SYNOPSIS"
@@ -148,7 +150,7 @@ function take_code(line) {
 	}
 }
 
-# The source is FILE, or FILE#ANCHOR for one of its ## sections.
+# `source` is FILE for a whole file, or FILE#ANCHOR for one of its ## sections.
 function copy(source,    part, line, wanted, found) {
 	split(source, part, "#")
 	current_file = part[1]
