@@ -1,4 +1,4 @@
-/* Counts each job's CPU time, processes and packets, stops its tasks past a limit, and notes what
+/* Counts each job's CPU time, processes and packets, stops its tasks past a limit, and counts what
  * users compute outside any job. The programs run on the scheduler tick, on fork and exit, and for
  * a job's packets. A hook on each context switch would cost 7 to 13%. */
 #include <linux/bpf.h>
@@ -50,7 +50,7 @@ struct task_struct {
 PINNED_TABLE(job_limits, BPF_MAP_TYPE_HASH, __u64, KernelLimits, KERNEL_JOBS_MAX);
 PINNED_TABLE(job_usage, BPF_MAP_TYPE_HASH, __u64, KernelUsage, KERNEL_JOBS_MAX);
 
-/* Whatever drops out of one of these is still in the next. */
+/* CPU time that is evicted from one of these maps is still counted in the next. */
 PINNED_TABLE(stray_commands, BPF_MAP_TYPE_LRU_HASH, StrayKey, __u64, KERNEL_STRAYS_MAX);
 PINNED_TABLE(stray_users, BPF_MAP_TYPE_LRU_HASH, StrayKey, __u64, KERNEL_STRAYS_MAX);
 PINNED_TABLE(stray_total, BPF_MAP_TYPE_ARRAY, __u32, __u64, 1);
@@ -64,8 +64,8 @@ struct {
 	__uint(pinning, LIBBPF_PIN_BY_NAME);
 } counted_ns SEC(".maps");
 
-/* Each wakes its reader with the key of a job that has just overrun, or turned restless. There is
- * room for both alarms of every job at once. */
+/* Each ring wakes its reader with the key of a job. A job raises one alarm when it passes a limit,
+ * and one if it resists the stop. There is room for both alarms of every job at once. */
 #define PINNED_RING(name)                                                                          \
 	struct {                                                                                   \
 		__uint(type, BPF_MAP_TYPE_RINGBUF);                                                \
@@ -99,10 +99,10 @@ static __always_inline bool find_current_job(Job *job)
 	return false;
 }
 
-/* The running task's time since it was last counted. That is the scheduler's own sum, not a count
- * of ticks, which a task could sleep across. A task from before `since_ns` brings time that is not
- * ours. */
-static __always_inline __u64 take_run_time(__u64 since_ns, bool exiting)
+/* Returns the running task's time since it was last counted. This uses the scheduler's own sum,
+ * because a task could avoid a count of ticks by sleeping at each. If the task is older than
+ * `since_ns`, the time that it had when it was first seen is left out. */
+static __always_inline __u64 count_new_run_time(__u64 since_ns, bool exiting)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	__u64 total = task->se.sum_exec_runtime;
@@ -113,9 +113,9 @@ static __always_inline __u64 take_run_time(__u64 since_ns, bool exiting)
 	if (!counted)
 		return exiting ? total - initial : 0;
 
-	__u64 fresh = total > *counted ? total - *counted : 0;
-	*counted += fresh;
-	return fresh;
+	__u64 added = total > *counted ? total - *counted : 0;
+	*counted += added;
+	return added;
 }
 
 static __always_inline void add_stray(void *map, const StrayKey *key, __u64 ns)
@@ -138,7 +138,7 @@ static __always_inline void count_stray(bool exiting)
 	if (key.uid < UID_PEOPLE_FIRST || (key.uid >= UID_GAP_FIRST && key.uid <= UID_GAP_LAST))
 		return;
 
-	__u64 ns = take_run_time(loaded_ns, exiting);
+	__u64 ns = count_new_run_time(loaded_ns, exiting);
 	__u64 *total = bpf_map_lookup_elem(&stray_total, &first);
 	if (total)
 		__sync_fetch_and_add(total, ns);
@@ -147,8 +147,8 @@ static __always_inline void count_stray(bool exiting)
 	add_stray(&stray_commands, &key, ns);
 }
 
-/* The starter and its helpers are root. They must stay able to report the hold. */
-static __always_inline bool is_schedulers(const Job *job)
+/* The starter's own processes run as root. They must stay able to report the hold. */
+static __always_inline bool is_starter_task(const Job *job)
 {
 	return job->limits->starter && (__u32)bpf_get_current_uid_gid() == 0;
 }
@@ -161,29 +161,29 @@ static __always_inline void raise_alarm(Job *job)
 
 static __always_inline void count_cpu(Job *job, bool exiting)
 {
-	__u64 ns = take_run_time(job->limits->admitted_ns, exiting);
+	__u64 ns = count_new_run_time(job->limits->admitted_ns, exiting);
 	KernelUsage *usage = job->usage;
 
 	usage->last_seen_ns = bpf_ktime_get_ns();
 	__sync_fetch_and_add(&usage->cpu_ns, ns);
-	if (usage->overrun == OVERRUN_NONE || is_schedulers(job))
+	if (usage->overrun == OVERRUN_NONE || is_starter_task(job))
 		return;
 
-	/* Any more than this was used before the limit. */
+	/* Time beyond one tick was used before the limit. */
 	ns = ns < TICK_NS_MAX ? ns : TICK_NS_MAX;
 	__u64 before = __sync_fetch_and_add(&usage->overrun_ns, ns);
-	if (before < RESTLESS_NS && before + ns >= RESTLESS_NS)
+	if (before < RESISTS_STOP_NS && before + ns >= RESISTS_STOP_NS)
 		raise_alarm(job);
 }
 
 /* The map reuses a replaced entry at once, so what was just read of it may be another job's. */
-static __always_inline bool still_is(const Job *job)
+static __always_inline bool entry_is_still_for(const Job *job)
 {
 	barrier();
 	return job->limits->job == job->key;
 }
 
-static __always_inline bool is_doomed(const Job *job)
+static __always_inline bool must_be_killed(const Job *job)
 {
 	return job->usage->overrun_ns >= kill_after_ns;
 }
@@ -198,7 +198,7 @@ int BPF_PROG(on_tick)
 		return 0;
 	}
 	count_cpu(&job, false);
-	if (is_schedulers(&job))
+	if (is_starter_task(&job))
 		return 0;
 
 	KernelLimits *limits = job.limits;
@@ -210,12 +210,11 @@ int BPF_PROG(on_tick)
 
 	Overrun overrun = find_overrun(limits, now, job.usage->cpu_ns,
 				       limits->starter == bpf_get_current_cgroup_id());
-	if (overrun == OVERRUN_NONE || !still_is(&job))
+	if (overrun == OVERRUN_NONE || !entry_is_still_for(&job))
 		return 0;
 
-	/* SIGKILL is the last resort: HTCondor reports a job that dies before its hold as
-	 * completed. */
-	if (bpf_send_signal(is_doomed(&job) ? SIGKILL : SIGSTOP) == 0 &&
+	/* SIGKILL comes last, as HTCondor reports a job that dies before its hold as completed. */
+	if (bpf_send_signal(must_be_killed(&job) ? SIGKILL : SIGSTOP) == 0 &&
 	    job.usage->overrun == OVERRUN_NONE) {
 		job.usage->overrun = overrun;
 		raise_alarm(&job);
@@ -225,13 +224,13 @@ int BPF_PROG(on_tick)
 
 /* A job that forks faster than the tick kills would never end. */
 SEC("fmod_ret/security_task_alloc")
-int BPF_PROG(before_fork, struct task_struct *child, unsigned long flags, int verdict)
+int BPF_PROG(before_fork, struct task_struct *child, unsigned long flags, int result)
 {
 	Job job;
 
-	if (verdict == 0 && find_current_job(&job) && is_doomed(&job) && !is_schedulers(&job))
+	if (result == 0 && find_current_job(&job) && must_be_killed(&job) && !is_starter_task(&job))
 		return -EAGAIN;
-	return verdict;
+	return result;
 }
 
 SEC("tp_btf/sched_process_fork")
@@ -244,21 +243,23 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
 	return 0;
 }
 
-/* For a scheduler's job. One that sleeps meets no tick, so with neither agent nor keeper up, the
- * kill that ends its hold is the only trace of it. */
-static __always_inline void note_exit(Job *job)
+/* This is for a job with a starter. No tick sees a job that sleeps. So if the agent and the keeper
+ * are both down, the signal that ends a held job is the only sign that it passed a limit. */
+static __always_inline void check_limits_at_exit(Job *job)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	KernelLimits *limits = job->limits;
 	bool in_starter = limits->starter == bpf_get_current_cgroup_id();
 
-	if (!in_starter && grace_is_pending(limits) && still_is(job))
+	if (!in_starter && grace_is_pending(limits) && entry_is_still_for(job))
 		limits->grace_ns &= ~GRACE_PENDING;
-	if (is_schedulers(job) || !(task->exit_code & EXIT_SIGNAL_MASK) || limits->deadline_ns == 0)
+	if (is_starter_task(job) || !(task->exit_code & EXIT_SIGNAL_MASK) ||
+	    limits->deadline_ns == 0)
 		return;
 
 	Overrun overrun = find_overrun(limits, bpf_ktime_get_ns(), job->usage->cpu_ns, in_starter);
-	if (overrun != OVERRUN_NONE && job->usage->overrun == OVERRUN_NONE && still_is(job))
+	if (overrun != OVERRUN_NONE && job->usage->overrun == OVERRUN_NONE &&
+	    entry_is_still_for(job))
 		job->usage->overrun = overrun;
 }
 
@@ -273,11 +274,11 @@ int BPF_PROG(on_exit)
 	}
 	count_cpu(&job, true);
 	if (job.limits->starter)
-		note_exit(&job);
+		check_limits_at_exit(&job);
 	return 0;
 }
 
-/* A packet is its socket's, whichever task happens to run. */
+/* A packet belongs to the cgroup of its socket, whichever task happens to run. */
 static __always_inline KernelUsage *usage_of_packet(struct __sk_buff *packet)
 {
 	for (int level = JOB_LEVEL_FIRST; level <= JOB_LEVEL_LAST; level++) {
@@ -290,7 +291,7 @@ static __always_inline KernelUsage *usage_of_packet(struct __sk_buff *packet)
 	return NULL;
 }
 
-#define LET_PASS 1
+#define ALLOW_PACKET 1
 
 SEC("cgroup_skb/ingress")
 int on_receive(struct __sk_buff *packet)
@@ -299,7 +300,7 @@ int on_receive(struct __sk_buff *packet)
 
 	if (usage)
 		__sync_fetch_and_add(&usage->received_bytes, packet->len);
-	return LET_PASS;
+	return ALLOW_PACKET;
 }
 
 SEC("cgroup_skb/egress")
@@ -309,5 +310,5 @@ int on_send(struct __sk_buff *packet)
 
 	if (usage)
 		__sync_fetch_and_add(&usage->sent_bytes, packet->len);
-	return LET_PASS;
+	return ALLOW_PACKET;
 }

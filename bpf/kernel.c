@@ -18,7 +18,8 @@ static int on_ring_entry(void *context, void *entry, size_t size)
 {
 	const Kernel *kernel = context;
 
-	kernel->on_alarm(kernel->context, *(const uint64_t *)entry);
+	if (kernel->on_alarm)
+		kernel->on_alarm(kernel->context, *(const uint64_t *)entry);
 	return 0;
 }
 
@@ -94,7 +95,7 @@ KernelLimits kernel_read_limits(const Kernel *kernel, uint64_t job)
 }
 
 /* Returns how many entries there are. */
-static int read_whole(int map, void *keys, void *values, __u32 capacity)
+static int read_map(int map, void *keys, void *values, __u32 capacity)
 {
 	uint64_t position;
 
@@ -108,7 +109,7 @@ int kernel_read_all(const Kernel *kernel, UsageHandler handle, void *context)
 	/* Zeroing these would take as long as the read. */
 	AUTO_FREE uint64_t *jobs = allocated(malloc(KERNEL_JOBS_MAX * sizeof(uint64_t)));
 	AUTO_FREE KernelUsage *usages = allocated(malloc(KERNEL_JOBS_MAX * sizeof(KernelUsage)));
-	int count = read_whole(kernel->usage, jobs, usages, KERNEL_JOBS_MAX);
+	int count = read_map(kernel->usage, jobs, usages, KERNEL_JOBS_MAX);
 
 	for (int i = 0; i < count; i++)
 		handle(context, jobs[i], &usages[i]);
@@ -127,7 +128,7 @@ int kernel_read_strays(const Kernel *kernel, StrayTable table, StrayHandler hand
 {
 	AUTO_FREE StrayKey *keys = NEW(StrayKey, KERNEL_STRAYS_MAX);
 	AUTO_FREE uint64_t *sums = NEW(uint64_t, KERNEL_STRAYS_MAX);
-	int count = read_whole(kernel->strays[table], keys, sums, KERNEL_STRAYS_MAX);
+	int count = read_map(kernel->strays[table], keys, sums, KERNEL_STRAYS_MAX);
 
 	for (int i = 0; i < count; i++)
 		handle(context, &keys[i], sums[i]);

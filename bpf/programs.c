@@ -17,8 +17,8 @@
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 #define BPF_MOUNT "/sys/fs/bpf"
 
-/* A job of many processes needs a tick for each before all have stopped. A tenth of this killed
- * such jobs. */
+/* Each process of a job must meet a tick before all have stopped. A tenth of this time is too short
+ * for a job of many processes, which would then be killed before its hold. */
 #define KILL_AFTER_USEC_PER_CPU USEC_PER_SEC
 
 typedef struct Pin {
@@ -35,7 +35,7 @@ struct Programs {
 __attribute__((format(printf, 2, 0))) static int log_libbpf(enum libbpf_print_level level,
 							    const char *format, va_list arguments)
 {
-	/* Standard error keeps the verifier's many lines whole. */
+	/* The verifier prints many lines, and our own log would cut them short. */
 	return level == LIBBPF_WARN ? vfprintf(stderr, format, arguments) : 0;
 }
 
@@ -70,7 +70,7 @@ static int fail_refused(Error *error, int code, const char *what)
 }
 
 /* The rename drops an old program's last reference only once the new one runs. */
-static int put_pin(const Pin *pin, Error *error)
+static int replace_pin(const Pin *pin, Error *error)
 {
 	AUTO_FREE char *staged = string_format("%s_new", pin->path);
 
@@ -103,7 +103,7 @@ static int attach(Programs *programs, const struct bpf_program *program, int sco
 	const Pin *pin = add_pin(programs, bpf_link__fd(link), name);
 	bpf_link__disconnect(link);
 	bpf_link__destroy(link);
-	return put_pin(pin, error);
+	return replace_pin(pin, error);
 }
 
 static int load_skeleton(Programs *programs, Error *error)
@@ -184,7 +184,7 @@ int programs_repair(const Programs *programs, Error *error)
 
 		int r = make_folder(error);
 		if (r >= 0)
-			r = put_pin(pin, error);
+			r = replace_pin(pin, error);
 		if (r < 0)
 			return r;
 		repairs++;

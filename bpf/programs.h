@@ -1,5 +1,4 @@
-/* Loads the BPF programs. They and their maps are pinned, so they work on while the agent is away.
- */
+/* Loads the BPF programs, and pins them so that they keep working while the agent is down. */
 #pragma once
 
 #include "common/error.h"
@@ -12,13 +11,12 @@ int programs_check_kernel(Error *error);
 /* Has the kernel verify the programs, and attaches and pins nothing. */
 int programs_try(Error *error);
 
-/* Takes over the maps that an earlier agent pinned, and replaces its programs without a gap.
- * Packets are counted below the cgroup `scope_fd`. They stay loaded for as long as the process
- * lives. */
+/* Reuses the maps that an earlier agent pinned, and replaces its programs without a gap. Packets
+ * are counted below the cgroup `scope_fd`. The programs stay loaded while this process lives. */
 int programs_load(int scope_fd, Programs **programs, Error *error);
 
-/* Pins again whatever has been unpinned, and returns how many that were. */
+/* Restores the pins that something has removed, and returns their number. */
 int programs_repair(const Programs *programs, Error *error);
 
-/* With no agent to hold them, the programs then end: soon, but not before this returns. */
+/* Without an agent the programs then end. That happens a moment after this returns. */
 int programs_unpin(Error *error);

@@ -15,13 +15,13 @@
 #define JOB_LEVEL_FIRST 3
 #define JOB_LEVEL_LAST (JOB_LEVEL_FIRST + 8)
 
-/* People's accounts, as Linux distributions number them. The gap holds systemd's dynamic users. */
+/* Linux distributions give these user ids to people. The gap holds systemd's dynamic users. */
 #define UID_PEOPLE_FIRST 1000
 #define UID_GAP_FIRST 61184
 #define UID_GAP_LAST 65535
 
-/* In grace_ns, until the job's program has run: PreCmd has no grace. The exit hook takes it off, so
- * that no agent need be up for that. KERNEL_NO_LIMIT is not pending. */
+/* This bit is set in grace_ns until the job's program has run, because PreCmd has no grace. The
+ * exit hook clears it, without the agent's help. KERNEL_NO_LIMIT does not count as pending. */
 #define GRACE_PENDING (1ULL << 63)
 
 /* Written by the agent. */
@@ -41,8 +41,8 @@ typedef enum Overrun {
 	OVERRUN_CPU,
 } Overrun;
 
-/* A job that computes this long after it was stopped is not going to stay so by itself. */
-#define RESTLESS_NS 20000000ULL
+/* A job that computes this long after its first SIGSTOP is waking itself, and must be frozen. */
+#define RESISTS_STOP_NS 20000000ULL
 
 /* Written by the programs. */
 typedef struct KernelUsage {
@@ -72,13 +72,13 @@ static inline __attribute__((always_inline)) _Bool grace_is_pending(const Kernel
 	return limits->grace_ns >= GRACE_PENDING && limits->grace_ns != KERNEL_NO_LIMIT;
 }
 
-/* Without a sum, as either term may be KERNEL_NO_LIMIT. */
+/* The limit and the grace are not added, because either may be KERNEL_NO_LIMIT. */
 static inline __attribute__((always_inline)) _Bool is_past(__u64 value, __u64 limit, __u64 grace)
 {
 	return value >= limit && value - limit >= grace;
 }
 
-/* For a job that is not suspended. */
+/* The job must not be suspended. */
 static inline __attribute__((always_inline)) Overrun
 find_overrun(const KernelLimits *limits, __u64 now_ns, __u64 cpu_ns, _Bool in_starter)
 {

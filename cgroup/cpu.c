@@ -1,8 +1,9 @@
 #include "cgroup/cpu.h"
 
 #include <math.h>
-#include <stdio.h>
 
+#include "cgroup/files.h"
+#include "common/cleanup.h"
 #include "common/text.h"
 
 #define PERIOD_USEC 100000
@@ -18,6 +19,17 @@ CpuSetting cpu_setting(unsigned weight, double cap_cores)
 	else
 		snprintf(setting.max, sizeof(setting.max), "%ld %d",
 			 lround(fmax(cap_cores * PERIOD_USEC, QUOTA_MIN_USEC)), PERIOD_USEC);
+	return setting;
+}
+
+CpuSetting cpu_setting_read(int cgroup)
+{
+	AUTO_FREE char *weight = cgroupfs_read(cgroup, "cpu.weight");
+	AUTO_FREE char *max = cgroupfs_read(cgroup, "cpu.max");
+	CpuSetting setting;
+
+	TEXT_COPY(setting.weight, weight ? weight : "");
+	TEXT_COPY(setting.max, max ? max : "");
 	return setting;
 }
 

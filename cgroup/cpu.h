@@ -1,4 +1,4 @@
-/* A cgroup's cpu.weight and cpu.max, spelt as the kernel reads them back. */
+/* A cgroup's cpu.weight and cpu.max, in the form in which the kernel prints them. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +8,10 @@ typedef struct CpuSetting {
 	char max[32];
 } CpuSetting;
 
-/* `cap_cores` is INFINITY for no cap. The kernel's least cap is 0.01 cores. */
+/* `cap_cores` is INFINITY for no cap. The kernel's smallest cap is 0.01 cores. */
 CpuSetting cpu_setting(unsigned weight, double cap_cores);
+
+/* A value that cannot be read comes back empty. */
+CpuSetting cpu_setting_read(int cgroup);
 
 bool cpu_setting_equal(const CpuSetting *a, const CpuSetting *b);

@@ -9,7 +9,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-#define PIECE_SIZE 4096
+#define CHUNK_SIZE 4096
 
 int cgroupfs_open(int parent, const char *name)
 {
@@ -25,26 +25,26 @@ int cgroupfs_write(int cgroup, const char *file, const char *text)
 	return fd < 0 || write(fd, text, strlen(text)) < 0 ? -errno : 0;
 }
 
-/* The kernel fills each read with whole lines, up to a page. So one that leaves room for the
- * longest line was the last, which saves asking again. */
+/* The kernel fills each read with whole lines, up to a page. So a read that leaves room for
+ * the longest line was the last. That saves a system call. */
 char *cgroupfs_read(int cgroup, const char *file)
 {
 	AUTO_CLOSE int fd = openat(cgroup, file, O_RDONLY | O_CLOEXEC);
 	AUTO_FREE char *text = NULL;
-	char piece[PIECE_SIZE];
+	char chunk[CHUNK_SIZE];
 	size_t length = 0;
 	ssize_t got;
 
 	if (fd < 0)
 		return NULL;
 	do {
-		got = read(fd, piece, sizeof(piece));
+		got = read(fd, chunk, sizeof(chunk));
 		if (got < 0)
 			return NULL;
 		text = allocated(realloc(text, length + (size_t)got + 1));
-		memcpy(text + length, piece, (size_t)got);
+		memcpy(text + length, chunk, (size_t)got);
 		length += (size_t)got;
-	} while (got > PIECE_SIZE / 2);
+	} while (got > CHUNK_SIZE / 2);
 
 	text[length > 0 && text[length - 1] == '\n' ? length - 1 : length] = '\0';
 	return TAKE(text);
@@ -68,11 +68,12 @@ uint64_t cgroupfs_read_value(int cgroup, const char *file, const char *key)
 	return cgroupfs_value_of(text, key);
 }
 
-int cgroupfs_attach(int cgroup, const char *file, pid_t pid)
+int cgroupfs_attach(int parent, const char *name, pid_t pid)
 {
+	AUTO_FREE char *file = string_format("%s/cgroup.procs", name);
 	AUTO_FREE char *text = string_format("%d", pid);
 
-	return cgroupfs_write(cgroup, file, text);
+	return cgroupfs_write(parent, file, text);
 }
 
 const char *cgroupfs_missing_controller(int cgroup)
@@ -94,15 +95,15 @@ int cgroupfs_enable_controllers(int cgroup)
 	return cgroupfs_write(cgroup, "cgroup.subtree_control", "+cpu +memory +io +pids");
 }
 
-int cgroupfs_set_note(int cgroup, const char *note, const char *text)
+int cgroupfs_set_attribute(int cgroup, const char *name, const char *text)
 {
-	return fsetxattr(cgroup, note, text, strlen(text), 0) < 0 ? -errno : 0;
+	return fsetxattr(cgroup, name, text, strlen(text), 0) < 0 ? -errno : 0;
 }
 
-char *cgroupfs_note(int cgroup, const char *note)
+char *cgroupfs_get_attribute(int cgroup, const char *name)
 {
 	char text[XATTR_SIZE_MAX];
-	ssize_t length = fgetxattr(cgroup, note, text, sizeof(text));
+	ssize_t length = fgetxattr(cgroup, name, text, sizeof(text));
 
 	return length < 0 ? NULL : allocated(strndup(text, (size_t)length));
 }

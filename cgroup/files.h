@@ -1,4 +1,4 @@
-/* cgroupfs through directory descriptors. Functions return a negative errno. */
+/* Reads and writes the files of cgroups, through directory descriptors. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,26 +12,26 @@ int cgroupfs_open(int parent, const char *name);
 
 int cgroupfs_write(int cgroup, const char *file, const char *text);
 
-/* The file without its last newline, or NULL with errno set. The caller frees it. */
+/* Returns the file without its last newline, or NULL with errno set. The caller frees it. */
 char *cgroupfs_read(int cgroup, const char *file);
 
-/* The number after `key` in text such as "populated 1\nfrozen 0", or 0. */
+/* Returns the number after `key` in text such as "populated 1\nfrozen 0", or 0. */
 uint64_t cgroupfs_value_of(const char *text, const char *key);
 uint64_t cgroupfs_read_value(int cgroup, const char *file, const char *key);
 
-int cgroupfs_attach(int cgroup, const char *file, pid_t pid);
+int cgroupfs_attach(int parent, const char *name, pid_t pid);
 
-/* The first of cpu, memory, io and pids that the cgroup lacks, or NULL. */
+/* Returns the first of cpu, memory, io and pids that the cgroup lacks, or NULL. */
 const char *cgroupfs_missing_controller(int cgroup);
 
-/* Hands cpu, memory, io and pids down to the cgroup's children. */
+/* Enables cpu, memory, io and pids for the cgroup's children. */
 int cgroupfs_enable_controllers(int cgroup);
 
-/* Text kept on the cgroup itself, so that it lives exactly as long. NULL if there is none. */
-#define AGENT_NOTE "user.cgquota"
-#define KEEPER_NOTE "user.cgquota.keeper"
-int cgroupfs_set_note(int cgroup, const char *note, const char *text);
-char *cgroupfs_note(int cgroup, const char *note);
+/* An extended attribute lives exactly as long as its cgroup. Getting a missing one yields NULL. */
+#define AGENT_ATTRIBUTE "user.cgquota"
+#define KEEPER_ATTRIBUTE "user.cgquota.keeper"
+int cgroupfs_set_attribute(int cgroup, const char *name, const char *text);
+char *cgroupfs_get_attribute(int cgroup, const char *name);
 
 /* A visitor returns 0 to go on. Any other value ends the walk and is returned. */
 typedef int (*ChildVisitor)(void *context, int parent, const char *name);

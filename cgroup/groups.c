@@ -74,24 +74,11 @@ int group_cgroup_write_cpu(const char *path, const CpuSetting *setting, Error *e
 	return code != 0 ? fail_libcgroup(error, code, "set the CPU share of", path) : 0;
 }
 
-static void read_value(const char *path, char *file, char *value, size_t size)
-{
-	void *handle = NULL;
-
-	if (cgroup_read_value_begin(CONTROLLER, path + 1, file, &handle, value, (int)size) != 0)
-		value[0] = '\0';
-	if (handle)
-		cgroup_read_value_end(&handle);
-	text_strip(value);
-}
-
 CpuSetting group_cgroup_read_cpu(const char *path)
 {
-	CpuSetting setting;
+	AUTO_CLOSE int fd = open_path(path);
 
-	read_value(path, (char[]){ "cpu.weight" }, setting.weight, sizeof(setting.weight));
-	read_value(path, (char[]){ "cpu.max" }, setting.max, sizeof(setting.max));
-	return setting;
+	return cpu_setting_read(fd);
 }
 
 GroupUsage group_cgroup_measure(const char *path)
@@ -105,65 +92,28 @@ GroupUsage group_cgroup_measure(const char *path)
 
 typedef struct Walk {
 	const TreeVisitor *visitor;
-	void *parent;
+	const char *path;
 } Walk;
 
 static int visit_child(void *context, int parent, const char *name)
 {
 	const Walk *walk = context;
-	const char *group_name = text_after(name, GROUP_CGROUP_PREFIX);
+	const TreeVisitor *visitor = walk->visitor;
 
 	if (text_after(name, JOB_CGROUP_PREFIX))
-		walk->visitor->job(walk->visitor->context, walk->parent, name);
-	if (!group_name)
+		visitor->job(visitor->context, walk->path, name);
+	if (!text_after(name, GROUP_CGROUP_PREFIX))
 		return 0;
 
-	Walk below = { walk->visitor,
-		       walk->visitor->group(walk->visitor->context, walk->parent, group_name) };
-	AUTO_CLOSE int group = cgroupfs_open(parent, name);
-	return group < 0 ? group : cgroupfs_each_child(group, visit_child, &below);
+	AUTO_FREE char *path = string_format("%s/%s", walk->path, name);
+	if (visitor->group)
+		visitor->group(visitor->context, path);
+	return group_cgroup_walk(path, visitor);
 }
 
-int group_cgroup_walk(const char *path, const TreeVisitor *visitor, void *top)
+int group_cgroup_walk(const char *path, const TreeVisitor *visitor)
 {
 	AUTO_CLOSE int fd = open_path(path);
 
-	return fd < 0 ? fd : cgroupfs_each_child(fd, visit_child, &(Walk){ visitor, top });
-}
-
-typedef struct PathWalk {
-	const PathVisitor *visitor;
-	char **paths;
-	size_t path_count;
-} PathWalk;
-
-static void *visit_group_path(void *context, void *parent_path, const char *name)
-{
-	PathWalk *walk = context;
-	char *path = string_format("%s/" GROUP_CGROUP_PREFIX "%s", (const char *)parent_path, name);
-
-	APPEND(walk->paths, walk->path_count, path);
-	if (walk->visitor->group)
-		walk->visitor->group(walk->visitor->context, path);
-	return path;
-}
-
-static void visit_job_path(void *context, void *group_path, const char *name)
-{
-	const PathWalk *walk = context;
-
-	walk->visitor->job(walk->visitor->context, group_path, name);
-}
-
-int group_cgroup_walk_paths(const char *path, const PathVisitor *visitor)
-{
-	AUTO_FREE char *top = string_copy(path);
-	PathWalk walk = { .visitor = visitor };
-
-	int r = group_cgroup_walk(path, &(TreeVisitor){ &walk, visit_group_path, visit_job_path },
-				  top);
-	while (walk.path_count > 0)
-		free(walk.paths[--walk.path_count]);
-	free(walk.paths);
-	return r;
+	return fd < 0 ? fd : cgroupfs_each_child(fd, visit_child, &(Walk){ visitor, path });
 }

@@ -1,5 +1,5 @@
-/* The cgroups of accounting groups, through libcgroup. A path starts at the cgroup root, as in
- * "/cgquota.slice/cgquota-jobs.scope/g-Atlas". */
+/* Manages the cgroups of accounting groups, through libcgroup. A path starts at the cgroup root, as
+ * in "/cgquota.slice/cgquota-jobs.scope/g-Atlas". */
 #pragma once
 
 #include <stdint.h>
@@ -18,8 +18,6 @@ int group_cgroup_create(const char *path, Error *error);
 int group_cgroup_remove(const char *path, Error *error);
 
 int group_cgroup_write_cpu(const char *path, const CpuSetting *setting, Error *error);
-
-/* A value that cannot be read comes back empty. */
 CpuSetting group_cgroup_read_cpu(const char *path);
 
 typedef struct GroupUsage {
@@ -27,24 +25,14 @@ typedef struct GroupUsage {
 	uint64_t throttled_usec;
 } GroupUsage;
 
-/* Since the cgroup was made, with the jobs that have left it. Zeroes if it cannot be read. */
+/* The usage includes the jobs that have ended. It is zero if it cannot be read. */
 GroupUsage group_cgroup_measure(const char *path);
 
 typedef struct TreeVisitor {
 	void *context;
-	void *(*group)(void *context, void *parent, const char *name);
-	void (*job)(void *context, void *parent, const char *cgroup_name);
-} TreeVisitor;
-
-/* Visits every group and job below `path`. What the visit of a group returns is the `parent` of
- * the visits below it, and `top` is that of the first level. */
-int group_cgroup_walk(const char *path, const TreeVisitor *visitor, void *top);
-
-typedef struct PathVisitor {
-	void *context;
 	void (*group)(void *context, const char *path); /* may be NULL */
 	void (*job)(void *context, const char *group_path, const char *cgroup_name);
-} PathVisitor;
+} TreeVisitor;
 
-/* The same walk, for a caller that keeps no tree and knows a group by its path. */
-int group_cgroup_walk_paths(const char *path, const PathVisitor *visitor);
+/* Visits every group and job below `path`. A group comes before all that is in it. */
+int group_cgroup_walk(const char *path, const TreeVisitor *visitor);

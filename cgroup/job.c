@@ -19,18 +19,14 @@
 #define NESTED_DEPTH_MAX "64"
 #define NESTED_COUNT_MAX "10000"
 
-/* Helpers may fork while they are moved. One that outruns this is left to the kernel. */
-#define ROUNDUP_PASSES 8
+/* Helpers may fork while they are moved. BPF stops those that escape this many passes. */
+#define MOVE_PASSES 8
 
-struct JobCgroup {
-	char *path; /* in the file system */
-	int fd;
-	uint64_t id;
-	uint64_t starter_id;
-	Watch *watch;
-};
+/* The keeper's attribute stores these numbers. */
+#define CAUSE_RUNTIME 1
+#define CAUSE_CPU 2
 
-static bool is_scheduled(const JobCgroup *cgroup)
+static bool has_starter(const JobCgroup *cgroup)
 {
 	return cgroup->starter_id != 0;
 }
@@ -58,7 +54,7 @@ int job_cgroup_open(const char *group_path, const char *name, JobCgroup **cgroup
 	return 0;
 }
 
-static int make_scheduler_parts(const char *path)
+static int make_starter_and_payload(const char *path)
 {
 	AUTO_CLOSE int job = cgroupfs_open(AT_FDCWD, path);
 
@@ -72,7 +68,7 @@ static int make_scheduler_parts(const char *path)
 	return r;
 }
 
-int job_cgroup_create(const char *group_path, uint64_t id, bool scheduled, JobCgroup **cgroup,
+int job_cgroup_create(const char *group_path, uint64_t id, const JobKind *kind, JobCgroup **cgroup,
 		      Error *error)
 {
 	AUTO_FREE char *name = string_format(JOB_CGROUP_PREFIX "%" PRIu64, id);
@@ -81,7 +77,7 @@ int job_cgroup_create(const char *group_path, uint64_t id, bool scheduled, JobCg
 	if (mkdir(path, 0755) < 0)
 		return fail_errno(error, -errno, "Cannot create %s", path);
 
-	int r = scheduled ? make_scheduler_parts(path) : 0;
+	int r = kind->has_starter ? make_starter_and_payload(path) : 0;
 	r = r < 0 ? fail_errno(error, r, "Cannot set up %s", path)
 		  : job_cgroup_open(group_path, name, cgroup, error);
 	if (r < 0)
@@ -104,20 +100,9 @@ int job_cgroup_remove(const JobCgroup *cgroup)
 	return cgroupfs_remove_tree(AT_FDCWD, cgroup->path);
 }
 
-uint64_t job_cgroup_id(const JobCgroup *cgroup)
-{
-	return cgroup->id;
-}
-
-uint64_t job_cgroup_starter_id(const JobCgroup *cgroup)
-{
-	return cgroup->starter_id;
-}
-
 int job_cgroup_attach(const JobCgroup *cgroup, pid_t pid)
 {
-	return cgroupfs_attach(
-		cgroup->fd, is_scheduled(cgroup) ? STARTER "/cgroup.procs" : "cgroup.procs", pid);
+	return cgroupfs_attach(cgroup->fd, has_starter(cgroup) ? STARTER : ".", pid);
 }
 
 static bool path_is_inside(const JobCgroup *cgroup, const char *path)
@@ -132,7 +117,7 @@ typedef struct Walk {
 	void *context;
 } Walk;
 
-/* Each process in the cgroup `name` and below it, until a visit returns a positive value. */
+/* Visits each process in the cgroup `name` and below, until a visit returns a positive value. */
 static int walk_processes(void *context, int parent, const char *name)
 {
 	const Walk *walk = context;
@@ -156,29 +141,41 @@ bool job_cgroup_contains(const JobCgroup *cgroup, pid_t pid)
 	return walk_processes(&(Walk){ is_wanted, &pid }, cgroup->fd, ".");
 }
 
-int job_cgroup_set_note(const JobCgroup *cgroup, const char *text)
+int job_cgroup_save(const JobCgroup *cgroup, const Record *record, const SavedState *saved)
 {
-	return cgroupfs_set_note(cgroup->fd, AGENT_NOTE, text);
+	AUTO_FREE char *text = saved_state_encode(record, saved);
+
+	return cgroupfs_set_attribute(cgroup->fd, AGENT_ATTRIBUTE, text);
 }
 
-char *job_cgroup_note(const JobCgroup *cgroup)
+int job_cgroup_load(const JobCgroup *cgroup, Record *record, SavedState *saved, Error *error)
 {
-	return cgroupfs_note(cgroup->fd, AGENT_NOTE);
+	AUTO_FREE char *text = cgroupfs_get_attribute(cgroup->fd, AGENT_ATTRIBUTE);
+
+	if (!text)
+		return fail(error, -ENODATA, "Its cgroup has no saved state.");
+	int r = saved_state_decode(text, record, saved, error);
+	return r < 0 ? fail(error, r, "Its saved state is damaged: %s", error->text) : 0;
 }
 
-int job_cgroup_set_mark(const JobCgroup *cgroup, KeeperMark mark)
+int job_cgroup_write_keeper_stop(const JobCgroup *cgroup, KeeperStop stop)
 {
-	AUTO_FREE char *text =
-		string_format("cause %" PRIu64 "\nsince %" PRIu64, mark.cause, mark.since_usec);
+	AUTO_FREE char *text = string_format(
+		"cause %d\nsince %" PRIu64, stop.cause == END_CPU_LIMIT ? CAUSE_CPU : CAUSE_RUNTIME,
+		stop.since_usec);
 
-	return cgroupfs_set_note(cgroup->fd, KEEPER_NOTE, text);
+	return cgroupfs_set_attribute(cgroup->fd, KEEPER_ATTRIBUTE, text);
 }
 
-KeeperMark job_cgroup_mark(const JobCgroup *cgroup)
+KeeperStop job_cgroup_read_keeper_stop(const JobCgroup *cgroup)
 {
-	AUTO_FREE char *text = cgroupfs_note(cgroup->fd, KEEPER_NOTE);
+	AUTO_FREE char *text = cgroupfs_get_attribute(cgroup->fd, KEEPER_ATTRIBUTE);
+	uint64_t cause = cgroupfs_value_of(text, "cause");
 
-	return (KeeperMark){ cgroupfs_value_of(text, "cause"), cgroupfs_value_of(text, "since") };
+	if (cause == 0)
+		return (KeeperStop){ 0 };
+	return (KeeperStop){ cause == CAUSE_CPU ? END_CPU_LIMIT : END_RUNTIME_LIMIT,
+			     cgroupfs_value_of(text, "since") };
 }
 
 typedef struct Events {
@@ -186,7 +183,7 @@ typedef struct Events {
 	bool frozen;
 } Events;
 
-/* Only a cgroup that is gone may pass for empty without being read, and none for frozen. */
+/* An unreadable cgroup counts as populated, unless it is gone. It never counts as frozen. */
 static Events read_events(int parent, const char *name)
 {
 	AUTO_FREE char *file = string_format("%s/cgroup.events", name);
@@ -204,14 +201,13 @@ static int find_unfrozen_child(void *context, int parent, const char *name)
 	return events.populated && !events.frozen;
 }
 
-/* A process that is gone counts too: it may have handed over to a child that the list lacks. */
+/* A process that is gone counts too, because it may have left a child that is not in the list. */
 static int find_user_process(void *context, pid_t pid)
 {
 	return !process_started_as_root(pid);
 }
 
-/* HTCondor freezes the cgroup it made directly below the payload. The job cannot freeze that one.
- */
+/* HTCondor freezes its cgroup directly below the payload. The job cannot freeze that cgroup. */
 static bool is_frozen_by_scheduler(const JobCgroup *cgroup)
 {
 	AUTO_CLOSE int payload = cgroupfs_open(cgroup->fd, PAYLOAD);
@@ -225,16 +221,11 @@ uint64_t job_cgroup_cpu_usec(const JobCgroup *cgroup)
 	return cgroupfs_read_value(cgroup->fd, "cpu.stat", "usage_usec");
 }
 
-uint64_t job_cgroup_payload_cpu_usec(const JobCgroup *cgroup)
-{
-	return cgroupfs_read_value(cgroup->fd, PAYLOAD "/cpu.stat", "usage_usec");
-}
-
 JobActivity job_cgroup_activity(const JobCgroup *cgroup)
 {
 	bool populated = read_events(cgroup->fd, ".").populated;
 
-	if (!populated || !is_scheduled(cgroup))
+	if (!populated || !has_starter(cgroup))
 		return (JobActivity){ .populated = populated, .payload_running = populated };
 
 	bool running = read_events(cgroup->fd, PAYLOAD).populated;
@@ -243,7 +234,8 @@ JobActivity job_cgroup_activity(const JobCgroup *cgroup)
 		.populated = true,
 		.helpers_running = helpers,
 		.payload_running = running,
-		.payload_done = !running && job_cgroup_payload_cpu_usec(cgroup) > 0,
+		.payload_done = !running && cgroupfs_read_value(cgroup->fd, PAYLOAD "/cpu.stat",
+								"usage_usec") > 0,
 		.suspended = running && !helpers && is_frozen_by_scheduler(cgroup),
 	};
 }
@@ -251,13 +243,13 @@ JobActivity job_cgroup_activity(const JobCgroup *cgroup)
 int job_cgroup_watch(JobCgroup *cgroup, sd_event *loop, void (*changed)(void *context),
 		     void *context)
 {
-	return watch_new(loop, cgroup->fd, is_scheduled(cgroup) ? PAYLOAD : NULL, changed, context,
+	return watch_new(loop, cgroup->fd, has_starter(cgroup) ? PAYLOAD : NULL, changed, context,
 			 &cgroup->watch);
 }
 
 bool job_cgroup_is_watched(const JobCgroup *cgroup)
 {
-	return cgroup->watch && watch_is_whole(cgroup->watch);
+	return cgroup->watch && watch_is_complete(cgroup->watch);
 }
 
 /* io.stat has a line for each device: "8:0 rbytes=1 wbytes=2 ...". */
@@ -304,24 +296,13 @@ int job_cgroup_write_cpu(const JobCgroup *cgroup, const CpuSetting *setting, Err
 	return r < 0 ? fail_errno(error, r, "Cannot set the CPU share of %s", cgroup->path) : 0;
 }
 
-CpuSetting job_cgroup_read_cpu(const JobCgroup *cgroup)
-{
-	AUTO_FREE char *weight = cgroupfs_read(cgroup->fd, "cpu.weight");
-	AUTO_FREE char *max = cgroupfs_read(cgroup->fd, "cpu.max");
-	CpuSetting setting;
-
-	TEXT_COPY(setting.weight, weight ? weight : "");
-	TEXT_COPY(setting.max, max ? max : "");
-	return setting;
-}
-
 typedef struct Signal {
 	const JobCgroup *cgroup;
 	int number;
 	bool (*is_for)(const struct Signal *signal, pid_t pid);
 } Signal;
 
-/* For a process that one of the job's cgroups has just listed. */
+/* One of the job's cgroups must just have listed the process. */
 static bool is_still_inside(const JobCgroup *cgroup, pid_t pid)
 {
 	AUTO_FREE char *path = process_cgroup(pid);
@@ -353,13 +334,13 @@ static bool has_handler(const Signal *signal, pid_t pid)
 void job_cgroup_warn(const JobCgroup *cgroup, int signal_number)
 {
 	signal_tree(&(Signal){ cgroup, signal_number, has_handler },
-		    is_scheduled(cgroup) ? PAYLOAD : ".");
+		    has_starter(cgroup) ? PAYLOAD : ".");
 }
 
-/* The starter would take SIGCONT for an order to end a suspension. */
+/* To the starter, SIGCONT is an order to end a suspension. */
 static bool is_not_starter(const Signal *signal, pid_t pid)
 {
-	return !is_scheduled(signal->cgroup) || !process_started_as_root(pid);
+	return !has_starter(signal->cgroup) || !process_started_as_root(pid);
 }
 
 void job_cgroup_continue(const JobCgroup *cgroup)
@@ -369,7 +350,7 @@ void job_cgroup_continue(const JobCgroup *cgroup)
 
 static const char *payload_freezer(const JobCgroup *cgroup)
 {
-	return is_scheduled(cgroup) ? PAYLOAD "/cgroup.freeze" : "cgroup.freeze";
+	return has_starter(cgroup) ? PAYLOAD "/cgroup.freeze" : "cgroup.freeze";
 }
 
 int job_cgroup_freeze_payload(const JobCgroup *cgroup)
@@ -377,32 +358,32 @@ int job_cgroup_freeze_payload(const JobCgroup *cgroup)
 	return cgroupfs_write(cgroup->fd, payload_freezer(cgroup), "1");
 }
 
-typedef struct Roundup {
+typedef struct HelperMove {
 	const JobCgroup *cgroup;
 	size_t moved;
-} Roundup;
+} HelperMove;
 
 static int move_helper(void *context, pid_t pid)
 {
-	Roundup *roundup = context;
+	HelperMove *move = context;
 
-	if (!process_started_as_root(pid) && is_still_inside(roundup->cgroup, pid) &&
-	    cgroupfs_attach(roundup->cgroup->fd, FREEZER "/cgroup.procs", pid) >= 0)
-		roundup->moved++;
+	if (!process_started_as_root(pid) && is_still_inside(move->cgroup, pid) &&
+	    cgroupfs_attach(move->cgroup->fd, FREEZER, pid) >= 0)
+		move->moved++;
 	return 0;
 }
 
 int job_cgroup_freeze_helpers(const JobCgroup *cgroup)
 {
-	Roundup roundup = { cgroup, 1 };
+	HelperMove move = { cgroup, 1 };
 
 	if (mkdirat(cgroup->fd, FREEZER, 0755) < 0 && errno != EEXIST)
 		return -errno;
 
 	int r = cgroupfs_write(cgroup->fd, FREEZER "/cgroup.freeze", "1");
-	for (int pass = 0; r >= 0 && roundup.moved > 0 && pass < ROUNDUP_PASSES; pass++) {
-		roundup.moved = 0;
-		r = cgroupfs_each_process(cgroup->fd, STARTER, move_helper, &roundup);
+	for (int pass = 0; r >= 0 && move.moved > 0 && pass < MOVE_PASSES; pass++) {
+		move.moved = 0;
+		r = cgroupfs_each_process(cgroup->fd, STARTER, move_helper, &move);
 	}
 	return r;
 }

@@ -9,13 +9,11 @@
 #include <sys/pidfd.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
-#include <systemd/sd-bus.h>
 
 #include "cgroup/files.h"
-#include "common/duration.h"
-#include "common/memory.h"
 #include "common/text.h"
 #include "os/process.h"
+#include "protocol/bus.h"
 
 #define SYSTEMD "org.freedesktop.systemd1"
 #define SYSTEMD_OBJECT "/org/freedesktop/systemd1"
@@ -24,7 +22,7 @@
 #define SCOPE_PATH CGROUP_MOUNT SCOPE_CGROUP
 #define ANCHOR "anchor"
 #define KEEPER "keeper"
-#define PAUSED_NOTE "paused"
+#define PAUSED_VALUE "paused"
 
 /* A frozen job holds up a shutdown for this long. */
 #define STOP_TIMEOUT_USEC (10 * USEC_PER_SEC)
@@ -82,7 +80,7 @@ static int on_unit_job_removed(sd_bus_message *signal, void *context, sd_bus_err
 	return 0;
 }
 
-/* On a connection of its own: waiting on the agent's would serve callers before it is ready. */
+/* This has its own connection. To wait on the agent's would serve callers before it is ready. */
 static int start_unit(pid_t anchor, Error *error)
 {
 	AUTO(sd_bus_flush_close_unref) sd_bus *bus = NULL;
@@ -108,7 +106,7 @@ static int start_unit(pid_t anchor, Error *error)
 		"OOMPolicy", "s", "continue",
 		"CollectMode", "s", "inactive-or-failed",
 		"TimeoutStopUSec", "t", STOP_TIMEOUT_USEC,
-		/* Units stop in reverse order, so these two see their jobs out first. */
+		/* Units stop in reverse order, so these two stop before the jobs do. */
 		"Before", "as", 2, "cgquotad.service", "condor.service",
 		0);
 	/* clang-format on */
@@ -116,14 +114,10 @@ static int start_unit(pid_t anchor, Error *error)
 		return fail(error, r, "systemd refused to start " SCOPE_UNIT ": %s",
 			    failure.message);
 
-	while (!outcome) {
-		r = sd_bus_process(bus, NULL);
-		if (r == 0)
-			r = sd_bus_wait(bus, USEC_INFINITY);
-		if (r < 0)
-			return fail_errno(error, r,
-					  "Lost systemd while " SCOPE_UNIT " was starting");
-	}
+	while (!outcome && r >= 0)
+		r = bus_process_until(bus, USEC_INFINITY);
+	if (r < 0)
+		return fail_errno(error, r, "Cannot wait for systemd to start " SCOPE_UNIT);
 	if (!text_equal(outcome, "done"))
 		return fail(error, -EIO, "systemd could not start " SCOPE_UNIT ": %s", outcome);
 	return 0;
@@ -134,19 +128,18 @@ int scope_open_cgroup(void)
 	return cgroupfs_open(AT_FDCWD, SCOPE_PATH);
 }
 
-/* A cgroup that hands controllers down may hold no process itself, so each gets a leaf. Returns a
- * pidfd. */
-static int settle(pid_t pid, const char *leaf, Error *error)
+/* A cgroup that enables controllers for its children may have no process of its own. So the anchor
+ * and the keeper each get a leaf cgroup. Returns a pidfd. */
+static int move_to_leaf(pid_t pid, const char *leaf, Error *error)
 {
-	AUTO_FREE char *processes = string_format("%s/cgroup.procs", leaf);
 	AUTO_CLOSE int scope = scope_open_cgroup();
 	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
 
 	if (scope < 0 || pidfd < 0 || (mkdirat(scope, leaf, 0755) < 0 && errno != EEXIST))
 		return fail_errno(error, scope < 0 ? scope : -errno,
-				  "Cannot make room for the %s in " SCOPE_UNIT, leaf);
+				  "Cannot create a cgroup for the %s in " SCOPE_UNIT, leaf);
 
-	int r = cgroupfs_attach(scope, processes, pid);
+	int r = cgroupfs_attach(scope, leaf, pid);
 	if (r < 0)
 		return fail_errno(error, r, "Cannot move the %s into " SCOPE_UNIT, leaf);
 	r = cgroupfs_enable_controllers(scope);
@@ -154,7 +147,7 @@ static int settle(pid_t pid, const char *leaf, Error *error)
 		     : take_fd(&pidfd);
 }
 
-static int take_first_pid(void *context, pid_t pid)
+static int return_pid(void *context, pid_t pid)
 {
 	return pid;
 }
@@ -166,17 +159,16 @@ int scope_open(const char *keeper_program, Error *error)
 		return r;
 
 	/* The anchor is in the scope itself if the last agent died just after starting it. */
-	pid_t anchor = cgroupfs_each_process(AT_FDCWD, SCOPE_PATH, take_first_pid, NULL);
+	pid_t anchor = cgroupfs_each_process(AT_FDCWD, SCOPE_PATH, return_pid, NULL);
 	bool scope_exists = anchor >= 0;
 	if (anchor == 0)
-		anchor = cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" ANCHOR, take_first_pid,
-					       NULL);
+		anchor = cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" ANCHOR, return_pid, NULL);
 
 	if (anchor <= 0)
 		r = spawn(keeper_program, ANCHOR_NAME, &anchor, error);
 	if (r >= 0 && !scope_exists)
 		r = start_unit(anchor, error);
-	return r < 0 ? r : settle(anchor, ANCHOR, error);
+	return r < 0 ? r : move_to_leaf(anchor, ANCHOR, error);
 }
 
 int scope_replace_keeper(const char *keeper_program, Error *error)
@@ -186,8 +178,8 @@ int scope_replace_keeper(const char *keeper_program, Error *error)
 	cgroupfs_write(AT_FDCWD, SCOPE_PATH "/" KEEPER "/cgroup.kill", "1");
 	int r = spawn(keeper_program, keeper_program, &keeper, error);
 	if (r >= 0)
-		r = settle(keeper, KEEPER, error);
-	/* It needs the CPU most when the jobs have taken all of it. */
+		r = move_to_leaf(keeper, KEEPER, error);
+	/* The keeper needs the CPU most when the jobs have taken all of it. */
 	cgroupfs_write(AT_FDCWD, SCOPE_PATH "/" KEEPER "/cpu.weight", "10000");
 	return r;
 }
@@ -197,7 +189,7 @@ bool scope_has_keeper(void)
 	return cgroupfs_read_value(AT_FDCWD, SCOPE_PATH "/" KEEPER "/cgroup.events", "populated");
 }
 
-static int end_process(void *context, pid_t pid)
+static int kill_and_wait(void *context, pid_t pid)
 {
 	AUTO_CLOSE int pidfd = pidfd_open(pid, 0);
 
@@ -209,8 +201,8 @@ static int end_process(void *context, pid_t pid)
 void scope_abandon(void)
 {
 	scope_set_paused(false);
-	cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" KEEPER, end_process, NULL);
-	cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" ANCHOR, end_process, NULL);
+	cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" KEEPER, kill_and_wait, NULL);
+	cgroupfs_each_process(AT_FDCWD, SCOPE_PATH "/" ANCHOR, kill_and_wait, NULL);
 }
 
 bool scope_excludes(pid_t pid)
@@ -223,14 +215,16 @@ bool scope_excludes(pid_t pid)
 bool scope_is_paused(void)
 {
 	AUTO_CLOSE int scope = scope_open_cgroup();
-	AUTO_FREE char *note = cgroupfs_note(scope, AGENT_NOTE);
+	AUTO_FREE char *value = cgroupfs_get_attribute(scope, AGENT_ATTRIBUTE);
 
-	return note && text_equal(note, PAUSED_NOTE);
+	return value && text_equal(value, PAUSED_VALUE);
 }
 
 int scope_set_paused(bool paused)
 {
 	AUTO_CLOSE int scope = scope_open_cgroup();
 
-	return scope < 0 ? scope : cgroupfs_set_note(scope, AGENT_NOTE, paused ? PAUSED_NOTE : "");
+	if (scope < 0)
+		return scope;
+	return cgroupfs_set_attribute(scope, AGENT_ATTRIBUTE, paused ? PAUSED_VALUE : "");
 }

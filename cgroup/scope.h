@@ -14,13 +14,13 @@
 /* Fails, and says what is missing, without cgroup v2 or one of the controllers. */
 int scope_check_kernel(Error *error);
 
-/* Starts the scope, or finds it running. systemd removes a scope without processes, and with it any
- * usage not yet read, so an anchor that does nothing runs in it. Returns a pidfd of that process.
- */
+/* Starts the scope, or finds it running. systemd removes a scope without processes, and any usage
+ * that is not yet read would go with it. So an idle process, the anchor, runs in the scope. Returns
+ * a pidfd of the anchor. */
 int scope_open(const char *keeper_program, Error *error);
 
-/* Ends the scope's keeper, which may be of an older release, and starts another. Its standard input
- * is a pidfd of the caller. Returns a pidfd of it. */
+/* Ends the scope's keeper, which may be of an older release, and starts another. The new keeper's
+ * standard input is a pidfd of the caller. Returns a pidfd of the new keeper. */
 int scope_replace_keeper(const char *keeper_program, Error *error);
 
 bool scope_has_keeper(void);
@@ -28,7 +28,7 @@ bool scope_has_keeper(void);
 /* Ends the keeper and the anchor, and waits for that. The scope then goes with its last job. */
 void scope_abandon(void);
 
-/* The name under which the keeper's program is the anchor. */
+/* The keeper's program acts as the anchor when it is started under this name. */
 #define ANCHOR_NAME "cgquota-anchor"
 
 int scope_open_cgroup(void);
@@ -36,6 +36,6 @@ int scope_open_cgroup(void);
 /* True only if the process is known to be in no job. */
 bool scope_excludes(pid_t pid);
 
-/* Whether enforcement is paused. It is kept on the scope: over an agent restart, not a reboot. */
+/* A pause of enforcement is saved on the scope. It survives the agent, but not a reboot. */
 bool scope_is_paused(void);
 int scope_set_paused(bool paused);

@@ -1,16 +1,17 @@
-/* The event loop polls each cgroup.events itself. inotify would draw on a count of watches that
- * all of root's programs share, and that any of them can use up. */
+/* The event loop polls each cgroup.events itself. inotify has a limit on watches that all of root's
+ * programs share, and any of them can use it up. */
 #include "cgroup/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "cgroup/files.h"
+#include "common/map.h"
 #include "common/memory.h"
 
 typedef struct Child {
-	ino_t id;
 	sd_event_source *events;
 	bool seen; /* in the present scan */
 } Child;
@@ -23,8 +24,7 @@ struct Watch {
 	void *context;
 
 	sd_event_source *job_events, *payload_events;
-	Child *children; /* of the payload */
-	size_t child_count;
+	Map children; /* Child, by inode: the cgroups directly below the payload */
 	bool lacks_child;
 };
 
@@ -32,7 +32,7 @@ DEFINE_AUTO(Watch, watch_free);
 
 static int on_event(sd_event_source *source, int fd, uint32_t events, void *context);
 
-/* The file stays ready until it is read, so only its edges count. The first comes at once. */
+/* The file stays ready until it is read, so the watch is edge-triggered. It fires once at first. */
 static int watch_events(Watch *watch, int parent, const char *name, sd_event_source **source)
 {
 	AUTO_FREE char *file = string_format("%s/cgroup.events", name);
@@ -50,37 +50,27 @@ static int watch_events(Watch *watch, int parent, const char *name, sd_event_sou
 static int watch_child(void *context, int parent, const char *name)
 {
 	Watch *watch = context;
-	Child child = { .seen = true };
 	struct stat status;
 
 	if (fstatat(parent, name, &status, 0) < 0)
 		return errno == ENOENT ? 0 : -errno;
-	for (size_t i = 0; i < watch->child_count; i++)
-		if (watch->children[i].id == status.st_ino) {
-			watch->children[i].seen = true;
-			return 0;
-		}
 
-	child.id = status.st_ino;
-	int r = watch_events(watch, parent, name, &child.events);
-	if (r >= 0)
-		APPEND(watch->children, watch->child_count, child);
+	AUTO_FREE char *key = string_format("%" PRIu64, (uint64_t)status.st_ino);
+	Child *child = MAP_ENSURE(&watch->children, key, Child);
+	child->seen = true;
+	int r = child->events ? 0 : watch_events(watch, parent, name, &child->events);
 	return r == -ENOENT ? 0 : r;
 }
 
 static void drop_unseen_children(Watch *watch)
 {
-	size_t kept = 0;
-
-	for (size_t i = 0; i < watch->child_count; i++) {
-		Child child = watch->children[i];
-
-		if (child.seen)
-			watch->children[kept++] = (Child){ child.id, child.events, false };
-		else
-			sd_event_source_disable_unref(child.events);
-	}
-	watch->child_count = kept;
+	MAP_FOREACH (&watch->children, Child, child)
+		if (child->seen) {
+			child->seen = false;
+		} else {
+			sd_event_source_disable_unref(child->events);
+			map_remove(&watch->children, child);
+		}
 }
 
 /* A new cgroup raises no event. It matters only once the payload has filled, or another child has
@@ -123,7 +113,7 @@ int watch_new(sd_event *loop, int cgroup, const char *payload, void (*changed)(v
 	return 0;
 }
 
-bool watch_is_whole(const Watch *watch)
+bool watch_is_complete(const Watch *watch)
 {
 	return !watch->lacks_child;
 }
@@ -135,6 +125,5 @@ void watch_free(Watch *watch)
 	drop_unseen_children(watch);
 	sd_event_source_disable_unref(watch->job_events);
 	sd_event_source_disable_unref(watch->payload_events);
-	free(watch->children);
 	free(watch);
 }

@@ -1,5 +1,4 @@
-/* Tells when a job's cgroup, its payload or a cgroup directly below that empties, fills, freezes
- * or thaws. */
+/* Notices when a job's cgroup, its payload or a child of that empties, fills, freezes or thaws. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,6 +12,6 @@ int watch_new(sd_event *loop, int cgroup, const char *payload, void (*changed)(v
 	      void *context, Watch **watch);
 
 /* False while a child of the payload could not be watched. */
-bool watch_is_whole(const Watch *watch);
+bool watch_is_complete(const Watch *watch);
 
 void watch_free(Watch *watch);

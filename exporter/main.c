@@ -1,5 +1,5 @@
-/* cgquota-exporter: serves the agent's metrics to Prometheus. It is a program of its own, without
- * privileges, so that the agent faces no network and so that someone can say when it is down. */
+/* cgquota-exporter: serves the agent's metrics to Prometheus. It is a separate program without
+ * privileges, so the agent faces no network, and an agent that is down can be reported. */
 #include <microhttpd.h>
 #include <systemd/sd-daemon.h>
 
@@ -11,11 +11,11 @@
 #include "protocol/bus.h"
 #include "protocol/metrics.h"
 
-/* Half of Prometheus's own default. */
-#define PATIENCE_USEC (5 * USEC_PER_SEC)
+/* This is half of Prometheus's default timeout. */
+#define SNAPSHOT_TIMEOUT_USEC (5 * USEC_PER_SEC)
 
-/* However many clients ask, the agent is asked no more often. */
-#define REUSE_USEC USEC_PER_SEC
+/* However many clients ask, the agent is asked at most once in this time. */
+#define CACHE_USEC USEC_PER_SEC
 
 #define CONNECTIONS_MAX 256U
 #define IDLE_TIMEOUT_SECONDS 10U
@@ -36,26 +36,23 @@ static struct MHD_Response *response_of(char *text, const char *type)
 	return response;
 }
 
-static void renew_page(Exporter *exporter)
+static void refresh_page(Exporter *exporter)
 {
 	AUTO_JSON json_t *snapshot = NULL;
-	size_t length;
+	TextStream stream;
 	Error error;
-	char *text;
 
-	int r = agent_ask_within(PATIENCE_USEC, "GetSnapshot", &snapshot, &error, "b", false);
+	int r = agent_ask_within(SNAPSHOT_TIMEOUT_USEC, "GetSnapshot", &snapshot, &error, "b",
+				 false);
 	if (r < 0 && !exporter->agent_is_down)
 		log_warning("Reporting the agent as down: %s", error.text);
 	exporter->agent_is_down = r < 0;
 
-	FILE *stream = allocated(open_memstream(&text, &length));
-	write_agent_metrics(stream, snapshot);
-	fclose(stream);
-
+	write_agent_metrics(text_stream_open(&stream), snapshot);
 	if (exporter->page)
 		MHD_destroy_response(exporter->page);
-	exporter->page = response_of(allocated(text), METRICS_CONTENT_TYPE);
-	exporter->stale_at_usec = now_usec(CLOCK_MONOTONIC) + REUSE_USEC;
+	exporter->page = response_of(text_stream_close(&stream), METRICS_CONTENT_TYPE);
+	exporter->stale_at_usec = now_usec(CLOCK_MONOTONIC) + CACHE_USEC;
 }
 
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status)
@@ -82,7 +79,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
 		return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED);
 
 	if (now_usec(CLOCK_MONOTONIC) >= exporter->stale_at_usec)
-		renew_page(exporter);
+		refresh_page(exporter);
 	return MHD_queue_response(connection, MHD_HTTP_OK, exporter->page);
 }
 

@@ -4,16 +4,16 @@
 
 #define PREFIX "cgquota_agent_"
 
-typedef struct Source {
+typedef struct MetricSource {
 	MetricType type;
 	const char *name;
-	const char *section; /* the member of the snapshot that has the key; NULL for itself */
+	const char *section; /* the member of the snapshot that has the key; NULL for the top */
 	const char *key;
 	const char *help;
-} Source;
+} MetricSource;
 
 /* clang-format off */
-static const Source plain[] = {
+static const MetricSource plain[] = {
 	{ METRIC_GAUGE, PREFIX "ready", NULL, "ready", "1 if the node takes new jobs." },
 	{ METRIC_GAUGE, PREFIX "enforced", NULL, "enforced", "1 if every limit and share is in force." },
 	{ METRIC_GAUGE, PREFIX "paused", NULL, "paused", "1 if the admin has paused enforcement." },
@@ -31,13 +31,13 @@ static const Source plain[] = {
 };
 
 /* The section is an object of counts, and the key names the label that tells them apart. */
-static const Source counted[] = {
+static const MetricSource counted[] = {
 	{ METRIC_GAUGE, PREFIX "jobs", "states", "state", "Unfinished jobs." },
 	{ METRIC_COUNTER, PREFIX "jobs_ended_total", "ended", "reason", "Jobs that have ended." },
 	{ METRIC_COUNTER, PREFIX "jobs_observed_total", "observed", "reason", "Ended jobs that enforcement would have stopped." },
 };
 
-static const Source of_groups[] = {
+static const MetricSource per_group[] = {
 	{ METRIC_GAUGE, PREFIX "group_jobs", "groups", "jobs", "Unfinished jobs in the group and below it." },
 	{ METRIC_GAUGE, PREFIX "group_entitled_cores", "groups", "granted_cores", "Cores that the group is sure of on this node." },
 	{ METRIC_GAUGE, PREFIX "group_cap_cores", "groups", "cap_cores", "Cores that the group cannot exceed on this node." },
@@ -55,29 +55,30 @@ static void write_value(Metrics *metrics, const char *const *labels, const json_
 		metrics_sample(metrics, labels, json_number_value(value));
 }
 
-static json_t *begin(Metrics *metrics, const Source *source, json_t *snapshot)
+static json_t *begin_family(Metrics *metrics, const MetricSource *source, json_t *snapshot)
 {
 	metrics_family(metrics, source->type, source->name, source->help);
 	return source->section ? json_object_get(snapshot, source->section) : snapshot;
 }
 
-static void write_plain(Metrics *metrics, const Source *source, json_t *snapshot)
+static void write_plain(Metrics *metrics, const MetricSource *source, json_t *snapshot)
 {
-	write_value(metrics, NULL, json_object_get(begin(metrics, source, snapshot), source->key));
+	write_value(metrics, NULL,
+		    json_object_get(begin_family(metrics, source, snapshot), source->key));
 }
 
-static void write_counted(Metrics *metrics, const Source *source, json_t *snapshot)
+static void write_counted(Metrics *metrics, const MetricSource *source, json_t *snapshot)
 {
-	json_t *counts = begin(metrics, source, snapshot), *count;
+	json_t *counts = begin_family(metrics, source, snapshot), *count;
 	const char *name;
 
 	json_object_foreach (counts, name, count)
 		write_value(metrics, LABELS(source->key, name), count);
 }
 
-static void write_of_groups(Metrics *metrics, const Source *source, json_t *snapshot)
+static void write_per_group(Metrics *metrics, const MetricSource *source, json_t *snapshot)
 {
-	const json_t *groups = begin(metrics, source, snapshot), *group;
+	const json_t *groups = begin_family(metrics, source, snapshot), *group;
 	size_t i;
 
 	json_array_foreach (groups, i, group)
@@ -115,6 +116,6 @@ void write_agent_metrics(FILE *stream, json_t *snapshot)
 		write_plain(&metrics, &plain[i], snapshot);
 	for (size_t i = 0; i < COUNT_OF(counted); i++)
 		write_counted(&metrics, &counted[i], snapshot);
-	for (size_t i = 0; i < COUNT_OF(of_groups); i++)
-		write_of_groups(&metrics, &of_groups[i], snapshot);
+	for (size_t i = 0; i < COUNT_OF(per_group); i++)
+		write_per_group(&metrics, &per_group[i], snapshot);
 }

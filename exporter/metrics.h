@@ -1,4 +1,4 @@
-/* The node's Prometheus metrics. docs/monitoring.md lists them. */
+/* Writes the node's Prometheus metrics. docs/monitoring.md lists them. */
 #pragma once
 
 #include <stdio.h>

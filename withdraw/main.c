@@ -1,5 +1,5 @@
-/* cgquota-withdraw: takes cgquota out of the kernel, for its removal. Limits outlive the agent by
- * design. After this the jobs in the tree run on without any, and nothing is left when they end. */
+/* cgquota-withdraw: removes cgquota's limits and BPF programs from the kernel, before cgquota is
+ * uninstalled. The jobs keep running without limits, and nothing is left when they end. */
 #include <errno.h>
 #include <math.h>
 
@@ -20,8 +20,8 @@ typedef struct Withdrawal {
 	bool failed;
 } Withdrawal;
 
-/* One job's trouble must not keep the others under their limits. One that is gone has none. */
-static void carry_on(Withdrawal *withdrawal, int result, const Error *error)
+/* A failure for one job must not leave the others limited. A job that is gone is no failure. */
+static void log_if_failed(Withdrawal *withdrawal, int result, const Error *error)
 {
 	if (result >= 0 || result == -ENOENT || result == -ENODEV)
 		return;
@@ -29,11 +29,11 @@ static void carry_on(Withdrawal *withdrawal, int result, const Error *error)
 	withdrawal->failed = true;
 }
 
-/* The limits go first, or the next tick would stop the job again. */
-static void undo_tick(Kernel *kernel, const JobCgroup *job)
+/* The limits are removed first, or BPF would stop the job again. */
+static void remove_bpf_limits(Kernel *kernel, const JobCgroup *job)
 {
 	KernelLimits none = {
-		.job = job_cgroup_id(job),
+		.job = job->id,
 		.deadline_ns = KERNEL_NO_LIMIT,
 		.cpu_budget_ns = KERNEL_NO_LIMIT,
 	};
@@ -53,7 +53,7 @@ static int release_job(const Withdrawal *withdrawal, const char *group_path, con
 		return r;
 
 	if (withdrawal->kernel)
-		undo_tick(withdrawal->kernel, job);
+		remove_bpf_limits(withdrawal->kernel, job);
 	r = job_cgroup_thaw(job);
 	return r < 0 ? fail_errno(error, r, "Cannot thaw %s/%s", group_path, name)
 		     : job_cgroup_write_cpu(job, &withdrawal->unlimited, error);
@@ -63,7 +63,7 @@ static void visit_job(void *withdrawal, const char *group_path, const char *name
 {
 	Error error;
 
-	carry_on(withdrawal, release_job(withdrawal, group_path, name, &error), &error);
+	log_if_failed(withdrawal, release_job(withdrawal, group_path, name, &error), &error);
 }
 
 static void visit_group(void *context, const char *path)
@@ -71,7 +71,8 @@ static void visit_group(void *context, const char *path)
 	Withdrawal *withdrawal = context;
 	Error error;
 
-	carry_on(withdrawal, group_cgroup_write_cpu(path, &withdrawal->unlimited, &error), &error);
+	log_if_failed(withdrawal, group_cgroup_write_cpu(path, &withdrawal->unlimited, &error),
+		      &error);
 }
 
 static void release_tree(Withdrawal *withdrawal)
@@ -83,8 +84,8 @@ static void release_tree(Withdrawal *withdrawal)
 		return;
 	if (kernel_open(KEEPER_ALARMS, NULL, NULL, &withdrawal->kernel, &error) < 0)
 		withdrawal->kernel = NULL;
-	carry_on(withdrawal, group_cgroups_init(&error), &error);
-	group_cgroup_walk_paths(SCOPE_CGROUP, &(PathVisitor){ withdrawal, visit_group, visit_job });
+	log_if_failed(withdrawal, group_cgroups_init(&error), &error);
+	group_cgroup_walk(SCOPE_CGROUP, &(TreeVisitor){ withdrawal, visit_group, visit_job });
 }
 
 static int check_allowed(Error *error)
@@ -112,9 +113,9 @@ int main(int argc, char **argv)
 	}
 
 	withdrawal.unlimited = cpu_setting(KERNEL_DEFAULT_WEIGHT, INFINITY);
-	/* First, since the keeper would freeze again what is thawed. */
+	/* The keeper must end first, or it would freeze the thawed jobs again. */
 	scope_abandon();
 	release_tree(&withdrawal);
-	carry_on(&withdrawal, programs_unpin(&error), &error);
+	log_if_failed(&withdrawal, programs_unpin(&error), &error);
 	return withdrawal.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

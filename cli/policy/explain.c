@@ -125,7 +125,7 @@ int explain_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO(policy_unref) Policy *policy = NULL;
 	const char *path = POLICY_PATH, *user = NULL, *domain = "";
-	Request request = { .wish_usec = USEC_INFINITY };
+	Request request = { .requested_runtime_usec = USEC_INFINITY };
 	bool json = false;
 
 	usage->options = (const Option[]){

@@ -22,11 +22,12 @@ static const int subcodes[END_REASON_COUNT] = {
 /* Only changes are sent. */
 static void publish(CronAds *ads, const char *tag, const char *ad, bool tell_collector)
 {
-	if (!ads->published)
-		ads->published = allocated(json_object());
-	if (text_equal(json_text_at(ads->published, tag), ad))
+	char **last = MAP_ENSURE(&ads->published, tag, char *);
+
+	if (*last && text_equal(*last, ad))
 		return;
-	json_object_set_new(ads->published, tag, json_string(ad));
+	free(*last);
+	*last = string_copy(ad);
 	printf("%s- %s update:%s\n", ad, tag, tell_collector ? "true" : "false");
 }
 
@@ -57,8 +58,8 @@ void cron_ads_publish_access(CronAds *ads, const json_t *rules)
 
 /* The startd compares every slot with every ad that it has, at each poll and for each new ad. So a
  * slot gets an ad only for a hold. SlotName is a prefix, which is far cheaper for the startd than a
- * SlotMergeConstraint. The startd keeps the ad longer than this program may live, so the tag is the
- * slot's: an older ad under another could override it. */
+ * SlotMergeConstraint. The startd may keep an ad for longer than this program lives. So the tag
+ * names the slot, and a new ad always replaces the old one. */
 static void publish_for_slot(CronAds *ads, const char *slot, const char *attributes)
 {
 	AUTO_FREE char *name = classad_quote(slot);
@@ -68,59 +69,53 @@ static void publish_for_slot(CronAds *ads, const char *slot, const char *attribu
 	publish(ads, tag, ad, false);
 }
 
-/* The drop-in takes a hold for the slot's job if CgquotaJobStart is not before its JobStart. A date
- * would not do here, as it can step. So the hold is for the job of that id until it is withdrawn,
- * or until another run of this program begins, which could not know to withdraw it. */
-void cron_ads_publish_hold(CronAds *ads, const Hold *hold)
+/* The drop-in applies a hold if CgquotaJobStart is not before the JobStart of the slot's job. A
+ * date can step, so the value is JobStart itself. The hold then applies to the job with that id
+ * until it is withdrawn. It also ends when this program restarts, since the new run could not
+ * withdraw it. */
+void cron_ads_publish_hold(CronAds *ads, const Record *job)
 {
-	AUTO_FREE char *job_id = classad_quote(hold->job_id);
-	AUTO_FREE char *reason = classad_quote(hold->reason);
-	AUTO_FREE char *attributes = string_format("CgquotaJobId = %s\n"
-						   "CgquotaJobStart = MY.CgquotaFeedRun == %" PRIu64
-						   " ? MY.JobStart : undefined\n"
-						   "CgquotaHoldSubCode = %d\n"
-						   "CgquotaHoldReason = %s\n",
-						   job_id, ads->run, subcodes[hold->cause], reason);
+	AUTO_FREE char *job_id = classad_quote(job->scheduler_job);
+	AUTO_FREE char *reason = classad_quote(job->reason);
+	AUTO_FREE char *attributes = string_format(
+		"CgquotaJobId = %s\n"
+		"CgquotaJobStart = MY.CgquotaFeedRun == %" PRIu64 " ? MY.JobStart : undefined\n"
+		"CgquotaHoldSubCode = %d\n"
+		"CgquotaHoldReason = %s\n",
+		job_id, ads->run, subcodes[job->end_reason], reason);
 
-	if (!ads->held)
-		ads->held = allocated(json_object());
-	json_object_set_new(ads->held, hold->slot, json_true());
-	publish_for_slot(ads, hold->slot, attributes);
+	*MAP_ENSURE(&ads->held, job->slot, bool) = true;
+	publish_for_slot(ads, job->slot, attributes);
 }
 
 /* The startd never takes an attribute out of a slot's ad. */
 void cron_ads_withdraw_other_holds(CronAds *ads)
 {
-	const json_t *again;
-	const char *slot;
-	void *next;
-
-	json_object_foreach_safe (ads->held, next, slot, again) {
-		if (json_is_true(again)) {
-			json_object_set_new(ads->held, slot, json_false());
+	MAP_FOREACH (&ads->held, bool, republished) {
+		if (*republished) {
+			*republished = false;
 			continue;
 		}
-		publish_for_slot(ads, slot,
+		publish_for_slot(ads, map_key_of(republished),
 				 "CgquotaJobId = undefined\n"
 				 "CgquotaJobStart = undefined\n"
 				 "CgquotaHoldSubCode = undefined\n"
 				 "CgquotaHoldReason = undefined\n");
-		json_object_del(ads->held, slot);
+		map_remove(&ads->held, republished);
 	}
 }
 
-/* One list for the whole node, as in "slot1_3/1798761600 slot1_7/1798761655". */
+/* There is one list for the whole node, as in "slot1_3/1798761600 slot1_7/1798761655". */
 void cron_ads_publish_releases(CronAds *ads, const Release *releases, size_t count)
 {
-	AUTO_FREE char *list = NULL;
-	size_t size;
+	TextStream stream;
+	FILE *text = text_stream_open(&stream);
 
-	FILE *text = allocated(open_memstream(&list, &size));
 	for (size_t i = 0; i < count && ftell(text) < LINE_LENGTH_MAX; i++)
 		fprintf(text, "%.*s/%" PRIu64 " ", (int)strcspn(releases[i].slot, "@"),
 			releases[i].slot, releases[i].claimed);
-	fclose(text);
 
+	AUTO_FREE char *list = text_stream_close(&stream);
 	AUTO_FREE char *quoted = classad_quote(list);
 	AUTO_FREE char *ad = string_format("CgquotaReleases = %s\n", quoted);
 	publish(ads, "releases", ad, false);

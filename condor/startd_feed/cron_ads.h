@@ -1,29 +1,24 @@
-/* The ads that a startd cron job prints, and that the drop-in's START and WANT_HOLD read. */
+/* Prints the ads of a startd cron job. The drop-in's START and WANT_HOLD read them. */
 #pragma once
 
 #include <stdbool.h>
 
+#include "common/map.h"
 #include "protocol/wire.h"
 
-/* Starts out zeroed, but for `run`. */
+/* It starts out zeroed, except for `run`. */
 typedef struct CronAds {
-	uint64_t run;      /* tells this run of the program from earlier ones */
-	json_t *published; /* the last ad under each tag */
-	json_t *held;      /* by slot: true if its hold was published since the last withdrawal */
+	uint64_t run;  /* tells this run of the program from earlier ones */
+	Map published; /* char *, by tag: the last ad */
+	Map held;      /* bool, by slot: its hold was published since the last withdrawal */
 } CronAds;
-
-typedef struct Hold {
-	const char *slot, *job_id;
-	EndReason cause;
-	const char *reason;
-} Hold;
 
 void cron_ads_publish_node(CronAds *ads, bool agent_up, bool ready);
 
-/* The rules as GetAccess gives them, or NULL. */
+/* `rules` is the answer to GetAccess, or NULL. */
 void cron_ads_publish_access(CronAds *ads, const json_t *rules);
 
-void cron_ads_publish_hold(CronAds *ads, const Hold *hold);
+void cron_ads_publish_hold(CronAds *ads, const Record *job);
 
 /* Takes back each hold that was not published again since the last call. */
 void cron_ads_withdraw_other_holds(CronAds *ads);

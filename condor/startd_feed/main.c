@@ -1,4 +1,4 @@
-/* cgquota-startd-feed: a startd cron job that stays running and copies the agent's word into the
+/* cgquota-startd-feed: a startd cron job that stays running and copies the agent's state into the
  * slot ads. It reads files and cgroups, and so needs neither the bus nor an answer from anyone. */
 #include <poll.h>
 #include <signal.h>
@@ -9,37 +9,28 @@
 #include "condor/startd_feed/outage.h"
 #include "os/live_file.h"
 #include "os/options.h"
+#include "policy/job/hold.h"
 #include "protocol/bus.h"
 
-/* The startd acts on a hold only every five seconds. A round without the agent reads every job. */
-#define ROUND_MSEC 250
-#define OUTAGE_ROUND_MSEC 1000
+/* The startd acts on a hold only every five seconds. Without the agent, a poll reads every job. */
+#define POLL_MSEC 250
+#define OUTAGE_POLL_MSEC 1000
 
 typedef struct Feed {
-	char *slots_text; /* as last read; NULL while the agent is away */
+	char *slots_text; /* as last read; NULL while the agent is down */
 	uint64_t access_version;
 	Outage outage;
 	CronAds ads;
 } Feed;
 
-static EndReason end_reason_named(const char *name)
-{
-	for (EndReason reason = END_EXITED; reason < END_REASON_COUNT; reason++)
-		if (text_equal(end_reason_names[reason], name))
-			return reason;
-	return END_NONE;
-}
-
 static void publish_holds(Feed *feed, const json_t *holds)
 {
-	for (size_t i = 0; i < json_array_size(holds); i++) {
-		const json_t *hold = json_array_get(holds, i);
+	Error unused;
+	Record job;
 
-		cron_ads_publish_hold(
-			&feed->ads, &(Hold){ json_text_at(hold, "slot"), json_text_at(hold, "job"),
-					     end_reason_named(json_text_at(hold, "cause")),
-					     json_text_at(hold, "reason") });
-	}
+	for (size_t i = 0; i < json_array_size(holds); i++)
+		if (fields_from_json(hold_fields, json_array_get(holds, i), &job, &unused) >= 0)
+			cron_ads_publish_hold(&feed->ads, &job);
 	cron_ads_withdraw_other_holds(&feed->ads);
 }
 
@@ -60,7 +51,7 @@ static void publish_access(Feed *feed, uint64_t version)
 	cron_ads_publish_access(&feed->ads, rules);
 }
 
-static void follow_agent(Feed *feed)
+static void publish_from_agent(Feed *feed)
 {
 	AUTO_JSON json_t *slots = json_loads(feed->slots_text, 0, NULL);
 	uint64_t access_version = json_count_at(slots, "access_version");
@@ -73,38 +64,33 @@ static void follow_agent(Feed *feed)
 	cron_ads_publish_node(&feed->ads, true, json_is_true(json_object_get(slots, "ready")));
 }
 
-static void publish_hold(void *ads, const Hold *hold)
+static void publish_without_agent(Feed *feed)
 {
-	cron_ads_publish_hold(ads, hold);
-}
-
-static void do_without_agent(Feed *feed)
-{
-	outage_find_holds(&feed->outage, publish_hold, &feed->ads);
+	outage_publish_holds(&feed->outage, &feed->ads);
 	cron_ads_withdraw_other_holds(&feed->ads);
 	cron_ads_publish_releases(&feed->ads, NULL, 0);
 	cron_ads_publish_node(&feed->ads, false, false);
 }
 
-static void make_round(Feed *feed)
+static void update_ads(Feed *feed)
 {
 	AUTO_FREE char *before = feed->slots_text;
 
 	feed->slots_text = live_file_read(AGENT_SLOTS_FILE);
 	if (!feed->slots_text)
-		do_without_agent(feed);
+		publish_without_agent(feed);
 	else if (!before || !text_equal(feed->slots_text, before))
-		follow_agent(feed);
+		publish_from_agent(feed);
 }
 
-static volatile sig_atomic_t must_end;
+static volatile sig_atomic_t must_exit;
 
 static void on_terminate(int number)
 {
-	must_end = true;
+	must_exit = true;
 }
 
-/* Its end of the pipe closes with it. */
+/* The startd's end of the pipe closes when the startd exits. */
 static bool startd_is_gone(int wait_msec)
 {
 	return poll(&(struct pollfd){ .fd = STDOUT_FILENO }, 1, wait_msec) > 0;
@@ -128,10 +114,10 @@ int main(int argc, char **argv)
 
 	feed.ads.run = now_usec(CLOCK_MONOTONIC);
 	do {
-		make_round(&feed);
+		update_ads(&feed);
 		if (fflush(stdout) != 0)
 			return EXIT_FAILURE;
-	} while (!startd_is_gone(feed.slots_text ? ROUND_MSEC : OUTAGE_ROUND_MSEC) && !must_end);
+	} while (!startd_is_gone(feed.slots_text ? POLL_MSEC : OUTAGE_POLL_MSEC) && !must_exit);
 
 	/* The startd keeps the last ads, and starts this program again. */
 	cron_ads_publish_node(&feed.ads, feed.slots_text != NULL, false);

@@ -1,17 +1,15 @@
-/* Which jobs must be held while the agent is away. It goes by what anyone may read on the jobs'
- * cgroups: the agent's notes and the keeper's marks. */
+/* Finds the jobs that must be held while the agent is down. It uses only what anyone may read: the
+ * jobs' cgroups, and what the agent and the keeper have saved on them. */
 #pragma once
 
 #include "condor/startd_feed/cron_ads.h"
 
-/* Starts out zeroed. */
+/* It starts out zeroed. */
 typedef struct Outage {
-	json_t *resumed; /* by attempt: when a job that its note calls suspended was seen to run */
+	Map resumed; /* uint64_t, by attempt: when a suspended job was first seen to run again */
 } Outage;
 
-typedef void (*HoldHandler)(void *context, const Hold *hold);
+void outage_publish_holds(Outage *outage, CronAds *ads);
 
-void outage_find_holds(Outage *outage, HoldHandler handle, void *context);
-
-/* For when the agent is back. */
+/* Call this when the agent is back. */
 void outage_end(Outage *outage);

@@ -1,7 +1,7 @@
 #include "policy/job/access.h"
 
-/* NULL if nobody is turned away. */
-static const Members *gate_of(const Group *group, UnixGroupLister lister)
+/* Returns the members, or NULL if everyone may use the group. */
+static const Members *restriction_of(const Group *group, UnixGroupLister lister)
 {
 	const Members *members = group_setting(group, KEY_MEMBERS)->members;
 
@@ -29,17 +29,18 @@ int access_rules(const Policy *policy, UnixGroupLister lister, json_t **rules, E
 
 	for (size_t i = 0; i < policy->group_count; i++) {
 		const Group *group = policy->groups[i];
-		const Members *gate = gate_of(group, lister);
-		if (group->parent && gate == gate_of(group->parent, lister))
+		const Members *restriction = restriction_of(group, lister);
+		if (group->parent && restriction == restriction_of(group->parent, lister))
 			continue;
 
 		const char *holder = group_setting_holder(group, KEY_MEMBERS)->name;
-		json_object_set_new(groups, group->name, gate ? json_string(holder) : json_null());
-		if (!gate || json_object_get(lists, holder))
+		json_object_set_new(groups, group->name,
+				    restriction ? json_string(holder) : json_null());
+		if (!restriction || json_object_get(lists, holder))
 			continue;
 
 		json_object_set_new(lists, holder, allocated(json_array()));
-		int r = list_users(gate, lister, json_object_get(lists, holder), error);
+		int r = list_users(restriction, lister, json_object_get(lists, holder), error);
 		if (r < 0)
 			return fail(error, r, "For the members of %s: %s", holder, error->text);
 	}

@@ -1,10 +1,10 @@
-/* Who may use which group, in a form that needs neither the policy nor NSS to apply. It lets
- * HTCondor turn a non-member away early. The agent's own decision is the one that counts. */
+/* Lists who may use which group, in a form that needs neither the policy nor NSS. With it HTCondor
+ * can refuse a non-member early. The agent still makes the final decision. */
 #pragma once
 
 #include "policy/policy.h"
 
-/* Appends the names of the Unix group's members. account_list_group is the real one. */
+/* Appends the names of the Unix group's members. The programs pass account_list_group. */
 typedef int (*UnixGroupLister)(const char *group, json_t *names, Error *error);
 
 /* "lists" has each list of users once, under the name of the group that declares it. "groups" has

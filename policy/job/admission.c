@@ -45,10 +45,10 @@ int admission_decide(const Policy *policy, const Request *request, UnixGroupLook
 	*placement = (Placement){
 		.group = group,
 		.nice = nice,
-		.limits = limits_for(group, request->wish_usec),
+		.limits = limits_for(group, request->requested_runtime_usec),
 		.charge_factor = group_setting(group, KEY_CHARGE_FACTOR)->number,
 	};
-	/* On top of the group's factor, as anyone may call a job nice and must not gain by it. */
+	/* The group's factor still applies, because anyone may call a job nice. */
 	if (nice)
 		placement->charge_factor *= group_setting(group, KEY_NICE_CHARGE_FACTOR)->number;
 

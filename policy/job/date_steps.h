@@ -1,19 +1,18 @@
-/* HTCondor's timers go by the date. After a step back the startd does not look at its slots, and so
- * holds no job, until the date is where it was. A stopped job must not be killed meanwhile, or it
- * would run again. */
+/* Notices when the date steps back. HTCondor's timers go by the date, so the startd then holds no
+ * job until the date has caught up. A stopped job that was killed meanwhile would run again. */
 #pragma once
 
 #include <stdint.h>
 
-/* Starts out zeroed. */
+/* It starts out zeroed. */
 typedef struct DateSteps {
 	uint64_t latest_date_usec;
-	uint64_t caught_up_usec; /* monotonic: when the date was last seen at its latest */
-	uint64_t behind_usec;    /* and when it was last seen before that */
+	uint64_t caught_up_usec; /* monotonic: when the date was last seen at its latest value */
+	uint64_t behind_usec;    /* monotonic: when the date was last seen below that value */
 } DateSteps;
 
-/* To be called at least twice a minute. */
-void date_steps_look(DateSteps *steps);
+/* Call this at least twice a minute, with the date and the monotonic time. */
+void date_steps_update(DateSteps *steps, uint64_t date_usec, uint64_t now);
 
-/* When to kill what is left of a job that was stopped at that monotonic time. */
-uint64_t date_steps_kill_time(DateSteps *steps, uint64_t stopped_usec);
+/* Returns when to kill what is left of a job that was stopped at that monotonic time. */
+uint64_t date_steps_kill_time(const DateSteps *steps, uint64_t stopped_usec);

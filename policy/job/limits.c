@@ -4,10 +4,11 @@
 
 #define RECHECK_MIN_USEC (40 * USEC_PER_MSEC)
 
-Limits limits_for(const Group *group, uint64_t wish_usec)
+Limits limits_for(const Group *group, uint64_t requested_runtime_usec)
 {
 	return (Limits){
-		.max_runtime_usec = MIN(group_setting(group, KEY_MAX_RUNTIME)->usec, wish_usec),
+		.max_runtime_usec =
+			MIN(group_setting(group, KEY_MAX_RUNTIME)->usec, requested_runtime_usec),
 		.max_cpu_usec = group_setting(group, KEY_MAX_CPU_TIME)->usec,
 		.warn_before_usec = group_setting(group, KEY_WARN_BEFORE)->usec,
 		.warn_signal = (uint64_t)group_setting(group, KEY_WARN_SIGNAL)->signal,
@@ -55,8 +56,8 @@ uint64_t limits_runtime_in_force(const Limits *limits, bool transferring)
 	return usec_add(limits->max_runtime_usec, grace_of(limits, transferring));
 }
 
-/* The soonest that the budget could be gone. The tick is the first to see that, unless the job
- * sleeps across every one. */
+/* Returns how soon the CPU budget could be used up. BPF usually notices that first, but it misses a
+ * job that sleeps at every timer tick. */
 static uint64_t time_to_spend(uint64_t budget_usec, const Progress *progress)
 {
 	if (budget_usec == USEC_INFINITY)
@@ -64,30 +65,30 @@ static uint64_t time_to_spend(uint64_t budget_usec, const Progress *progress)
 	return MAX((budget_usec - progress->cpu_usec) / MAX(progress->cores, 1), RECHECK_MIN_USEC);
 }
 
-Verdict limits_judge(const Limits *limits, const Progress *progress)
+LimitCheck limits_check(const Limits *limits, const Progress *progress)
 {
 	uint64_t stop_at = limits_runtime_in_force(limits, progress->transferring);
 	uint64_t warn_at = usec_sub(limits->max_runtime_usec, limits->warn_before_usec);
 
-	/* A starter that sends files by itself cannot take a hold meanwhile. Stopping it would only
-	 * have a finished job run again. */
+	/* A starter cannot accept a hold while it sends files by itself. Stopping it would only
+	 * make a finished job run again. */
 	if (progress->transferring && !progress->helpers_running)
-		return (Verdict){ .recheck_usec =
-					  progress->runtime_usec < stop_at
-						  ? usec_sub(stop_at, progress->runtime_usec)
-						  : USEC_INFINITY };
+		return (LimitCheck){ .recheck_usec =
+					     progress->runtime_usec < stop_at
+						     ? usec_sub(stop_at, progress->runtime_usec)
+						     : USEC_INFINITY };
 	if (progress->runtime_usec >= stop_at)
-		return (Verdict){ .exceeded = END_RUNTIME_LIMIT, .recheck_usec = USEC_INFINITY };
+		return (LimitCheck){ .exceeded = END_RUNTIME_LIMIT, .recheck_usec = USEC_INFINITY };
 	uint64_t budget = usec_add(limits->max_cpu_usec, grace_of(limits, progress->transferring));
 	if (progress->cpu_usec >= budget)
-		return (Verdict){ .exceeded = END_CPU_LIMIT, .recheck_usec = USEC_INFINITY };
+		return (LimitCheck){ .exceeded = END_CPU_LIMIT, .recheck_usec = USEC_INFINITY };
 
 	/* A warning that is due at the very start tells a job nothing, and might end it. */
 	bool warning_ahead = limits->warn_before_usec > 0 && warn_at > 0 && !progress->warned &&
 			     !progress->transferring;
 	bool warn = warning_ahead && progress->runtime_usec >= warn_at;
 	uint64_t next = warning_ahead && !warn ? warn_at : stop_at;
-	return (Verdict){ .warn = warn,
-			  .recheck_usec = MIN(usec_sub(next, progress->runtime_usec),
-					      time_to_spend(budget, progress)) };
+	return (LimitCheck){ .warn = warn,
+			     .recheck_usec = MIN(usec_sub(next, progress->runtime_usec),
+						 time_to_spend(budget, progress)) };
 }

@@ -1,4 +1,4 @@
-/* When a job is warned and when it is stopped. Time is an argument. */
+/* A job's limits and its clock, and the check of one against the other. */
 #pragma once
 
 #include "policy/policy.h"
@@ -15,13 +15,18 @@ typedef struct Limits {
 	bool observe;
 } Limits;
 
-/* `wish_usec` is the runtime that the job asked for, or USEC_INFINITY. It can only tighten. */
-Limits limits_for(const Group *group, uint64_t wish_usec);
+/* The requested runtime may be USEC_INFINITY. A request can only lower the limit. */
+Limits limits_for(const Group *group, uint64_t requested_runtime_usec);
 
-/* For a job that runs across a reload: the more generous of each old and new limit. */
+/* Returns the higher of each old and new limit, for a job that runs across a reload. */
 Limits limits_loosest(const Limits *old, const Limits *new);
 
-/* A job's clock, in monotonic time. It stands while the scheduler has the job suspended. */
+static inline bool limits_are_enforced(const Limits *limits, bool paused)
+{
+	return !limits->observe && !paused;
+}
+
+/* A job's clock, in monotonic time. It is stopped while the scheduler has the job suspended. */
 typedef struct JobClock {
 	uint64_t admitted_usec;
 	uint64_t suspended_usec;       /* in suspensions that are over */
@@ -36,18 +41,18 @@ typedef struct Progress {
 	uint64_t runtime_usec;
 	uint64_t cpu_usec;
 	uint64_t cores;       /* the most that the job could use at once */
-	bool transferring;    /* the job's own program has run and is not running now */
-	bool helpers_running; /* other code of the user's is: a PostCmd or a transfer plugin */
+	bool transferring;    /* The job's own program has run, and does not run now. */
+	bool helpers_running; /* Other code of the user's runs, such as a PostCmd. */
 	bool warned;
 } Progress;
 
-typedef struct Verdict {
+typedef struct LimitCheck {
 	EndReason exceeded;    /* END_NONE while the job is within its limits */
-	bool warn;             /* send the warning now */
-	uint64_t recheck_usec; /* how much more runtime until the verdict can change */
-} Verdict;
+	bool warn;             /* The warning is due. */
+	uint64_t recheck_usec; /* how much more runtime until the result can change */
+} LimitCheck;
 
-/* The runtime at which the job is stopped, which includes the grace while it transfers. */
+/* Returns the runtime at which the job is stopped. During a transfer that includes the grace. */
 uint64_t limits_runtime_in_force(const Limits *limits, bool transferring);
 
-Verdict limits_judge(const Limits *limits, const Progress *progress);
+LimitCheck limits_check(const Limits *limits, const Progress *progress);

@@ -13,7 +13,6 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "os/process.h"
-#include "policy/job/saved_state.h"
 
 #define HEAD_START_USEC (20 * USEC_PER_MSEC)
 
@@ -55,8 +54,7 @@ static int find_deadline(uint64_t *deadline_usec, Error *error)
 	if (r < 0)
 		return r;
 
-	AUTO_FREE char *text = job_cgroup_note(job);
-	r = saved_state_decode(text, &record, &saved, error);
+	r = job_cgroup_load(job, &record, &saved, error);
 	if (r >= 0)
 		*deadline_usec = saved.clock.admitted_usec + saved.limits.max_runtime_usec;
 	return r;

@@ -69,7 +69,8 @@ static void F1_the_group_comes_from_the_name_that_the_negotiator_charges(void **
 static int decide(const Policy *policy, const char *user, Request request, Placement *placement,
 		  Error *error)
 {
-	request.wish_usec = request.wish_usec ? request.wish_usec : USEC_INFINITY;
+	request.requested_runtime_usec =
+		request.requested_runtime_usec ? request.requested_runtime_usec : USEC_INFINITY;
 	assert_int_equal(owner_parse(user, "pool.test", &request.owner, error), 0);
 	return admission_decide(policy, &request, made_up_directory, placement, error);
 }
@@ -140,10 +141,12 @@ static void L2_a_wish_only_tightens(void **state)
 	Placement placement;
 	Error error;
 
-	decide(*state, "bob", (Request){ .wish_usec = USEC_PER_DAY }, &placement, &error);
+	decide(*state, "bob", (Request){ .requested_runtime_usec = USEC_PER_DAY }, &placement,
+	       &error);
 	assert_int_equal(placement.limits.max_runtime_usec, USEC_PER_HOUR);
-	decide(*state, "bob", (Request){ .group = "LongJobs", .wish_usec = USEC_PER_DAY },
-	       &placement, &error);
+	decide(*state, "bob",
+	       (Request){ .group = "LongJobs", .requested_runtime_usec = USEC_PER_DAY }, &placement,
+	       &error);
 	assert_int_equal(placement.limits.max_runtime_usec, USEC_PER_DAY);
 }
 

@@ -12,12 +12,12 @@ static const Limits one_hour = {
 
 static void the_warning_comes_once_and_then_the_stop(void **state)
 {
-	Verdict early = limits_judge(&one_hour, &(Progress){ .runtime_usec = MINUTES(20) });
-	Verdict due = limits_judge(&one_hour, &(Progress){ .runtime_usec = MINUTES(55) });
-	Verdict warned = limits_judge(
+	LimitCheck early = limits_check(&one_hour, &(Progress){ .runtime_usec = MINUTES(20) });
+	LimitCheck due = limits_check(&one_hour, &(Progress){ .runtime_usec = MINUTES(55) });
+	LimitCheck warned = limits_check(
 		&one_hour, &(Progress){ .runtime_usec = MINUTES(60) - 1, .warned = true });
-	Verdict over =
-		limits_judge(&one_hour, &(Progress){ .runtime_usec = MINUTES(60), .warned = true });
+	LimitCheck over =
+		limits_check(&one_hour, &(Progress){ .runtime_usec = MINUTES(60), .warned = true });
 
 	assert_true(!early.warn && early.recheck_usec == MINUTES(35));
 	assert_true(due.warn && due.recheck_usec == MINUTES(5) && due.exceeded == END_NONE);
@@ -30,7 +30,7 @@ static void a_limit_shorter_than_the_notice_gets_no_warning(void **state)
 	Limits limits = one_hour;
 
 	limits.max_runtime_usec = MINUTES(3);
-	assert_false(limits_judge(&limits, &(Progress){ .runtime_usec = MINUTES(1) }).warn);
+	assert_false(limits_check(&limits, &(Progress){ .runtime_usec = MINUTES(1) }).warn);
 }
 
 static void a_job_without_a_limit_is_never_due(void **state)
@@ -38,9 +38,9 @@ static void a_job_without_a_limit_is_never_due(void **state)
 	Limits limits = one_hour;
 
 	limits.max_runtime_usec = limits.max_cpu_usec = USEC_INFINITY;
-	Verdict verdict = limits_judge(&limits, &(Progress){ .runtime_usec = DURATION_MAX_USEC });
-	assert_true(!verdict.warn && verdict.exceeded == END_NONE &&
-		    verdict.recheck_usec == USEC_INFINITY);
+	LimitCheck check = limits_check(&limits, &(Progress){ .runtime_usec = DURATION_MAX_USEC });
+	assert_true(!check.warn && check.exceeded == END_NONE &&
+		    check.recheck_usec == USEC_INFINITY);
 }
 
 static void grace_is_for_the_transfer_and_not_for_a_restarted_program(void **state)
@@ -50,18 +50,18 @@ static void grace_is_for_the_transfer_and_not_for_a_restarted_program(void **sta
 			  .transferring = true,
 			  .helpers_running = true };
 
-	assert_int_equal(limits_judge(&one_hour, &late).exceeded, END_NONE);
-	assert_int_equal(limits_judge(&one_hour, &late).recheck_usec, MINUTES(5));
+	assert_int_equal(limits_check(&one_hour, &late).exceeded, END_NONE);
+	assert_int_equal(limits_check(&one_hour, &late).recheck_usec, MINUTES(5));
 	late.cpu_usec = MINUTES(100);
-	assert_int_equal(limits_judge(&one_hour, &late).exceeded, END_CPU_LIMIT);
+	assert_int_equal(limits_check(&one_hour, &late).exceeded, END_CPU_LIMIT);
 	late.transferring = false;
-	assert_int_equal(limits_judge(&one_hour, &late).exceeded, END_RUNTIME_LIMIT);
-	assert_int_equal(limits_judge(&one_hour, &(Progress){ .runtime_usec = MINUTES(70),
+	assert_int_equal(limits_check(&one_hour, &late).exceeded, END_RUNTIME_LIMIT);
+	assert_int_equal(limits_check(&one_hour, &(Progress){ .runtime_usec = MINUTES(70),
 							      .transferring = true,
 							      .helpers_running = true })
 				 .exceeded,
 			 END_RUNTIME_LIMIT);
-	assert_int_equal(limits_judge(&one_hour, &(Progress){ .cpu_usec = MINUTES(90) }).exceeded,
+	assert_int_equal(limits_check(&one_hour, &(Progress){ .cpu_usec = MINUTES(90) }).exceeded,
 			 END_CPU_LIMIT);
 }
 
@@ -71,7 +71,7 @@ static void a_transfer_without_user_code_is_never_cut_short(void **state)
 			  .cpu_usec = MINUTES(600),
 			  .transferring = true };
 
-	assert_int_equal(limits_judge(&one_hour, &slow).exceeded, END_NONE);
+	assert_int_equal(limits_check(&one_hour, &slow).exceeded, END_NONE);
 }
 
 static void L4_the_clock_stands_while_the_job_is_suspended(void **state)
@@ -104,20 +104,18 @@ static void the_reason_offers_only_a_group_that_would_take_the_user(void **state
 	AUTO(policy_unref)
 	Policy *policy = policy_from(
 		"[Defaults]\nMaxRuntime=1h\n[Group LongJobs]\nMaxRuntime=1d\nMembers=alice\n");
-	Stop stop = { END_RUNTIME_LIMIT,
-		      "alice",
-		      NO_GROUP,
-		      true,
-		      USEC_INFINITY,
-		      &one_hour,
-		      &(Progress){ .runtime_usec = MINUTES(60) + 2000 } };
+	Record record = { .user = "alice", .group = NO_GROUP, .slot = "slot1_1" };
+	const SavedState saved = { .limits = one_hour, .requested_runtime_usec = USEC_INFINITY };
+	const Progress progress = { .runtime_usec = MINUTES(60) + 2000 };
 
-	AUTO_FREE char *for_member = stop_reason(policy, &stop);
+	AUTO_FREE char *for_member =
+		stop_reason(policy, &record, &saved, END_RUNTIME_LIMIT, &progress);
 	assert_string_equal(for_member,
 			    "Held after 1h: jobs outside a group have a runtime limit of 1h. "
 			    "For longer jobs, submit with accounting_group = LongJobs.");
-	stop.user = "bob";
-	AUTO_FREE char *for_other = stop_reason(policy, &stop);
+	TEXT_COPY(record.user, "bob");
+	AUTO_FREE char *for_other =
+		stop_reason(policy, &record, &saved, END_RUNTIME_LIMIT, &progress);
 	assert_contains(for_other, "ask the pool's admin");
 }
 
