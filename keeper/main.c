@@ -5,11 +5,11 @@
 #include <sys/prctl.h>
 
 #include "bpf/kernel.h"
-#include "cgroup/files.h"
 #include "cgroup/groups.h"
 #include "cgroup/job.h"
 #include "cgroup/scope.h"
 #include "common/log.h"
+#include "common/map.h"
 #include "common/text.h"
 #include "os/options.h"
 #include "policy/job/lifecycle.h"
@@ -20,8 +20,20 @@
 typedef struct Keeper {
 	Kernel *kernel;
 	bool agent_is_up;
+	bool freeze_is_pending; /* The last scan found a payload that was not yet safe to freeze. */
 	DateSteps date_steps;
+	/* uint64_t, by cgroup name: since when each running payload has been seen to run */
+	Map payloads, last_payloads;
 } Keeper;
+
+static uint64_t track_payload_age(Keeper *keeper, const char *name, uint64_t now)
+{
+	const uint64_t *last = map_find(&keeper->last_payloads, name);
+	uint64_t since = last ? *last : now;
+
+	*MAP_ENSURE(&keeper->payloads, name, uint64_t) = since;
+	return now - since;
+}
 
 /* A starter that only sends files is left to finish. The clock of a suspended job is stopped. */
 static Overrun check_limits(const Keeper *keeper, const JobCgroup *job, const JobActivity *activity)
@@ -42,11 +54,14 @@ static Overrun check_limits(const Keeper *keeper, const JobCgroup *job, const Jo
 			    !activity->payload_running);
 }
 
-static void freeze_payload(const JobCgroup *job, const KernelUsage *usage)
+static void freeze_payload(Keeper *keeper, const JobCgroup *job, uint64_t age_usec,
+			   const KernelUsage *usage)
 {
-	if (job->starter_id == 0 || usage->overrun_ns >= RESISTS_STOP_NS ||
-	    cgroupfs_read_value(job->fd, "htcondor/cpu.stat", "usage_usec") >= 500 * USEC_PER_MSEC)
+	if (freeze_delay_usec(job->starter_id != 0, age_usec,
+			      usage->overrun_ns >= RESISTS_STOP_NS) == 0)
 		job_cgroup_freeze_payload(job);
+	else
+		keeper->freeze_is_pending = true;
 }
 
 /* The agent's saved state says whose job it is. Only the log depends on that. */
@@ -73,6 +88,7 @@ static void visit_job(void *context, const char *group_path, const char *name)
 		return;
 
 	JobActivity activity = job_cgroup_activity(job);
+	uint64_t age_usec = activity.payload_running ? track_payload_age(keeper, name, now) : 0;
 	KeeperStop stop = job_cgroup_read_keeper_stop(job);
 	bool is_new = stop.cause == END_NONE;
 	if (is_new) {
@@ -85,7 +101,7 @@ static void visit_job(void *context, const char *group_path, const char *name)
 	}
 
 	if (activity.payload_running)
-		freeze_payload(job, &usage);
+		freeze_payload(keeper, job, age_usec, &usage);
 	if (activity.helpers_running)
 		job_cgroup_freeze_helpers(job);
 	if (is_new && !keeper->agent_is_up)
@@ -97,7 +113,11 @@ static void visit_job(void *context, const char *group_path, const char *name)
 /* A scan checks every job, so it does not matter which job raised an alarm. */
 static void scan_jobs(Keeper *keeper)
 {
+	keeper->freeze_is_pending = false;
+	keeper->last_payloads = keeper->payloads;
+	keeper->payloads = (Map){ 0 };
 	group_cgroup_walk(SCOPE_CGROUP, &(TreeVisitor){ keeper, .job = visit_job });
+	map_clear(&keeper->last_payloads);
 }
 
 /* Returns whether a scan is due. While the agent is up, only an alarm leads to a scan. That scan
@@ -109,7 +129,7 @@ static bool wait_for_work(Keeper *keeper)
 
 	if (!keeper->agent_is_up)
 		poll(events, 1, SCAN_MSEC);
-	else if (poll(events, 2, DATE_CHECK_MSEC) != 0)
+	else if (keeper->freeze_is_pending || poll(events, 2, DATE_CHECK_MSEC) != 0)
 		keeper->agent_is_up = poll(&agent, 1, SCAN_MSEC) <= 0;
 	else
 		return false;
