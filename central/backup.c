@@ -29,25 +29,26 @@ static int check_target(const char *database, const char *target, Error *error)
 	return 0;
 }
 
-static int copy_into(const char *database, const char *draft, Error *error)
+static int copy_into(const char *database, const char *temporary, Error *error)
 {
 	AUTO(sqlite3_close_v2) sqlite3 *source = NULL;
 	AUTO(sqlite3_finalize) sqlite3_stmt *copy = NULL;
 
-	int r = database_open_to_read(database, &central_schema, &source, error);
+	int r = database_open_to_read(database, &central_schema.sqlite, &source, error);
 	if (r >= 0)
 		r = database_prepare(source, "VACUUM INTO ?1", &copy, error);
 	if (r < 0)
 		return r;
 
-	sqlite3_bind_text(copy, 1, draft, -1, SQLITE_STATIC);
+	sqlite3_bind_text(copy, 1, temporary, -1, SQLITE_STATIC);
 	return database_step(copy, error);
 }
 
 int backup_write(const char *database, const char *target, Error *error)
 {
 	/* SQLite would take a name that starts with "file:" for a URI. */
-	AUTO_FREE char *draft = string_format("%s%s.XXXXXX", target[0] == '/' ? "" : "./", target);
+	AUTO_FREE char *temporary =
+		string_format("%s%s.XXXXXX", target[0] == '/' ? "" : "./", target);
 
 	if (sql_is_postgres(database))
 		return fail(error, -EOPNOTSUPP,
@@ -56,22 +57,22 @@ int backup_write(const char *database, const char *target, Error *error)
 	if (r < 0)
 		return r;
 
-	AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
+	AUTO_CLOSE int fd = mkostemp(temporary, O_CLOEXEC);
 	if (fd < 0)
 		return fail_errno(error, -errno, "Cannot write %s", target);
 
-	r = copy_into(database, draft, error);
+	r = copy_into(database, temporary, error);
 	if (r < 0)
 		error_format(error, "Cannot write %s from %s", target, error->text);
-	else if (fsync(fd) < 0 || rename(draft, target) < 0)
+	else if (fsync(fd) < 0 || rename(temporary, target) < 0)
 		r = fail_errno(error, -errno, "Cannot write %s", target);
 	if (r < 0)
-		unlink(draft);
+		unlink(temporary);
 	return r;
 }
 
-/* SQLite would apply the old log to the new file, and so damage it. */
-void backup_drop_foreign_log(const char *database)
+/* SQLite would apply the old database's log to the restored file, and so damage it. */
+void backup_remove_stale_log(const char *database)
 {
 	AUTO_FREE char *log = string_format("%s-wal", database);
 	AUTO_FREE char *index = string_format("%s-shm", database);

@@ -1,4 +1,4 @@
-/* Copies of central's SQLite file. */
+/* Backs up central's SQLite file, and prepares a restored one for use. */
 #pragma once
 
 #include "common/error.h"
@@ -7,6 +7,6 @@
  * only by a whole copy. */
 int backup_write(const char *database, const char *target, Error *error);
 
-/* If the file is a backup that was put in place, removes what the database before it left beside
- * it. Call it before this process opens the database. */
-void backup_drop_foreign_log(const char *database);
+/* If the file is a restored backup, removes the write-ahead log of the database that it replaced.
+ * Call it before this process opens the database. */
+void backup_remove_stale_log(const char *database);

@@ -7,8 +7,8 @@
 #include "central/api/server.h"
 #include "central/backup.h"
 #include "central/http/listen.h"
+#include "central/ingest/arena.h"
 #include "central/store/retention.h"
-#include "central/store/schema.h"
 #include "central/web/server.h"
 #include "common/log.h"
 #include "os/options.h"
@@ -24,12 +24,12 @@ typedef struct Central {
 
 	Site *site;
 	sd_event *loop;
-	Clock *clock;
-	Desks desks;
-	Tls *tls;
-	Server *local_server;
-	Server *network_server;
-	Web *web;
+	Executors executors;
+	IngestQueue *ingest;
+	TlsFiles tls;
+	ApiServer *local_server;
+	ApiServer *network_server;
+	WebServer *web_server;
 	sd_event_source *sweep_timer;
 	uint64_t swept_usec; /* on CLOCK_BOOTTIME */
 	bool sweep_again;
@@ -37,40 +37,39 @@ typedef struct Central {
 
 static void central_clear(Central *central)
 {
-	web_stop(central->web);
-	server_stop(central->network_server);
-	server_stop(central->local_server);
-	tls_free(central->tls);
-	desk_clear(&central->desks.reading);
-	desk_clear(&central->desks.public_reading);
-	desk_clear(&central->desks.writing);
-	clock_free(central->clock);
+	web_server_stop(central->web_server);
+	api_server_stop(central->network_server);
+	api_server_stop(central->local_server);
+	tls_files_clear(&central->tls);
+	free(central->ingest);
+	executors_clear(&central->executors);
 	sd_event_source_unref(central->sweep_timer);
 	sd_event_unref(central->loop);
 	site_free(central->site);
 }
 
+/* Removes old records. It runs on the writer's thread. */
 static void sweep(void *context)
 {
 	Central *central = context;
-	Desk *desk = &central->desks.writing;
+	Executor *writer = &central->executors.writer;
 	uint64_t uptime_usec = now_usec(CLOCK_BOOTTIME);
 	Error error;
 
-	/* The store may have been restored from before the last change. */
+	/* The database may have been restored from before the last change of the half-life. */
 	if (!central->sweep_again)
-		desk_store_half_life(desk);
+		executor_store_half_life(writer);
 
-	Sweep plan = { clock_read(desk->clock).usec, uptime_usec - central->swept_usec,
+	Sweep plan = { pool_clock_read(writer->clock).usec, uptime_usec - central->swept_usec,
 		       central->site->keep_records_usec };
 	central->swept_usec = uptime_usec;
-	int r = retention_sweep(desk->sql, &plan, &error);
+	int r = retention_sweep(writer->sql, &plan, &error);
 	if (r < 0)
 		log_error("Cannot remove old records. %s", error.text);
 	central->sweep_again = r > 0;
 }
 
-/* A piece at a time, so that reports get their turn in between. */
+/* A sweep removes only some records, so that reports are stored between two sweeps. */
 static void plan_next_sweep(void *context)
 {
 	const Central *central = context;
@@ -84,30 +83,8 @@ static int on_sweep_timer(sd_event_source *timer, uint64_t now, void *context)
 {
 	Central *central = context;
 
-	worker_submit(central->desks.writing.worker, sweep, plan_next_sweep, central);
+	worker_submit(central->executors.writer.worker, sweep, plan_next_sweep, central);
 	return 0;
-}
-
-static int open_desk(Central *central, Desk *desk, bool writes, Error *error)
-{
-	*desk = (Desk){ writes, .policy.paths = central->policy_paths };
-	policy_follow_first(&desk->policy);
-
-	int r = sql_open(central->database, &central_schema, &desk->sql, error);
-	return r < 0 ? r
-		     : worker_start(central->loop, writes ? "writing" : "reading", &desk->worker,
-				    error);
-}
-
-static int start_clock(Central *central, Error *error)
-{
-	AUTO_FREE char *path = service_state_path(CLOCK_FILE, central->socket_path);
-
-	int r = clock_open(path, central->desks.writing.sql, &central->clock, error);
-	central->desks.writing.clock = central->clock;
-	central->desks.reading.clock = central->desks.public_reading.clock = central->clock;
-	central->swept_usec = now_usec(CLOCK_BOOTTIME);
-	return r;
 }
 
 static int serve_network(Central *central, Error *error)
@@ -119,40 +96,49 @@ static int serve_network(Central *central, Error *error)
 			error, -EINVAL,
 			"Listen= is set, but nobody may call. Name the nodes, as in Nodes=*.pool.example.org");
 
-	int r = tls_load(site, &central->tls, error);
-	if (r >= 0)
-		r = listen_on_network(site->listen, error);
-	return r < 0 ? r
-		     : server_start(central->loop, r, central->tls, &central->desks,
-				    &central->network_server, error);
+	int r = tls_files_start(&central->tls, site, central->loop, error);
+	if (r < 0)
+		return r;
+
+	int fd = listen_on_network(site->listen, error);
+	return fd < 0 ? fd
+		      : api_server_start(central->loop, fd, &central->tls, &central->executors,
+					 central->ingest, &central->network_server, error);
+}
+
+static int serve_locally(Central *central, Error *error)
+{
+	int fd = listen_on_path(central->socket_path, error);
+
+	return fd < 0 ? fd
+		      : api_server_start(central->loop, fd, NULL, &central->executors,
+					 central->ingest, &central->local_server, error);
 }
 
 static int central_start(Central *central, Error *error)
 {
-	backup_drop_foreign_log(central->database);
+	AUTO_FREE char *clock_path = service_state_path(POOL_CLOCK_FILE, central->socket_path);
+	Executors *executors = &central->executors;
+
+	arena_install_allocator();
+	backup_remove_stale_log(central->database);
 
 	int r = service_loop_new(&central->loop, NULL, NULL, error);
 	if (r >= 0)
-		r = open_desk(central, &central->desks.writing, true, error);
+		r = executors_start(executors, central->loop, central->database,
+				    central->policy_paths, clock_path, error);
 	if (r >= 0)
-		r = schema_finish_upgrade(central->desks.writing.sql, error);
-	if (r >= 0)
-		r = open_desk(central, &central->desks.reading, false, error);
-	if (r >= 0)
-		r = open_desk(central, &central->desks.public_reading, false, error);
-	if (r >= 0)
-		r = start_clock(central, error);
+		r = ingest_queue_start(central->loop, &executors->writer, &central->ingest, error);
 	if (r >= 0 && central->site->listen[0])
 		r = serve_network(central, error);
 	if (r >= 0)
-		r = listen_on_path(central->socket_path, error);
-	if (r >= 0)
-		r = server_start(central->loop, r, NULL, &central->desks, &central->local_server,
-				 error);
+		r = serve_locally(central, error);
 	if (r < 0)
 		return r;
 
-	central->web = web_start(central->loop, central->site, &central->desks.public_reading);
+	central->web_server =
+		web_server_start(central->loop, central->site, &executors->public_reader);
+	central->swept_usec = now_usec(CLOCK_BOOTTIME);
 	r = sd_event_add_time(central->loop, &central->sweep_timer, CLOCK_MONOTONIC, 0,
 			      USEC_PER_MSEC, on_sweep_timer, central);
 	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;
@@ -167,7 +153,8 @@ int main(int argc, char **argv)
 		{ "policy", "FILE", "the policy (" POLICY_PATH ")",
 		  .text = &central.policy_paths.files },
 		SITE_OPTION(&central.site_path),
-		{ "database", "WHERE", "in place of its Database=", .text = &central.database },
+		{ "database", "WHERE", "the database, in place of Database= in the settings",
+		  .text = &central.database },
 		{ "socket", "PATH", "where local callers connect (" CENTRAL_SOCKET ")",
 		  .text = &central.socket_path },
 		{ "backup", "FILE", "only write a copy of the database, as cgquota backup does",
@@ -193,7 +180,8 @@ int main(int argc, char **argv)
 
 	policy_copy = service_state_path(LAST_GOOD_FILE, central.socket_path);
 	central.policy_paths.copy = policy_copy;
-	/* A large answer is a million small pieces, and malloc is quicker without fast bins. */
+	/* A large reply is a million small allocations, which malloc frees sooner without fast
+	 * bins. */
 	mallopt(M_MXFAST, 0);
 
 	/* The upgrade of a large database may take longer than systemd would wait. */

@@ -1,6 +1,13 @@
-/* Forgets charges: those that are settled, and those that running jobs have with them. */
+/* The admin's commands that change stored data. */
 #pragma once
 
 #include "central/handler/call.h"
 
+/* Sets charges to zero: both the settled ones, and those of running jobs. */
 Handler post_reset;
+
+/* Sets a user's priority factor. */
+Handler post_factor;
+
+/* Removes a node from the list, and ends its running jobs as lost. */
+Handler post_forget;

@@ -2,17 +2,10 @@
 
 #include <errno.h>
 
+#include "central/store/releases.h"
 #include "common/text.h"
-#include "protocol/wire.h"
 
 #define LEASE_SECONDS_MAX 3600
-
-const char *slot_host(const char *slot)
-{
-	const char *at = strrchr(slot, '@');
-
-	return at ? at + 1 : slot;
-}
 
 static int replace_releases(const Call *call, const json_t *releases, Error *error)
 {
@@ -21,14 +14,12 @@ static int replace_releases(const Call *call, const json_t *releases, Error *err
 	if (!json_is_array(releases) || json_array_size(releases) > RELEASES_MAX)
 		return fail(error, -EBADMSG, "\"releases\" is an array of up to %d", RELEASES_MAX);
 
-	sql_do(call->sql, "DELETE FROM releases");
+	releases_remove_all(call->sql);
 	for (size_t i = 0; i < json_array_size(releases); i++) {
 		if (fields_from_json(release_fields, json_array_get(releases, i), &release, error) <
 		    0)
 			return fail(error, -EBADMSG, "Release %zu: %s", i, error->text);
-		sql_do(call->sql, "INSERT INTO releases VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-		       sql_text(slot_host(release.slot)), sql_text(release.slot),
-		       sql_count(release.claimed));
+		releases_add(call->sql, &release);
 	}
 	return 0;
 }
@@ -61,34 +52,13 @@ int post_feed(const Call *call, json_t *reply, Error *error)
 		return fail(error, -EBUSY, "%s feeds the negotiator",
 			    json_text_at(lease, "holder"));
 
-	/* Without "releases" it only renews the lease, and what it said before stands. */
+	/* A call without "releases" only renews the lease. The earlier orders and trouble stay. */
 	TEXT_COPY(trouble, json_text_at(releases ? call->arguments : lease, "trouble"));
 	sql_do(call->sql, "DELETE FROM feed");
 	sql_do(call->sql, "INSERT INTO feed VALUES ($1, $2, $3, $4)", sql_text(holder),
 	       sql_text(trouble), sql_count(call->now_usec),
 	       sql_count(call->now_usec + (uint64_t)(seconds * (double)USEC_PER_SEC)));
 	if (!releases && !lease)
-		sql_do(call->sql, "DELETE FROM releases");
+		releases_remove_all(call->sql);
 	return releases ? replace_releases(call, releases, error) : 0;
-}
-
-int feed_add_status(const Call *call, json_t *reply, Error *error)
-{
-	AUTO_JSON json_t *rows = allocated(json_array());
-
-	sql_each(call->sql, sql_take_object, rows,
-		 "SELECT holder, trouble, greatest($1 - seen_usec, 0) / 1000000 AS age_seconds,"
-		 " CASE WHEN until_usec > $1 THEN 'feeding' ELSE 'stopped' END AS state,"
-		 " (SELECT count(*) FROM releases WHERE until_usec > $1) AS releases FROM feed",
-		 sql_count(call->now_usec));
-	int r = sql_wait(call->sql, error);
-	json_object_set_new(reply, "feed", json_pack("O?", json_array_get(rows, 0)));
-	return r;
-}
-
-void feed_find_releases(const Call *call, const char *slot, json_t *releases)
-{
-	sql_each(call->sql, sql_take_object, releases,
-		 "SELECT slot, claimed FROM releases, feed WHERE host = $1 AND until_usec > $2",
-		 sql_text(slot_host(slot)), sql_count(call->now_usec));
 }

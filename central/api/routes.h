@@ -1,4 +1,4 @@
-/* The HTTP API. docs/interfaces.md describes each request. */
+/* The table of the API's paths and handlers. docs/interfaces.md describes each request. */
 #pragma once
 
 #include "central/handler/call.h"
@@ -7,16 +7,13 @@
 typedef struct Route {
 	const char *path;
 	Right right;
-	Handler *handler;
+	Handler *handler; /* NULL for reports, which go through central/ingest/queue.h */
 } Route;
 
-/* NULL if there is none. */
+/* Returns NULL for an unknown path. */
 const Route *route_find(const char *path);
 
 static inline bool route_writes(const Route *route)
 {
 	return route->right != RIGHT_READ;
 }
-
-/* The body of a POST, as the arguments of a call. */
-int route_parse_body(const char *text, size_t length, json_t **arguments, Error *error);

@@ -1,21 +1,14 @@
-/* JSON over HTTP on one listening socket, inside an sd-event loop. */
+/* Serves the JSON API on one listening socket, and checks each caller's rights. */
 #pragma once
 
-#include "central/auth/tls.h"
-#include "central/handler/executor.h"
+#include "central/auth/tls_files.h"
+#include "central/ingest/queue.h"
 
-typedef struct Server Server;
+typedef struct ApiServer ApiServer;
 
-typedef struct Desks {
-	Desk reading;        /* for admins, and so for the feed */
-	Desk public_reading; /* for all others, whose queries may take any time */
-	Desk writing;
-} Desks;
+/* Takes over the descriptor `listener`. `tls` is NULL for a Unix socket. */
+int api_server_start(sd_event *loop, int listener, const TlsFiles *tls, Executors *executors,
+		     IngestQueue *ingest, ApiServer **server, Error *error);
 
-/* Takes the descriptor. `tls` is NULL for a Unix socket. */
-int server_start(sd_event *loop, int listener, Tls *tls, Desks *desks, Server **server,
-		 Error *error);
-
-/* Answers the requests that are at a desk, and drops the rest. */
-void server_stop(Server *server);
-DEFINE_AUTO(Server, server_stop);
+/* Answers the writes and the running read, and drops all other requests. */
+void api_server_stop(ApiServer *server);

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "common/duration.h"
@@ -14,11 +13,11 @@
 #define CERTIFICATE_BEGIN PEM_BEGIN "CERTIFICATE-----"
 #define OLD_CERTIFICATE_BEGIN PEM_BEGIN "X509 CERTIFICATE-----"
 #define LIST_BEGIN PEM_BEGIN "X509 CRL-----"
-/* As fetch-crl and `openssl rehash` name a list. */
+/* The name that fetch-crl and `openssl rehash` give a revocation list. */
 #define LIST_NAME "*.r+([0-9])"
 #define AUTHORITY_DEPTH_MAX 8
 
-#define note_problem(authority, ...)                                                               \
+#define add_problem(authority, ...)                                                                \
 	APPEND((authority)->problems, (authority)->problem_count, string_format(__VA_ARGS__))
 
 typedef struct File {
@@ -46,8 +45,8 @@ char **authority_list_files(const Site *site, size_t *count)
 	return paths;
 }
 
-/* One at a time, since the library would drop all of a file's blocks for one that is damaged.
- * Returns their number. */
+/* Passes on the PEM blocks one at a time, because GnuTLS would drop a whole file for one damaged
+ * block. Returns the number of blocks. */
 static size_t for_each_block(Authority *authority, const File *file, const char *begin,
 			     TakeBlock *take)
 {
@@ -78,9 +77,9 @@ static void take_certificate(Authority *authority, const char *path, const gnutl
 	int r = gnutls_x509_crt_import(certificate, block, GNUTLS_X509_FMT_PEM);
 	bool wanted = r >= 0;
 	if (r < 0)
-		note_problem(authority, "%s has a damaged certificate: %s", path,
-			     gnutls_strerror(r));
-	/* A folder has each one under several names. */
+		add_problem(authority, "%s has a damaged certificate: %s", path,
+			    gnutls_strerror(r));
+	/* A folder has each certificate under several names. */
 	for (size_t i = 0; wanted && i < authority->certificate_count; i++)
 		wanted = !gnutls_x509_crt_equals(certificate, authority->certificates[i]);
 
@@ -90,7 +89,7 @@ static void take_certificate(Authority *authority, const char *path, const gnutl
 		gnutls_x509_crt_deinit(certificate);
 }
 
-/* Takes the list. Returns whether it has no later edition. */
+/* Takes over the list. Returns false if the authority already has this list or a newer one. */
 static bool add_list(Authority *authority, Crl *list)
 {
 	for (size_t i = 0; i < authority->list_count; i++)
@@ -116,17 +115,17 @@ static void take_list_as(Authority *authority, const char *path, const gnutls_da
 
 	if (crl_parse(data, format, authority->certificates, authority->certificate_count, &list,
 		      &error) < 0) {
-		note_problem(authority,
-			     "%s has a damaged revocation list: %s Earlier lists still count.",
-			     path, error.text);
+		add_problem(authority,
+			    "%s has a damaged revocation list: %s Earlier lists still count.", path,
+			    error.text);
 		return;
 	}
 
 	time_t end = crl_next_update(list);
 	if (add_list(authority, list) && end != -1 && end <= time(NULL))
-		note_problem(authority,
-			     "%s has a revocation list that expired on %s. It still counts.", path,
-			     date_format((double)end).text);
+		add_problem(authority,
+			    "%s has a revocation list that expired on %s. It still counts.", path,
+			    date_format((double)end).text);
 }
 
 static void take_list(Authority *authority, const char *path, const gnutls_datum_t *block)
@@ -134,7 +133,7 @@ static void take_list(Authority *authority, const char *path, const gnutls_datum
 	take_list_as(authority, path, block, GNUTLS_X509_FMT_PEM);
 }
 
-/* It fails to parse only where another authority has taken its signer's name and place. */
+/* A known list fails to parse only if its signer was replaced by an authority of the same name. */
 static void take_known_list(Authority *authority, const char *path, const gnutls_datum_t *block)
 {
 	Error ignored;
@@ -154,7 +153,7 @@ static void take_lists(Authority *authority, const File *file)
 	if (file->data.size > 0)
 		take_list_as(authority, file->path, &file->data, GNUTLS_X509_FMT_DER);
 	else
-		note_problem(
+		add_problem(
 			authority,
 			"The revocation list %s is empty or cannot be read. Earlier lists still count.",
 			file->path);
@@ -235,13 +234,12 @@ void authority_free(Authority *authority)
 
 char *authority_export_lists(const Authority *authority)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *stream = allocated(open_memstream(&text, &size));
+	TextStream text;
+	FILE *stream = text_stream_open(&text);
 
 	for (size_t i = 0; i < authority->list_count; i++)
 		fputs(crl_pem(authority->lists[i]), stream);
-	return allocated(fclose(stream) != 0 ? NULL : text);
+	return text_stream_close(&text);
 }
 
 static bool is_listed(const Authority *authority, gnutls_x509_crt_t certificate)
@@ -263,8 +261,8 @@ static gnutls_x509_crt_t find_issuer(const Authority *authority, gnutls_x509_crt
 	return issuer;
 }
 
-/* A grid's folder has the intermediate authorities too, and a chain is verified only up to the
- * first that is trusted. */
+/* This walks up to the root by itself. GnuTLS verifies a chain only up to the first trusted
+ * authority, and a grid's folder has the intermediate authorities too. */
 bool authority_revokes(const Authority *authority, gnutls_x509_crt_t certificate)
 {
 	for (unsigned depth = 0; certificate && depth < AUTHORITY_DEPTH_MAX; depth++) {

@@ -1,4 +1,4 @@
-/* The authorities that a machine trusts, with their revocation lists. */
+/* Loads the certificate authorities that a machine trusts, with their revocation lists. */
 #pragma once
 
 #include "central/auth/crl.h"
@@ -15,13 +15,13 @@ typedef struct Authority {
 } Authority;
 
 /* It fails only if there is no authority to trust. `known_lists` is what authority_export_lists
- * gave earlier, or NULL. Each of those counts until a file has a later edition, so a list that is
- * lost or damaged lets nobody back in. */
+ * gave earlier, or NULL. Each known list stays in force until a file has a newer version of it.
+ * So a lost or damaged list lets no revoked certificate back in. */
 int authority_load(const Site *site, const char *known_lists, Authority **authority, Error *error);
 void authority_free(Authority *authority);
 DEFINE_AUTO(Authority, authority_free);
 
-/* In PEM form. The caller frees it. */
+/* Returns the revocation lists in PEM form. The caller frees the text. */
 char *authority_export_lists(const Authority *authority);
 
 /* Whether a list names the certificate, or a trusted authority above it. */

@@ -17,7 +17,7 @@ typedef struct Serial {
 
 struct Crl {
 	gnutls_datum_t pem, issuer;
-	gnutls_datum_t part; /* tells the lists apart if an authority has several */
+	gnutls_datum_t distribution_point; /* tells the lists apart if an authority has several */
 	bool is_delta;
 	/* NULL if the folder lacks it, as with an intermediate authority that clients send along.
 	 * The list counts all the same, since only root can have put it there. */
@@ -73,8 +73,8 @@ static void read_extensions(gnutls_x509_crl_t parsed, Crl *crl)
 	     gnutls_x509_crl_get_extension_oid(parsed, i, oid, &(size_t){ sizeof(oid) }) >= 0;
 	     i++) {
 		crl->is_delta = crl->is_delta || text_equal(oid, OID_DELTA_INDICATOR);
-		if (text_equal(oid, OID_DISTRIBUTION_POINT) && !crl->part.data)
-			gnutls_x509_crl_get_extension_data2(parsed, i, &crl->part);
+		if (text_equal(oid, OID_DISTRIBUTION_POINT) && !crl->distribution_point.data)
+			gnutls_x509_crl_get_extension_data2(parsed, i, &crl->distribution_point);
 	}
 }
 
@@ -82,7 +82,8 @@ static void read_extensions(gnutls_x509_crl_t parsed, Crl *crl)
 static int find_signer(gnutls_x509_crl_t parsed, const gnutls_x509_crt_t *authorities, size_t count,
 		       Crl *crl)
 {
-	/* A weak hash or an odd authority is no reason to let a revoked certificate in. */
+	/* A weak hash, or an authority without the CA flag, is no reason to let a revoked
+	 * certificate in. */
 	const unsigned flags = GNUTLS_VERIFY_DISABLE_CA_SIGN | GNUTLS_VERIFY_ALLOW_BROKEN;
 	int r = 0;
 
@@ -133,7 +134,7 @@ void crl_free(Crl *crl)
 {
 	gnutls_free(crl->pem.data);
 	gnutls_free(crl->issuer.data);
-	gnutls_free(crl->part.data);
+	gnutls_free(crl->distribution_point.data);
 	free(crl->serials);
 	free(crl);
 }
@@ -179,7 +180,7 @@ bool crl_replaces(const Crl *newer, const Crl *older)
 		return true;
 	if (!is_current(newer) || (newer->is_delta && !older->is_delta) ||
 	    newer->signer != older->signer || !data_equal(&newer->issuer, &older->issuer) ||
-	    !data_equal(&newer->part, &older->part))
+	    !data_equal(&newer->distribution_point, &older->distribution_point))
 		return false;
 	return newer->this_update > older->this_update ||
 	       (newer->this_update == older->this_update &&

@@ -1,4 +1,4 @@
-/* One certificate revocation list, in a form that is quick to search. */
+/* Parses one certificate revocation list into a form that is quick to search. */
 #pragma once
 
 #include <gnutls/x509.h>
@@ -14,13 +14,13 @@ int crl_parse(const gnutls_datum_t *data, gnutls_x509_crt_fmt_t format,
 	      const gnutls_x509_crt_t *authorities, size_t count, Crl **crl, Error *error);
 void crl_free(Crl *crl);
 
-/* Whatever the list's dates. */
+/* The list counts even if it has expired or is not valid yet. */
 bool crl_revokes(const Crl *crl, gnutls_x509_crt_t certificate);
 
-/* When its successor is due, or -1 if it does not say. */
+/* When the next version of the list is due, or -1 if the list does not say. */
 time_t crl_next_update(const Crl *crl);
 
-/* Whether `older` is of no more use: `newer` is the same list, or a later and current edition. */
+/* Whether `newer` is the same list as `older`, or a later version that is valid now. */
 bool crl_replaces(const Crl *newer, const Crl *older);
 
 const char *crl_pem(const Crl *crl);

@@ -27,9 +27,9 @@ static int read_file(const char *path, gnutls_datum_t *data, Error *error)
 	return gnutls_load_file(path, data) < 0 ? fail(error, -EIO, "Cannot read %s", path) : 0;
 }
 
-/* A host's key is root's alone, so systemd passes central copies. Returns the folder of the one
- * from the start, or NULL if central is to read the key by itself. */
-static const char *passed_folder(const Site *site)
+/* Only root may read the host's key, so systemd gives central a copy as it starts. Returns the
+ * folder of that copy, or NULL if central must read the key itself. */
+static const char *credentials_folder(const Site *site)
 {
 	return text_equal(site->certificates, CERTIFICATES_PATH) ? getenv("CREDENTIALS_DIRECTORY")
 								 : NULL;
@@ -37,8 +37,8 @@ static const char *passed_folder(const Site *site)
 
 static int read_key(const Site *site, gnutls_datum_t *key, Error *error)
 {
-	const char *passed = passed_folder(site);
-	AUTO_FREE char *path = string_format("%s/" KEY_FILE, passed ? passed : site->certificates);
+	const char *folder = credentials_folder(site);
+	AUTO_FREE char *path = string_format("%s/" KEY_FILE, folder ? folder : site->certificates);
 
 	return read_file(path, key, error);
 }
@@ -65,25 +65,26 @@ static int fetch_key(gnutls_datum_t *key, Error *error)
 	return 0;
 }
 
-static int pair(const Site *site, const gnutls_datum_t *key, Identity **identity, Error *error)
+static int load_with_key(const Site *site, const gnutls_datum_t *key, Identity **identity,
+			 Error *error)
 {
 	AUTO_FREE char *path = string_format("%s/" CERTIFICATE_FILE, site->certificates);
-	AUTO(identity_unref) Identity *paired = identity_ref(NEW(Identity, 1));
+	AUTO(identity_unref) Identity *loaded = identity_ref(NEW(Identity, 1));
 	AUTO_WIPE gnutls_datum_t certificate = { 0 };
 
-	if (gnutls_certificate_allocate_credentials(&paired->credentials) < 0)
+	if (gnutls_certificate_allocate_credentials(&loaded->credentials) < 0)
 		abort();
 
 	int r = read_file(path, &certificate, error);
 	if (r < 0)
 		return r;
 
-	r = gnutls_certificate_set_x509_key_mem(paired->credentials, &certificate, key,
+	r = gnutls_certificate_set_x509_key_mem(loaded->credentials, &certificate, key,
 						GNUTLS_X509_FMT_PEM);
 	if (r < 0)
 		return fail(error, -EINVAL, "Cannot use %s with %s/" KEY_FILE ": %s", path,
 			    site->certificates, gnutls_strerror(r));
-	*identity = TAKE(paired);
+	*identity = TAKE(loaded);
 	return 0;
 }
 
@@ -92,7 +93,7 @@ int identity_load(const Site *site, Identity **identity, Error *error)
 	AUTO_WIPE gnutls_datum_t key = { 0 };
 
 	int r = read_key(site, &key, error);
-	return r < 0 ? r : pair(site, &key, identity, error);
+	return r < 0 ? r : load_with_key(site, &key, identity, error);
 }
 
 static int load_with_fetched_key(const Site *site, Identity **identity, Error *error)
@@ -100,7 +101,7 @@ static int load_with_fetched_key(const Site *site, Identity **identity, Error *e
 	AUTO_WIPE gnutls_datum_t key = { 0 };
 
 	int r = fetch_key(&key, error);
-	return r < 0 ? r : pair(site, &key, identity, error);
+	return r < 0 ? r : load_with_key(site, &key, identity, error);
 }
 
 static bool is_valid_now(const Identity *identity)
@@ -125,7 +126,7 @@ int identity_load_renewed(const Site *site, Identity **identity, Error *error)
 	AUTO(identity_unref) Identity *loaded = NULL;
 
 	int r = identity_load(site, &loaded, error);
-	if (r == -EINVAL && passed_folder(site))
+	if (r == -EINVAL && credentials_folder(site))
 		r = load_with_fetched_key(site, &loaded, error);
 	if (r < 0)
 		return r;

@@ -16,18 +16,18 @@ void peer_from_credentials(Peer *peer, const struct ucred *credentials)
 }
 
 /* Whether one of the list's patterns matches: those that start with "!", or the others. */
-static bool is_listed(const char *list, const char *name, bool among_barred)
+static bool is_listed(const char *list, const char *name, bool among_denied)
 {
 	AUTO_FREE char *copy = string_copy(list);
 
 	for (char *rest = copy, *pattern; (pattern = strtok_r(rest, LIST_SEPARATORS, &rest));)
-		if ((pattern[0] == '!') == among_barred &&
-		    fnmatch(pattern + among_barred, name, FNM_CASEFOLD) == 0)
+		if ((pattern[0] == '!') == among_denied &&
+		    fnmatch(pattern + among_denied, name, FNM_CASEFOLD) == 0)
 			return true;
 	return false;
 }
 
-/* One barred name bars the whole certificate. */
+/* If the list denies one of the names, it denies the whole certificate. */
 static bool admits(const char *list, char *const *names, size_t count)
 {
 	bool admitted = false;

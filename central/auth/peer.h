@@ -1,4 +1,4 @@
-/* Who is at the other end of a connection, and what they may do. */
+/* Decides what the caller at the other end of a connection may do. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,11 +17,11 @@ typedef struct Peer {
 	unsigned rights;
 	bool local;
 	char label[NAME_SIZE]; /* for messages */
-	char *node_names; /* those of its certificate that Nodes= covers, each ended by a NUL */
+	char *node_names;      /* its certificate's names that match Nodes=, each ended by a NUL */
 	size_t node_names_size;
 } Peer;
 
-/* Anyone on the machine may read. Root and central's own user may do all. */
+/* Anyone on the machine may read. Root and central's own user may do everything. */
 void peer_from_credentials(Peer *peer, const struct ucred *credentials);
 
 /* For the holder of a valid certificate with these names. */
@@ -29,7 +29,7 @@ void peer_from_names(Peer *peer, char *const *names, size_t count, const Site *s
 
 void peer_clear(Peer *peer);
 
-/* -EPERM, and which setting would give the right. */
+/* Fails with -EPERM, and with a message that names the setting that would give the right. */
 int peer_require(const Peer *peer, Right right, Error *error);
 
 /* The node must be named as in the certificate, in full or up to the first dot. */

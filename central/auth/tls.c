@@ -3,67 +3,29 @@
 #include <errno.h>
 #include <gnutls/x509.h>
 
-#include "central/auth/tls_files.h"
 #include "common/text.h"
 
 #define CHAIN_LENGTH_MAX 16
 
-struct Tls {
-	const Site *site;
-	TlsFiles files;
-};
-
-/* A client's certificate, and then those that it sent along. */
+/* A client's certificate, followed by the intermediate certificates that it sent. */
 typedef struct Chain {
 	gnutls_x509_crt_t certificates[CHAIN_LENGTH_MAX];
 	unsigned length;
 } Chain;
-
-DEFINE_AUTO(Tls, tls_free);
-
-int tls_load(const Site *site, Tls **tls, Error *error)
-{
-	AUTO(tls_free) Tls *loaded = NEW(Tls, 1);
-
-	loaded->site = site;
-	int r = tls_files_load(&loaded->files, site, error);
-	if (r >= 0)
-		*tls = TAKE(loaded);
-	return r;
-}
-
-void tls_free(Tls *tls)
-{
-	if (tls)
-		tls_files_clear(&tls->files);
-	free(tls);
-}
-
-int tls_watch(Tls *tls, sd_event *loop, Error *error)
-{
-	return tls_files_watch(&tls->files, loop, error);
-}
 
 void tls_session_clear(TlsSession *session)
 {
 	identity_unref(TAKE(session->identity));
 }
 
-void tls_prepare(const Tls *tls, gnutls_session_t session, TlsSession *prepared)
+void tls_prepare(const TlsFiles *files, gnutls_session_t session, TlsSession *prepared)
 {
-	*prepared = (TlsSession){ session, .identity = identity_ref(tls->files.identity) };
+	*prepared = (TlsSession){ session, .identity = identity_ref(files->identity) };
 	gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, prepared->identity->credentials);
 	gnutls_certificate_server_set_request(session, GNUTLS_CERT_REQUEST);
-	/* A grid trusts some hundred authorities, and a client has only one certificate to offer.
-	 */
+	/* Do not send the list of authorities. A grid has hundreds, and a client has only one
+	 * certificate to choose from.  */
 	gnutls_certificate_send_x509_rdn_sequence(session, true);
-}
-
-int tls_offer_nothing(gnutls_session_t session, const gnutls_datum_t *authorities, int count,
-		      const gnutls_pk_algorithm_t *algorithms, int algorithm_count,
-		      gnutls_pcert_st **chain, unsigned *length, gnutls_privkey_t *key)
-{
-	return -1;
 }
 
 static void chain_clear(Chain *chain)
@@ -93,10 +55,10 @@ static int read_chain(gnutls_session_t session, Chain *chain, Error *error)
 	return 0;
 }
 
-/* Its purpose is not checked: many host certificates name only that of a server. */
+/* This does not check the key's purpose, because many host certificates name only server use. */
 static int verify(const Authority *authority, Chain chain, Error *error)
 {
-	gnutls_datum_t words = { 0 };
+	gnutls_datum_t description = { 0 };
 	unsigned status;
 
 	if (gnutls_x509_trust_list_verify_crt(authority->trust, chain.certificates, chain.length,
@@ -109,14 +71,14 @@ static int verify(const Authority *authority, Chain chain, Error *error)
 	if (status == 0)
 		return 0;
 
-	gnutls_certificate_verification_status_print(status, GNUTLS_CRT_X509, &words, 0);
+	gnutls_certificate_verification_status_print(status, GNUTLS_CRT_X509, &description, 0);
 	error_format(error, "The client's certificate is not valid. %s",
-		     words.data ? text_strip((char *)words.data) : "");
-	gnutls_free(words.data);
+		     description.data ? text_strip((char *)description.data) : "");
+	gnutls_free(description.data);
 	return -EACCES;
 }
 
-/* A name with a NUL inside counts for nothing. */
+/* A name that contains a NUL is ignored. */
 char **tls_read_names(gnutls_x509_crt_t certificate, size_t *count)
 {
 	char **names = NULL, name[NAME_SIZE];
@@ -152,9 +114,9 @@ static void name_peer(const Site *site, gnutls_x509_crt_t certificate, Peer *pee
 		free(names[i]);
 }
 
-int tls_identify(const Tls *tls, TlsSession *session, Peer *peer, Error *error)
+int tls_identify(const TlsFiles *files, TlsSession *session, Peer *peer, Error *error)
 {
-	if (session->generation == tls->files.generation && time(NULL) < session->valid_until)
+	if (session->generation == files->generation && time(NULL) < session->valid_until)
 		return 0;
 
 	__attribute__((cleanup(chain_clear))) Chain chain = { 0 };
@@ -166,8 +128,8 @@ int tls_identify(const Tls *tls, TlsSession *session, Peer *peer, Error *error)
 		return r;
 
 	Peer named;
-	name_peer(tls->site, chain.certificates[0], &named);
-	r = verify(tls->files.authority, chain, error);
+	name_peer(files->site, chain.certificates[0], &named);
+	r = verify(files->authority, chain, error);
 	if (r < 0) {
 		error_format(error, "%s: %s", named.label, error->text);
 		peer_clear(&named);
@@ -175,7 +137,7 @@ int tls_identify(const Tls *tls, TlsSession *session, Peer *peer, Error *error)
 	}
 
 	*peer = named;
-	session->generation = tls->files.generation;
+	session->generation = files->generation;
 	session->valid_until = gnutls_x509_crt_get_expiration_time(chain.certificates[0]);
 	return 0;
 }

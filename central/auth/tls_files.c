@@ -2,7 +2,6 @@
 
 #include <libgen.h>
 #include <malloc.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "common/duration.h"
@@ -11,36 +10,15 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "os/file.h"
-#include "os/worker.h"
 
-/* It looks and does not wait for inotify, which misses a link's target and changes on NFS. */
-#define LOOK_INTERVAL_USEC (2 * USEC_PER_SEC)
-/* Central may not be allowed to see that the key has changed. */
+/* Central polls, because inotify misses changes to a link's target and changes on NFS. */
+#define POLL_INTERVAL_USEC (2 * USEC_PER_SEC)
+/* A failed load is retried even without a change, because central may not see the key's file. */
 #define RETRY_INTERVAL_USEC (30 * USEC_PER_SEC)
-/* A list expires without any change to its file. */
+/* A revocation list expires without any change to its file. */
 #define RELOAD_INTERVAL_USEC USEC_PER_HOUR
 
 #define KNOWN_LISTS_FILE "revocation-lists.pem"
-
-typedef struct Source {
-	uint64_t stamp;    /* of its files, from just before they were last read */
-	uint64_t due_usec; /* when to read them even without a change */
-	Error failure;
-} Source;
-
-/* The thread has all but the first three while it looks. */
-typedef struct Watch {
-	const Site *site;
-	Worker *worker;
-	sd_event_source *timer;
-
-	Source identity, authority;
-	Identity *new_identity;
-	Authority *new_authority;
-	char *known_lists, *known_lists_path;
-	Error save_failure;
-	char *problems;
-} Watch;
 
 static uint64_t stamp_file(uint64_t stamp, const char *path)
 {
@@ -75,23 +53,23 @@ static uint64_t stamp_authority(const Site *site)
 }
 
 /* Returns whether to read the source now. If so, it is due again after the interval. */
-static bool begin_reading(Source *source, uint64_t stamp, uint64_t interval_usec)
+static bool begin_reading(TlsSource *source, uint64_t stamp, uint64_t interval_usec)
 {
 	uint64_t now = now_usec(CLOCK_MONOTONIC);
 
 	if (stamp == source->stamp && now < source->due_usec)
 		return false;
-	*source = (Source){ stamp, .due_usec = usec_add(now, interval_usec) };
+	*source = (TlsSource){ stamp, .due_usec = usec_add(now, interval_usec) };
 	return true;
 }
 
-static void plan_retry(Source *source, const char *kept, const Error *cause)
+static void plan_retry(TlsSource *source, const char *kept, const Error *cause)
 {
 	source->due_usec = now_usec(CLOCK_MONOTONIC) + RETRY_INTERVAL_USEC;
 	error_format(&source->failure, "Central keeps its earlier %s. %s", kept, cause->text);
 }
 
-/* In the unit's StateDirectory=, and without systemd beside the database. */
+/* The file is in the unit's StateDirectory=. Without systemd it is beside the database. */
 static char *find_known_lists(const Site *site)
 {
 	AUTO_FREE char *database =
@@ -113,156 +91,142 @@ static char *read_known_lists(const char *path)
 	return text;
 }
 
-/* On disk, so that a restart with a damaged list lets nobody back in. */
-static void keep_lists(Watch *watch, const Authority *authority)
+/* Saves the lists, so that a restart with a damaged list lets no revoked certificate back in. */
+static void save_lists(TlsFiles *files, const Authority *authority)
 {
 	char *lists = authority_export_lists(authority);
 
-	if (!text_equal(lists, watch->known_lists) || error_or_null(&watch->save_failure)) {
-		watch->save_failure = (Error){ "" };
-		file_replace(watch->known_lists_path, lists, 0, &watch->save_failure);
+	if (!text_equal(lists, files->known_lists) || error_or_null(&files->save_failure)) {
+		files->save_failure = (Error){ "" };
+		file_replace(files->known_lists_path, lists, 0, &files->save_failure);
 	}
-	free(watch->known_lists);
-	watch->known_lists = lists;
+	free(files->known_lists);
+	files->known_lists = lists;
 	/* Parsing takes nearly 2 kB for each entry of a list, which malloc would keep. */
 	malloc_trim(0);
 }
 
-static char *list_problems(const Watch *watch, const Authority *authority)
+static char *list_problems(const TlsFiles *files, const Authority *authority)
 {
-	const Error *failures[] = { &watch->identity.failure, &watch->authority.failure,
-				    &watch->save_failure };
-	char *text = NULL;
-	size_t size;
-	FILE *stream = allocated(open_memstream(&text, &size));
+	const Error *failures[] = { &files->identity_source.failure,
+				    &files->authority_source.failure, &files->save_failure };
+	TextStream text;
+	FILE *stream = text_stream_open(&text);
 
 	for (size_t i = 0; i < COUNT_OF(failures); i++)
 		if (error_or_null(failures[i]))
 			fprintf(stream, "%s\n", failures[i]->text);
 	for (size_t i = 0; i < authority->problem_count; i++)
 		fprintf(stream, "%s\n", authority->problems[i]);
-	return allocated(fclose(stream) != 0 ? NULL : text);
+	return text_stream_close(&text);
 }
 
-/* Each is logged once, when it appears. */
-static void publish_problems(Watch *watch, const Authority *authority)
+/* Each problem is logged once, when it appears. */
+static void publish_problems(TlsFiles *files, const Authority *authority)
 {
-	AUTO_FREE char *problems = list_problems(watch, authority);
+	AUTO_FREE char *problems = list_problems(files, authority);
 	const char *folder = getenv("RUNTIME_DIRECTORY");
 	Error error;
 
-	if (text_equal(problems, watch->problems))
+	if (text_equal(problems, files->problems))
 		return;
 
-	AUTO_FREE char *earlier = TAKE(watch->problems);
-	watch->problems = string_copy(problems);
+	AUTO_FREE char *earlier = TAKE(files->problems);
+	files->problems = string_copy(problems);
 	for (char *rest = problems, *line; (line = strtok_r(rest, "\n", &rest));)
 		if (!strstr(earlier, line))
 			log_warning("%s", line);
 
 	AUTO_FREE char *path = folder ? string_format("%s/" TLS_PROBLEMS_FILE, folder) : NULL;
-	if (path && file_replace(path, watch->problems, 0, &error) < 0)
+	if (path && file_replace(path, files->problems, 0, &error) < 0)
 		log_warning("%s", error.text);
 }
 
-/* On the thread, since a grid's lists take seconds to parse. */
-static void look(void *context)
-{
-	const TlsFiles *files = context;
-	Watch *watch = files->watch;
-	const Site *site = watch->site;
-	Error error;
-
-	if (begin_reading(&watch->authority, stamp_authority(site), RELOAD_INTERVAL_USEC) &&
-	    authority_load(site, watch->known_lists, &watch->new_authority, &error) < 0)
-		plan_retry(&watch->authority, "authority", &error);
-	if (watch->new_authority)
-		keep_lists(watch, watch->new_authority);
-
-	if (begin_reading(&watch->identity, stamp_identity(site), USEC_INFINITY) &&
-	    identity_load_renewed(site, &watch->new_identity, &error) < 0)
-		plan_retry(&watch->identity, "certificate and key", &error);
-	publish_problems(watch, watch->new_authority ? watch->new_authority : files->authority);
-}
-
-static void take_up(void *context)
+/* This runs on a thread, because a grid's revocation lists take seconds to parse. */
+static void poll_files(void *context)
 {
 	TlsFiles *files = context;
-	Watch *watch = files->watch;
+	const Site *site = files->site;
+	Error error;
 
-	if (watch->new_identity) {
+	if (begin_reading(&files->authority_source, stamp_authority(site), RELOAD_INTERVAL_USEC) &&
+	    authority_load(site, files->known_lists, &files->new_authority, &error) < 0)
+		plan_retry(&files->authority_source, "authority", &error);
+	if (files->new_authority)
+		save_lists(files, files->new_authority);
+
+	if (begin_reading(&files->identity_source, stamp_identity(site), USEC_INFINITY) &&
+	    identity_load_renewed(site, &files->new_identity, &error) < 0)
+		plan_retry(&files->identity_source, "certificate and key", &error);
+	publish_problems(files, files->new_authority ? files->new_authority : files->authority);
+}
+
+static void on_polled(void *context)
+{
+	TlsFiles *files = context;
+
+	if (files->new_identity) {
 		identity_unref(files->identity);
-		files->identity = TAKE(watch->new_identity);
+		files->identity = TAKE(files->new_identity);
 		log_info("Read %s/" CERTIFICATE_FILE " again. New connections get it.",
-			 watch->site->certificates);
+			 files->site->certificates);
 	}
-	if (watch->new_authority) {
+	if (files->new_authority) {
 		authority_free(files->authority);
-		files->authority = TAKE(watch->new_authority);
+		files->authority = TAKE(files->new_authority);
 		files->generation++;
 		log_info("Read %s/" AUTHORITY_FILE
 			 " again. Authorities: %zu. Revocation lists: %zu.",
-			 watch->site->certificates, files->authority->certificate_count,
+			 files->site->certificates, files->authority->certificate_count,
 			 files->authority->list_count);
 	}
-	sd_event_source_set_time_relative(watch->timer, LOOK_INTERVAL_USEC);
-	sd_event_source_set_enabled(watch->timer, SD_EVENT_ONESHOT);
+	sd_event_source_set_time_relative(files->timer, POLL_INTERVAL_USEC);
+	sd_event_source_set_enabled(files->timer, SD_EVENT_ONESHOT);
 }
 
 static int on_timer(sd_event_source *timer, uint64_t now, void *context)
 {
 	TlsFiles *files = context;
 
-	worker_submit(files->watch->worker, look, take_up, files);
+	worker_submit(files->worker, poll_files, on_polled, files);
 	return 0;
 }
 
-int tls_files_load(TlsFiles *files, const Site *site, Error *error)
+int tls_files_start(TlsFiles *files, const Site *site, sd_event *loop, Error *error)
 {
-	Watch *watch = NEW(Watch, 1);
-
-	*files = (TlsFiles){ .generation = 1, .watch = watch };
-	watch->site = site;
-	watch->problems = string_copy("");
-	watch->known_lists_path = find_known_lists(site);
-	watch->known_lists = read_known_lists(watch->known_lists_path);
-	begin_reading(&watch->identity, stamp_identity(site), USEC_INFINITY);
-	begin_reading(&watch->authority, stamp_authority(site), RELOAD_INTERVAL_USEC);
+	*files = (TlsFiles){ site, .generation = 1 };
+	files->problems = string_copy("");
+	files->known_lists_path = find_known_lists(site);
+	files->known_lists = read_known_lists(files->known_lists_path);
+	begin_reading(&files->identity_source, stamp_identity(site), USEC_INFINITY);
+	begin_reading(&files->authority_source, stamp_authority(site), RELOAD_INTERVAL_USEC);
 
 	int r = identity_load(site, &files->identity, error);
 	if (r >= 0)
-		r = authority_load(site, watch->known_lists, &files->authority, error);
+		r = authority_load(site, files->known_lists, &files->authority, error);
 	if (r < 0)
 		return r;
 
-	keep_lists(watch, files->authority);
-	publish_problems(watch, files->authority);
-	return 0;
-}
+	save_lists(files, files->authority);
+	publish_problems(files, files->authority);
 
-int tls_files_watch(TlsFiles *files, sd_event *loop, Error *error)
-{
-	Watch *watch = files->watch;
-
-	int r = worker_start(loop, "certificates", &watch->worker, error);
+	r = worker_start(loop, "certificates", &files->worker, error);
 	if (r < 0)
 		return r;
 
-	r = sd_event_add_time_relative(loop, &watch->timer, CLOCK_MONOTONIC, LOOK_INTERVAL_USEC, 0,
+	r = sd_event_add_time_relative(loop, &files->timer, CLOCK_MONOTONIC, POLL_INTERVAL_USEC, 0,
 				       on_timer, files);
 	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;
 }
 
 void tls_files_clear(TlsFiles *files)
 {
-	AUTO_FREE Watch *watch = files->watch;
-
-	if (watch->worker)
-		worker_drain(watch->worker);
-	sd_event_source_disable_unref(watch->timer);
-	free(watch->known_lists);
-	free(watch->known_lists_path);
-	free(watch->problems);
+	if (files->worker)
+		worker_drain(files->worker);
+	sd_event_source_disable_unref(files->timer);
+	free(files->known_lists);
+	free(files->known_lists_path);
+	free(files->problems);
 	identity_unref(files->identity);
 	authority_free(files->authority);
 }

@@ -4,7 +4,25 @@
 #include <inttypes.h>
 
 #include "common/text.h"
-#include "protocol/wire.h"
+
+/* A NUL or a huge integer must cost only the record that has it, and not the whole report. */
+int call_parse_body(const char *text, size_t length, json_t **body, Error *error)
+{
+	const size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL;
+	json_error_t syntax;
+	AUTO_JSON json_t *parsed = json_loadb(text, length, flags, &syntax);
+
+	if (!parsed && json_error_code(&syntax) == json_error_numeric_overflow)
+		parsed = json_loadb(text, length, flags | JSON_DECODE_INT_AS_REAL, &syntax);
+	if (!parsed)
+		return fail(error, -EBADMSG, "The body is not JSON: %s at byte %d", syntax.text,
+			    syntax.position);
+	if (!json_is_object(parsed))
+		return fail(error, -EBADMSG, "The body is not a JSON object");
+
+	*body = TAKE(parsed);
+	return 0;
+}
 
 int call_read_time(const Call *call, const char *key, uint64_t *usec, Error *error)
 {

@@ -1,4 +1,4 @@
-/* One request to central, as its handler sees it. A handler runs inside a transaction. */
+/* The context in which a handler answers one call, and the helpers that read its arguments. */
 #pragma once
 
 #include "central/auth/peer.h"
@@ -13,13 +13,16 @@ typedef struct Call {
 	const Policy *policy;
 	const Error *policy_error; /* why `policy` is not the one on disk; empty if it is */
 	uint64_t now_usec;         /* the pool's time */
-	struct Snapshot *snapshot; /* only for the web page and the metrics */
-	int64_t skew_seconds;      /* of central's own date */
+	int64_t skew_seconds;      /* how far central's date is ahead of the pool's time */
 	bool time_is_settled;
 } Call;
 
-/* `reply` is an empty object to fill in. A failure undoes everything. Its code picks the status. */
+/* A handler runs in a transaction, and fills in the empty object `reply`. If it fails, the
+ * transaction is rolled back and the error code chooses the HTTP status. */
 typedef int Handler(const Call *call, json_t *reply, Error *error);
+
+/* Parses the body of a POST, which must be a JSON object. */
+int call_parse_body(const char *text, size_t length, json_t **body, Error *error);
 
 /* Leaves `*usec` alone if the parameter is not there. */
 int call_read_time(const Call *call, const char *key, uint64_t *usec, Error *error);

@@ -1,48 +1,82 @@
 #include "central/handler/executor.h"
 
 #include "central/store/half_lives.h"
+#include "central/store/schema.h"
 
-void desk_clear(Desk *desk)
+static int executor_start(Executor *executor, sd_event *loop, const char *database,
+			  PolicyPaths policy_paths, Error *error)
 {
-	sql_close(desk->sql);
-	policy_unref(desk->policy.policy);
+	executor->policy.paths = policy_paths;
+	policy_follow_first(&executor->policy);
+
+	int r = sql_open(database, &central_schema, &executor->sql, error);
+	if (r < 0)
+		return r;
+	return worker_start(loop, executor->writes ? "writing" : "reading", &executor->worker,
+			    error);
 }
 
-void desk_store_half_life(Desk *desk)
+int executors_start(Executors *executors, sd_event *loop, const char *database,
+		    PolicyPaths policy_paths, const char *clock_path, Error *error)
 {
-	uint64_t usec = policy_half_life_usec(desk->policy.policy);
+	Executor *writer = &executors->writer;
 
-	/* After a failure the next call tries again, and reports the store's trouble. */
-	sql_begin(desk->sql, true);
-	half_lives_append(desk->sql, clock_read(desk->clock).usec, usec);
-	desk->half_life_usec = sql_end(desk->sql, 0, &(Error){ "" }) < 0 ? 0 : usec;
-}
-
-Call desk_begin(Desk *desk, Call call)
-{
-	policy_follow(&desk->policy);
-	/* Only on a change, so that two centrals with different policies do not take turns. */
-	if (desk->writes && desk->half_life_usec != policy_half_life_usec(desk->policy.policy))
-		desk_store_half_life(desk);
-
-	Moment now = clock_read(desk->clock);
-	call.now_usec = now.usec;
-	call.skew_seconds = now.skew_seconds;
-	call.time_is_settled = now.is_settled;
-	call.sql = desk->sql;
-	call.policy = desk->policy.policy;
-	call.policy_error = &desk->policy.error;
-	sql_begin(desk->sql, desk->writes);
-	return call;
-}
-
-int desk_answer(Desk *desk, Handler *handler, Call call, json_t **reply, Error *error)
-{
-	AUTO_JSON json_t *filled = allocated(json_object());
-
-	call = desk_begin(desk, call);
-	int r = sql_end(desk->sql, handler(&call, filled, error), error);
+	*executors = (Executors){ .writer.writes = true };
+	int r = executor_start(writer, loop, database, policy_paths, error);
 	if (r >= 0)
-		*reply = TAKE(filled);
+		r = schema_finish_upgrade(writer->sql, error);
+	if (r >= 0)
+		r = executor_start(&executors->admin_reader, loop, database, policy_paths, error);
+	if (r >= 0)
+		r = executor_start(&executors->public_reader, loop, database, policy_paths, error);
+	if (r >= 0)
+		r = pool_clock_open(clock_path, writer->sql, &writer->clock, error);
+	executors->admin_reader.clock = executors->public_reader.clock = writer->clock;
 	return r;
+}
+
+static void executor_clear(Executor *executor)
+{
+	sql_close(executor->sql);
+	policy_unref(executor->policy.policy);
+}
+
+void executors_clear(Executors *executors)
+{
+	executor_clear(&executors->admin_reader);
+	executor_clear(&executors->public_reader);
+	executor_clear(&executors->writer);
+	pool_clock_free(executors->writer.clock);
+}
+
+void executor_store_half_life(Executor *writer)
+{
+	uint64_t usec = policy_half_life_usec(writer->policy.policy);
+
+	sql_begin(writer->sql, true);
+	half_lives_append(writer->sql, pool_clock_read(writer->clock).usec, usec);
+	/* After a failure the next call tries again. That call also reports the database's error.
+	 */
+	writer->stored_half_life_usec = sql_end(writer->sql, 0, &(Error){ "" }) < 0 ? 0 : usec;
+}
+
+Call executor_begin_call(Executor *executor)
+{
+	FollowedPolicy *followed = &executor->policy;
+
+	policy_follow(followed);
+	/* Only after a change, or two centrals with different policies would keep undoing each
+	 * other. */
+	if (executor->writes &&
+	    executor->stored_half_life_usec != policy_half_life_usec(followed->policy))
+		executor_store_half_life(executor);
+
+	PoolClockReading now = pool_clock_read(executor->clock);
+	sql_begin(executor->sql, executor->writes);
+	return (Call){ .sql = executor->sql,
+		       .policy = followed->policy,
+		       .policy_error = &followed->error,
+		       .now_usec = now.usec,
+		       .skew_seconds = now.skew_seconds,
+		       .time_is_settled = now.is_settled };
 }

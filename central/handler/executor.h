@@ -1,5 +1,4 @@
-/* Where requests are answered: a thread with its own connection to the store and its own policy.
- * Central has one for writing and two for reading, so that no query holds up the nodes' reports. */
+/* The threads that run handlers. Each has its own database connection and copy of the policy. */
 #pragma once
 
 #include "central/handler/call.h"
@@ -7,21 +6,30 @@
 #include "os/worker.h"
 #include "policy/loader/follow.h"
 
-typedef struct Desk {
+typedef struct Executor {
 	bool writes;
 	Worker *worker;
 	Sql *sql;
 	FollowedPolicy policy;
-	Clock *clock;            /* shared with the other desks */
-	uint64_t half_life_usec; /* as it last stored it; 0 if it has not */
-} Desk;
+	PoolClock *clock;               /* shared by all executors */
+	uint64_t stored_half_life_usec; /* 0 until this executor has stored one */
+} Executor;
 
-void desk_clear(Desk *desk);
+/* Reads have their own threads, so that no query delays the nodes' reports. */
+typedef struct Executors {
+	Executor writer;
+	Executor admin_reader;  /* for admins, which includes the negotiator feed */
+	Executor public_reader; /* for everyone else, whose queries may take any time */
+} Executors;
 
-/* Stores the policy's half-life if the store has another. It is for the writing desk's thread. */
-void desk_store_half_life(Desk *desk);
+/* Opens the database, and upgrades it if needed. Clear `executors` even if this fails. */
+int executors_start(Executors *executors, sd_event *loop, const char *database,
+		    PolicyPaths policy_paths, const char *clock_path, Error *error);
+void executors_clear(Executors *executors);
 
-/* Both are for the desk's thread. The caller gives the call's arguments and peer. The first
- * completes the call and begins its transaction, which the caller ends. */
-Call desk_begin(Desk *desk, Call call);
-int desk_answer(Desk *desk, Handler *handler, Call call, json_t **reply, Error *error);
+/* Begins a transaction, which the caller ends with sql_end. The caller also sets the call's
+ * arguments and peer. Call it on the executor's thread. */
+Call executor_begin_call(Executor *executor);
+
+/* Stores the policy's half-life if the database has another. Call it on the writer's thread. */
+void executor_store_half_life(Executor *writer);

@@ -12,7 +12,7 @@
 
 #define FILE_VERSION 1
 
-struct Clock {
+struct PoolClock {
 	pthread_mutex_t lock;
 	PoolTime time;
 	char boot[SD_ID128_STRING_MAX];
@@ -26,7 +26,7 @@ static ClockReading read_clocks(void)
 	return (ClockReading){ now_usec(CLOCK_REALTIME), now_usec(CLOCK_BOOTTIME) };
 }
 
-static void load_offset(Clock *clock)
+static void load_offset(PoolClock *clock)
 {
 	AUTO_JSON json_t *saved = json_load_file(clock->path, 0, NULL);
 
@@ -38,7 +38,7 @@ static void load_offset(Clock *clock)
 	clock->time.source = TIME_SETTLED;
 }
 
-static void save_offset(Clock *clock)
+static void save_offset(PoolClock *clock)
 {
 	AUTO_JSON json_t *saved =
 		allocated(json_pack("{si ss sI}", "version", FILE_VERSION, "boot", clock->boot,
@@ -51,7 +51,7 @@ static void save_offset(Clock *clock)
 	clock->saved_offset = clock->time.offset;
 }
 
-int clock_open(const char *path, Sql *sql, Clock **clock, Error *error)
+int pool_clock_open(const char *path, Sql *sql, PoolClock **clock, Error *error)
 {
 	uint64_t last_usec = 0, nodes = 0;
 	sd_id128_t boot = SD_ID128_NULL;
@@ -65,7 +65,7 @@ int clock_open(const char *path, Sql *sql, Clock **clock, Error *error)
 	if (r < 0)
 		return r;
 
-	Clock *opened = *clock = NEW(Clock, 1);
+	PoolClock *opened = *clock = NEW(PoolClock, 1);
 	pthread_mutex_init(&opened->lock, NULL);
 	opened->time = pool_time_start(read_clocks(), last_usec);
 	opened->time.has_other_machines = nodes > 1;
@@ -77,63 +77,41 @@ int clock_open(const char *path, Sql *sql, Clock **clock, Error *error)
 	return 0;
 }
 
-void clock_free(Clock *clock)
+void pool_clock_free(PoolClock *clock)
 {
 	if (clock)
 		free(clock->path);
 	free(clock);
 }
 
-/* An agent of 0.2.0 sends no date, but the record of a running job reaches up to the present. That
- * is enough to confirm central's date, and too little to vote against it. */
-static uint64_t confirmed_date_usec(const Report *report)
+void pool_clock_add_report(PoolClock *clock, uint64_t arrived_usec, const NodeStatus *node)
 {
-	uint64_t date_usec = now_usec(CLOCK_REALTIME);
-
-	for (size_t i = 0; i < report->count; i++) {
-		const Record *record = &report->entries[i]->record;
-
-		if (record->state != JOB_FINISHED && record_ended_usec(record) <= date_usec &&
-		    record_ended_usec(record) + DATE_TOLERANCE_USEC / 2 > date_usec)
-			return record_ended_usec(record);
-	}
-	return 0;
-}
-
-void clock_hear(Clock *clock, uint64_t uptime_usec, const Report *report)
-{
-	NodeStatus node = report->node;
-
-	if (!node.name[0])
-		return;
-	if (node.date_usec == 0)
-		node.date_usec = confirmed_date_usec(report);
 	pthread_mutex_lock(&clock->lock);
-	pool_time_add_report(&clock->time, uptime_usec, &node, text_equal(node.boot, clock->boot));
+	pool_time_add_report(&clock->time, arrived_usec, node, text_equal(node->boot, clock->boot));
 	pthread_mutex_unlock(&clock->lock);
 }
 
-static void log_skew(Clock *clock, int64_t seconds)
+static void log_skew(PoolClock *clock, int64_t seconds)
 {
 	Error skew = skew_describe("this machine", seconds);
 
 	if (skew.text[0] && !clock->is_skewed)
-		log_warning("%s Central goes by the pool's time.", skew.text);
+		log_warning("%s Central uses the pool's time in its place.", skew.text);
 	clock->is_skewed = skew.text[0] != '\0';
 }
 
-Moment clock_read(Clock *clock)
+PoolClockReading pool_clock_read(PoolClock *clock)
 {
 	pthread_mutex_lock(&clock->lock);
 	ClockReading now = read_clocks();
-	Moment moment = { .usec = pool_time_read(&clock->time, now) };
+	PoolClockReading reading = { .usec = pool_time_read(&clock->time, now) };
 
-	moment.skew_seconds = skew_seconds(now.date_usec, moment.usec);
-	moment.is_settled = clock->time.source == TIME_SETTLED;
-	log_skew(clock, moment.skew_seconds);
-	if (moment.is_settled &&
+	reading.skew_seconds = skew_seconds(now.date_usec, reading.usec);
+	reading.is_settled = clock->time.source == TIME_SETTLED;
+	log_skew(clock, reading.skew_seconds);
+	if (reading.is_settled &&
 	    imaxabs(clock->time.offset - clock->saved_offset) > (int64_t)USEC_PER_SEC)
 		save_offset(clock);
 	pthread_mutex_unlock(&clock->lock);
-	return moment;
+	return reading;
 }

@@ -1,24 +1,24 @@
-/* The pool's time, for all of central's threads. protocol/pool_time.h decides it. */
+/* Keeps the pool's time for all of central's threads. protocol/pool_time.h has the rules. */
 #pragma once
 
-#include "central/ingest/parse.h"
 #include "central/sql/sql.h"
+#include "protocol/wire.h"
 
-#define CLOCK_FILE "pool-time"
+#define POOL_CLOCK_FILE "pool-time"
 
-typedef struct Clock Clock;
+typedef struct PoolClock PoolClock;
 
-typedef struct Moment {
+typedef struct PoolClockReading {
 	uint64_t usec;
-	int64_t skew_seconds; /* of this machine's date */
-	bool is_settled;      /* else one date is all that it rests on */
-} Moment;
+	int64_t skew_seconds; /* how far this machine's date is ahead */
+	bool is_settled;      /* false while the time rests on the date of one machine only */
+} PoolClockReading;
 
-/* The file carries the time over a restart of central, until the machine boots again. */
-int clock_open(const char *path, Sql *sql, Clock **clock, Error *error);
-void clock_free(Clock *clock);
+/* The file at `path` keeps the time across a restart of central, but not across a reboot. */
+int pool_clock_open(const char *path, Sql *sql, PoolClock **clock, Error *error);
+void pool_clock_free(PoolClock *clock);
 
-/* `uptime_usec` is when the report arrived, on CLOCK_BOOTTIME. */
-void clock_hear(Clock *clock, uint64_t uptime_usec, const Report *report);
+/* Takes a node's date into account. `arrived_usec` is on CLOCK_BOOTTIME. */
+void pool_clock_add_report(PoolClock *clock, uint64_t arrived_usec, const NodeStatus *node);
 
-Moment clock_read(Clock *clock);
+PoolClockReading pool_clock_read(PoolClock *clock);

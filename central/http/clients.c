@@ -1,6 +1,6 @@
 #include "central/http/clients.h"
 
-#include <search.h>
+#include <errno.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -8,12 +8,15 @@
 #include "common/duration.h"
 #include "common/log.h"
 #include "common/memory.h"
-#include "common/text.h"
+#include "protocol/wire.h"
 
 #define NODE_CLIENTS_MAX 120000U
-/* For the five other pools, the store, and connections that are dropped but not yet closed. */
+/* Descriptors for the five other pools, the database, and dropped connections that are still open.
+ */
 #define FILES_BESIDE_NODES ((size_t)8 * POOL_CLIENTS_MAX)
 #define MESSAGES_PER_MINUTE 20
+#define POOL_BODY_BYTES_MAX ((size_t)256 << 20)
+#define OWNER_BODY_BYTES_MAX (2 * REPORT_BYTES_MAX)
 
 /* The usual soft limit of 1,024 is there for select(), which central does not use. */
 static size_t raise_file_limit(void)
@@ -27,12 +30,12 @@ static size_t raise_file_limit(void)
 	return limit.rlim_cur;
 }
 
-void client_pool_init(ClientPool *pool, size_t most_per_owner)
+void client_pool_init(ClientPool *pool, size_t limit_per_owner)
 {
 	size_t files = raise_file_limit();
 
-	*pool = (ClientPool){ MIN(POOL_CLIENTS_MAX, files / 16), .most_per_owner = most_per_owner };
-	TAILQ_INIT(&pool->owners);
+	*pool = (ClientPool){ MIN(POOL_CLIENTS_MAX, files / 16),
+			      .limit_per_owner = limit_per_owner };
 }
 
 void client_pool_init_for_nodes(ClientPool *pool)
@@ -41,36 +44,28 @@ void client_pool_init_for_nodes(ClientPool *pool)
 
 	/* Many nodes may share one certificate that has all their names. */
 	client_pool_init(pool, NODE_CLIENTS_MAX);
-	pool->most = MIN(NODE_CLIENTS_MAX, files - MIN(files / 2, FILES_BESIDE_NODES));
+	pool->limit = MIN(NODE_CLIENTS_MAX, files - MIN(files / 2, FILES_BESIDE_NODES));
 }
 
-/* An owner begins with its name. */
-static int compare_names(const void *left, const void *right)
+static ClientOwner *ensure_owner(ClientPool *pool, const char *name)
 {
-	return strcmp(left, right);
+	ClientOwner *owner = MAP_ENSURE(&pool->owners, name, ClientOwner);
+
+	if (!owner->name) {
+		owner->name = map_key_of(owner);
+		/* A new owner waits behind the others, so that reconnecting gains nothing. */
+		owner->served_usec = now_usec(CLOCK_MONOTONIC);
+		TAILQ_INIT(&owner->clients);
+	}
+	return owner;
 }
 
-static ClientOwner *find_or_add_owner(ClientPool *pool, const char *name)
-{
-	AUTO_FREE ClientOwner *added = NEW(ClientOwner, 1);
-
-	TEXT_COPY(added->name, name);
-	ClientOwner **found = allocated(tsearch(added, &pool->owners_by_name, compare_names));
-	if (*found != added)
-		return *found;
-
-	/* It queues behind those that wait already, so that reconnecting gains nothing. */
-	added->served_usec = now_usec(CLOCK_MONOTONIC);
-	TAILQ_INIT(&added->clients);
-	TAILQ_INSERT_TAIL(&pool->owners, added, link);
-	return TAKE(added);
-}
-
+/* Among owners of equal size, this picks the oldest. */
 static const ClientOwner *largest_owner(const ClientPool *pool)
 {
-	const ClientOwner *largest = TAILQ_FIRST(&pool->owners), *owner;
+	const ClientOwner *largest = map_first(&pool->owners);
 
-	TAILQ_FOREACH (owner, &pool->owners, link)
+	MAP_FOREACH (&pool->owners, ClientOwner, owner)
 		if (owner->count > largest->count)
 			largest = owner;
 	return largest;
@@ -80,17 +75,18 @@ void client_join(Client *client, ClientPool *pool, const char *owner_name)
 {
 	client_leave(client);
 
-	ClientOwner *owner = client->owner = find_or_add_owner(pool, owner_name);
+	ClientOwner *owner = client->owner = ensure_owner(pool, owner_name);
 	client->pool = pool;
 	TAILQ_INSERT_TAIL(&owner->clients, client, link);
 	owner->count++;
 	pool->count++;
 
-	if (owner->count > pool->most_per_owner)
+	if (owner->count > pool->limit_per_owner)
 		client_drop(TAILQ_FIRST(&owner->clients), "It has too many connections.");
-	else if (pool->count > pool->most)
-		client_drop(TAILQ_FIRST(&largest_owner(pool)->clients),
-			    "All places are taken, and it has the most.");
+	else if (pool->count > pool->limit)
+		client_drop(
+			TAILQ_FIRST(&largest_owner(pool)->clients),
+			"Central is at its limit of connections, and this caller has the most.");
 }
 
 void client_touch(Client *client)
@@ -117,12 +113,38 @@ void client_leave(Client *client)
 
 	TAILQ_REMOVE(&owner->clients, client, link);
 	client->pool->count--;
-	if (--owner->count > 0)
+	if (--owner->count == 0)
+		map_remove(&client->pool->owners, owner);
+}
+
+int client_reserve_body(const Client *client, size_t bytes, BodyReservation *reservation,
+			Error *error)
+{
+	ClientPool *pool = client->pool;
+	size_t *owner_bytes = map_find(&pool->body_bytes_by_owner, client->owner->name);
+
+	if (bytes == 0)
+		return 0;
+	if (pool->body_bytes + bytes > POOL_BODY_BYTES_MAX ||
+	    (owner_bytes ? *owner_bytes : 0) + bytes > OWNER_BODY_BYTES_MAX)
+		return fail(error, -EAGAIN, "Too many requests are waiting. Try again.");
+
+	owner_bytes = MAP_ENSURE(&pool->body_bytes_by_owner, client->owner->name, size_t);
+	*owner_bytes += bytes;
+	pool->body_bytes += bytes;
+	*reservation = (BodyReservation){ pool, owner_bytes, bytes };
+	return 0;
+}
+
+void client_release_body(const BodyReservation *reservation)
+{
+	if (!reservation->pool)
 		return;
 
-	tdelete(owner, &client->pool->owners_by_name, compare_names);
-	TAILQ_REMOVE(&client->pool->owners, owner, link);
-	free(owner);
+	reservation->pool->body_bytes -= reservation->bytes;
+	*reservation->owner_bytes -= reservation->bytes;
+	if (*reservation->owner_bytes == 0)
+		map_remove(&reservation->pool->body_bytes_by_owner, reservation->owner_bytes);
 }
 
 static bool may_log(ClientPool *pool)

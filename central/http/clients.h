@@ -1,11 +1,14 @@
-/* Limits on open connections. Each kind of caller has a pool of its own, so that no kind can take
- * the places of another. A full pool closes an old connection and never refuses a new one, since
- * idle connections could otherwise keep everyone else out. */
+/* Limits the open connections, and the memory for their request bodies.
+ *
+ * Each kind of caller has its own pool of connections, so that no kind can crowd out another. A
+ * full pool closes an old connection and never refuses a new one. Otherwise idle connections could
+ * keep everyone else out. */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/queue.h>
 
+#include "common/map.h"
 #include "protocol/record.h"
 
 #define POOL_CLIENTS_MAX 1024U
@@ -13,23 +16,24 @@
 
 /* All the connections in a pool that come from one user, address or certificate. */
 typedef struct ClientOwner {
-	char name[NAME_SIZE];
+	const char *name;
 	TAILQ_HEAD(, Client) clients; /* the one whose last request is oldest comes first */
 	size_t count;
-	TAILQ_ENTRY(ClientOwner) link;
 
-	/* For the queue of reads. */
+	/* These belong to the read queue. */
 	size_t waiting_reads, unread_bytes;
 	uint64_t served_usec;
 } ClientOwner;
 
 typedef struct ClientPool {
-	size_t most, most_per_owner, count;
-	TAILQ_HEAD(, ClientOwner) owners; /* the oldest comes first */
-	void *owners_by_name;
+	size_t limit, limit_per_owner, count;
+	Map owners; /* of ClientOwner */
 
-	uint64_t log_minute_usec; /* when it began */
-	size_t log_count;         /* of the messages since then, written or not */
+	size_t body_bytes;
+	Map body_bytes_by_owner; /* of size_t. A body can outlast its owner's last client. */
+
+	uint64_t log_minute_usec; /* when the current minute began */
+	size_t log_count;         /* of the messages in that minute, written or not */
 } ClientPool;
 
 typedef struct Client {
@@ -42,22 +46,34 @@ typedef struct Client {
 	void *context;
 } Client;
 
+/* Memory that is reserved for one request's body. A zeroed reservation holds nothing. */
+typedef struct BodyReservation {
+	ClientPool *pool;
+	size_t *owner_bytes;
+	size_t bytes;
+} BodyReservation;
+
 /* Both lower the limits if the process may not open that many files. */
-void client_pool_init(ClientPool *pool, size_t most_per_owner);
+void client_pool_init(ClientPool *pool, size_t limit_per_owner);
 void client_pool_init_for_nodes(ClientPool *pool);
 
-/* Moves the client to the pool, which drops another one if it must. */
+/* Moves the client to the pool. If that exceeds a limit, another client is dropped. */
 void client_join(Client *client, ClientPool *pool, const char *owner_name);
 
-/* For each request. It makes the client the last of its owner's to be dropped. */
+/* Call this for each request. Of its owner's clients, this one will then be dropped last. */
 void client_touch(Client *client);
 
-/* Shuts the socket down, which has the HTTP server close the connection. */
+/* Shuts the socket down, so that the HTTP server closes the connection. */
 void client_drop(Client *client, const char *why);
 
-/* For a connection that is closing. */
+/* Call this when the connection closes. */
 void client_leave(Client *client);
 
-/* For any message that a caller can cause at will. A pool writes only so many a minute. */
+/* Fails with -EAGAIN if the pool or the client's owner already has too much reserved. */
+int client_reserve_body(const Client *client, size_t bytes, BodyReservation *reservation,
+			Error *error);
+void client_release_body(const BodyReservation *reservation);
+
+/* Logs a message that a caller can cause at will. Each pool logs only a few per minute. */
 void client_log(const Client *client, int priority, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));

@@ -29,7 +29,7 @@ static int listen_with_mode(const char *path, mode_t mode, Error *error)
 	    (int)sizeof(address.sun_path))
 		return fail(error, -ENAMETOOLONG, "%s is too long for a Unix socket", path);
 
-	/* Only a socket that nobody answers on is a leftover. */
+	/* Remove an old socket only if nobody answers on it. */
 	if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode)) {
 		if (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 ||
 		    errno != ECONNREFUSED)
@@ -47,9 +47,9 @@ int listen_on_path(const char *path, Error *error)
 	return listen_with_mode(path, 0666, error);
 }
 
-/* The feed is root without the capability to pass over a file's mode, and central cannot give a
- * file away. So this does what `setfacl -m u:root:rw` does. */
-static int let_root_in(const char *path)
+/* The feed runs as root but without CAP_DAC_OVERRIDE, and central may not change the socket's
+ * owner. So this does what `setfacl -m u:root:rw` does. */
+static int grant_root_access(const char *path)
 {
 	const __le16 both = htole16(ACL_READ | ACL_WRITE);
 	const struct {
@@ -74,9 +74,12 @@ int listen_for_admins(int listener, Error *error)
 
 	AUTO_FREE char *path = string_format("%s" ADMIN_SOCKET_SUFFIX, address.sun_path);
 	int fd = listen_with_mode(path, 0600, error);
-	int r = fd < 0 || geteuid() == 0 ? 0 : let_root_in(path);
+	int r = fd < 0 || geteuid() == 0 ? 0 : grant_root_access(path);
 	if (r < 0)
-		log_write(LOG_WARNING, NULL, r, "The feed cannot use %s, which takes no ACL", path);
+		log_write(
+			LOG_WARNING, NULL, r,
+			"The negotiator feed cannot use %s, because central cannot set an ACL on it",
+			path);
 	return fd;
 }
 

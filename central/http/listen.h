@@ -1,4 +1,4 @@
-/* Listening sockets. Each listen_ function returns a descriptor. */
+/* Opens listening sockets. Each listen_ function returns a descriptor or a negative errno. */
 #pragma once
 
 #include <netdb.h>
@@ -7,15 +7,14 @@
 
 int listen_on_path(const char *path, Error *error);
 
-/* A second Unix socket beside that one, which only root and central's own user may connect to. The
- * kernel's queue of new connections is not shared fairly, so any user can fill that of the first.
- */
+/* Opens a second Unix socket beside `listener`, which only root and central's own user may use.
+ * It is needed because any user can fill the kernel's queue of new connections on the first. */
 int listen_for_admins(int listener, Error *error);
 
-/* "host:7443" or "[::1]:7443", with the colon. Port 0 is any free one. */
+/* The address is "host:7443" or "[::1]:7443", and must have the colon. Port 0 is any free port. */
 int listen_on_address(const char *address, Error *error);
 
-/* For Listen=, which may also be "7443" for every address of the machine. Logs where it is. */
+/* For Listen=, which may also be "7443" for every address of the machine. It logs the address. */
 int listen_on_network(const char *address, Error *error);
 
 typedef struct Endpoint {

@@ -54,7 +54,8 @@ static bool find_local_user(const Address *ours, const Address *theirs, uid_t *u
 	return reply.body.id.idiag_dport != 0 && reply.body.idiag_inode != 0;
 }
 
-/* A machine can take any address of its IPv6 network, and a local user any of 127.0.0.0/8. */
+/* A whole network counts as one origin where one caller can use any address in it. That is so for
+ * an IPv6 /64, and for 127.0.0.0/8. */
 static ClientOrigin name_network(Address address)
 {
 	bool is_v4 = address.any.sa_family == AF_INET;

@@ -1,5 +1,4 @@
-/* Where a TCP connection comes from. That says whose limits it counts against, and gives no rights.
- */
+/* Finds where a TCP connection comes from. This only chooses its limits, and gives no rights. */
 #pragma once
 
 #include <netinet/in.h>

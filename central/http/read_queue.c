@@ -27,8 +27,8 @@ static void release(Read *read)
 		read->client->owner->waiting_reads--;
 	} else if (read->state == READ_ANSWERED) {
 		TAILQ_REMOVE(&queue->answered, read, link);
-		read->client->owner->unread_bytes -= read->bytes;
-		queue->unread_bytes -= read->bytes;
+		read->client->owner->unread_bytes -= read->reply_bytes;
+		queue->unread_bytes -= read->reply_bytes;
 	}
 	read->state = READ_NONE;
 	read->client->on_drop = NULL;
@@ -44,8 +44,8 @@ static void cancel(void *context)
 		read->resume(read->context);
 }
 
-/* The first read of the owner that has gone longest without one. The feed shares its owner with
- * root's other programs, so an admin does not wait for unread replies. */
+/* Picks the first read of the owner that was served longest ago. An owner with too many unread
+ * replies must wait, unless it is an admin: root's other programs must not block the feed. */
 static Read *choose_next(const ReadQueue *queue)
 {
 	Read *next = NULL, *read;
@@ -67,7 +67,7 @@ static bool holds_too_much(const ReadQueue *queue)
 	const Read *read;
 
 	TAILQ_FOREACH (read, &queue->answered, link)
-		largest = MAX(largest, read->bytes);
+		largest = MAX(largest, read->reply_bytes);
 	return queue->unread_bytes - largest > UNREAD_BYTES_MAX;
 }
 
@@ -76,7 +76,7 @@ static void run(void *context)
 	Read *read = context;
 	uint64_t began_usec = now_usec(CLOCK_MONOTONIC);
 
-	read->bytes = read->answer(read->context);
+	read->work(read->context);
 	read->queue->run_usec = now_usec(CLOCK_MONOTONIC) - began_usec;
 }
 
@@ -89,17 +89,17 @@ static void on_answered(void *context)
 		read->state = READ_ANSWERED;
 		TAILQ_INSERT_TAIL(&queue->answered, read, link);
 		read->client->owner->served_usec = now_usec(CLOCK_MONOTONIC);
-		read->client->owner->unread_bytes += read->bytes;
-		queue->unread_bytes += read->bytes;
+		read->client->owner->unread_bytes += read->reply_bytes;
+		queue->unread_bytes += read->reply_bytes;
 	}
 	while (holds_too_much(queue))
-		client_drop(TAILQ_FIRST(&queue->answered)->client,
-			    "Too many replies are unread, and this is the oldest.");
+		client_drop(
+			TAILQ_FIRST(&queue->answered)->client,
+			"Too many replies are unread, and the reply on this connection is the oldest.");
 	read->resume(read->context);
 }
 
-/* SQLite can start its log afresh only between reads, so reads without a gap would fill the disk.
- */
+/* SQLite can reset its log only between reads, so reads without a pause would fill the disk. */
 static void pause_thread(void *context)
 {
 	const ReadQueue *queue = context;
@@ -133,7 +133,7 @@ static void start_next(ReadQueue *queue)
 	worker_submit(queue->worker, pause_thread, on_thread_free, queue);
 }
 
-int read_check_room(const Client *client, Error *error)
+int read_check_limit(const Client *client, Error *error)
 {
 	if (client->owner->waiting_reads < OWNER_READS_MAX)
 		return 0;

@@ -1,5 +1,5 @@
-/* The queue in front of a reading thread. Its callers take turns, and the replies that they have
- * not yet read are limited in bytes. */
+/* Schedules reads on a reading thread, so that callers take turns. It also limits the memory of
+ * replies that their callers have not fetched yet. */
 #pragma once
 
 #include "central/http/clients.h"
@@ -14,13 +14,13 @@ typedef enum ReadState {
 
 typedef struct Read {
 	Client *client;
-	size_t (*answer)(void *context); /* on the thread. It returns the size of the reply. */
-	TaskStep resume; /* on the loop: when there is a reply, or when none will come */
+	TaskStep work;   /* runs on the thread, and sets `reply_bytes` */
+	TaskStep resume; /* runs on the event loop, when the read is done or cancelled */
 	void *context;
+	size_t reply_bytes;
 
 	struct ReadQueue *queue;
 	ReadState state;
-	size_t bytes;
 	TAILQ_ENTRY(Read) link;
 } Read;
 
@@ -30,19 +30,20 @@ typedef struct ReadQueue {
 	TAILQ_HEAD(, Read) waiting, answered;
 	size_t unread_bytes;
 	bool busy;
-	uint64_t run_usec; /* of the last read. The thread has it. */
+	uint64_t run_usec; /* how long the last read took. Only the thread uses this. */
 } ReadQueue;
 
 void read_queue_init(ReadQueue *queue, Worker *worker, bool for_admins);
 
-/* Resumes the reads that wait, and blocks the loop until the one that runs is done. */
+/* Cancels the waiting reads, and blocks the event loop until the running one is done. */
 void read_queue_stop(ReadQueue *queue);
 
-/* -EAGAIN if the client's owner has too many reads waiting. */
-int read_check_room(const Client *client, Error *error);
+/* Fails with -EAGAIN if the client's owner has too many reads waiting. */
+int read_check_limit(const Client *client, Error *error);
 
 /* The caller has set the first four fields. */
 void read_submit(ReadQueue *queue, Read *read);
 
-/* When the reply is sent or the connection is lost. The read need not have been submitted. */
+/* Call this when the reply is sent or the connection is lost. The read need not have been
+ * submitted. */
 void read_finish(Read *read);

@@ -1,33 +1,38 @@
 #include "central/ingest/arena.h"
 
+#include "central/handler/call.h"
+
 #define CHUNK_SIZE (1 << 20)
 
-/* jansson has one allocator for the whole process. */
-static __thread Arena *filling;
+/* The arena that this thread is parsing into, or NULL. */
+static __thread Arena *current;
 
 static void *allocate(size_t size)
 {
-	return filling ? obstack_alloc(&filling->stack, (int)size) : malloc(size);
+	return current ? obstack_alloc(&current->stack, (int)size) : malloc(size);
 }
 
 static void release(void *memory)
 {
-	if (!filling)
+	if (!current)
 		free(memory);
 }
 
-__attribute__((constructor)) static void take_over_allocation(void)
+void arena_install_allocator(void)
 {
 	json_set_alloc_funcs(allocate, release);
 }
 
-const json_t *arena_parse(Arena *arena, const char *text, size_t length)
+int arena_parse(Arena *arena, const char *text, size_t length, const json_t **body, Error *error)
 {
+	json_t *parsed = NULL;
+
 	obstack_specify_allocation(&arena->stack, CHUNK_SIZE, 0, malloc, free);
-	filling = arena;
-	const json_t *value = json_loadb(text, length, JSON_REJECT_DUPLICATES, NULL);
-	filling = NULL;
-	return value;
+	current = arena;
+	int r = call_parse_body(text, length, &parsed, error);
+	current = NULL;
+	*body = parsed;
+	return r;
 }
 
 void arena_clear(Arena *arena)

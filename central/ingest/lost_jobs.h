@@ -1,10 +1,11 @@
-/* Ends the running jobs that their node no longer tells of. A node closes such records itself,
- * unless its spool is gone, so this can afford to wait until it is sure. */
+/* Ends the running jobs that their node no longer reports. This is needed only if the node has lost
+ * its spool, because otherwise the node ends such jobs itself. So central waits until it is sure.
+ */
 #pragma once
 
 #include "central/ingest/sender.h"
 #include "central/store/billing.h"
 
-/* For the sender's own roster, after the report has been entered. */
-int losses_find(Books *books, Roster *roster, const Report *report, const Sender *sender,
-		Error *error);
+/* `jobs` are the sender's own, after the report's records were billed. */
+int lost_jobs_end(Billing *billing, NodeJobs *jobs, const Report *report, const Sender *sender,
+		  Error *error);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "central/ingest/arena.h"
 #include "common/text.h"
 
 #define EXCERPT_SIZE 4096
@@ -15,29 +16,36 @@ void report_clear(Report *report)
 	json_decref(report->refused);
 }
 
-void report_refuse(Report *report, size_t place, const json_t *record, const Error *cause,
-		   bool is_billed)
+static void add_refusal(Report *report, size_t index, const json_t *record, const Error *cause,
+			bool is_billed)
 {
 	AUTO_FREE char *text = allocated(json_dumps(record, JSON_COMPACT | JSON_ENCODE_ANY));
 	char excerpt[EXCERPT_SIZE];
 
 	TEXT_COPY(excerpt, text);
 	json_array_append_new(report->refused,
-			      json_pack("{sI ss sb ss}", "index", (json_int_t)place, "cause",
+			      json_pack("{sI ss sb ss}", "index", (json_int_t)index, "cause",
 					cause->text, "billed", is_billed, "record", excerpt));
+}
+
+void report_refuse(Report *report, const ReportEntry *entry, const Error *cause, bool is_billed)
+{
+	AUTO_JSON json_t *record = record_to_json(&entry->record);
+
+	add_refusal(report, entry->index, record, cause, is_billed);
 }
 
 static int compare_entries(const void *left, const void *right)
 {
-	const Entry *a = *(Entry *const *)left, *b = *(Entry *const *)right;
+	const ReportEntry *a = *(ReportEntry *const *)left, *b = *(ReportEntry *const *)right;
 	int order = strcmp(a->record.node, b->record.node);
 
 	if (order == 0)
 		order = record_compare_attempts(&a->record, &b->record);
-	/* A job's end comes last, since one that is set aside still ends what is known. */
+	/* A job's final record comes last, because it ends the job even if it is refused. */
 	if (order == 0)
 		order = (a->record.state == JOB_FINISHED) - (b->record.state == JOB_FINISHED);
-	return order != 0 ? order : (a->place > b->place) - (a->place < b->place);
+	return order != 0 ? order : (a->index > b->index) - (a->index < b->index);
 }
 
 void report_sort(Report *report)
@@ -51,7 +59,7 @@ void report_sort(Report *report)
 			free(report->entries[i]);
 	report->count = kept;
 	if (kept > 0)
-		qsort(report->entries, kept, sizeof(Entry *), compare_entries);
+		qsort(report->entries, kept, sizeof(ReportEntry *), compare_entries);
 }
 
 size_t report_count_of_node(const Report *report, size_t first)
@@ -64,19 +72,19 @@ size_t report_count_of_node(const Report *report, size_t first)
 	return end - first;
 }
 
-/* The records of a spool are the sender's, whatever its name was when they were made. */
+/* A spool's records may have a former name of the sender, so rename.c checks their nodes later. */
 static void read_entries(Report *report, const json_t *records)
 {
-	for (size_t place = 0; place < report->size; place++) {
-		const json_t *record = json_array_get(records, place);
-		AUTO_FREE Entry *entry = allocated(malloc(sizeof(Entry)));
+	for (size_t index = 0; index < report->record_count; index++) {
+		const json_t *record = json_array_get(records, index);
+		AUTO_FREE ReportEntry *entry = allocated(malloc(sizeof(ReportEntry)));
 		Error cause;
 
-		entry->place = place;
+		entry->index = index;
 		if (record_from_json(record, &entry->record, &cause) < 0 ||
 		    (!report->spool.id[0] &&
 		     peer_require_node(report->peer, entry->record.node, &cause) < 0))
-			report_refuse(report, place, record, &cause, false);
+			add_refusal(report, index, record, &cause, false);
 		else
 			APPEND(report->entries, report->count, TAKE(entry));
 	}
@@ -100,25 +108,33 @@ static int read_spool(const json_t *status, Report *report, Error *error)
 	return 0;
 }
 
-int report_read(const json_t *body, const Peer *peer, Report *report, Error *error)
+static int read_report(const json_t *body, Report *report, Error *error)
 {
 	const json_t *records = json_object_get(body, "records");
 	const json_t *status = json_object_get(body, "node");
 	const json_t *spool = json_object_get(body, "spool");
 
-	*report = (Report){ .peer = peer,
-			    .size = json_array_size(records),
-			    .refused = allocated(json_array()) };
+	report->record_count = json_array_size(records);
 	if (!json_is_array(records))
 		return fail(error, -EBADMSG, "The report has no \"records\" array");
-	if (report->size > REPORT_RECORDS_MAX)
+	if (report->record_count > REPORT_RECORDS_MAX)
 		return fail(error, -E2BIG, "The report has %zu records, over the limit of %d",
-			    report->size, REPORT_RECORDS_MAX);
+			    report->record_count, REPORT_RECORDS_MAX);
 
-	int r = status ? read_node(status, peer, &report->node, error) : 0;
+	int r = status ? read_node(status, report->peer, &report->node, error) : 0;
 	if (r >= 0 && spool)
 		r = read_spool(spool, report, error);
 	if (r >= 0)
 		read_entries(report, records);
 	return r;
+}
+
+int report_parse(const char *text, size_t length, const Peer *peer, Report *report, Error *error)
+{
+	AUTO_ARENA Arena arena;
+	const json_t *body;
+
+	*report = (Report){ .peer = peer, .refused = allocated(json_array()) };
+	int r = arena_parse(&arena, text, length, &body, error);
+	return r < 0 ? r : read_report(body, report, error);
 }

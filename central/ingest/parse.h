@@ -1,38 +1,37 @@
-/* A node's report, read and checked as far as that goes without the store. */
+/* Step 1 for a report: turns its text into a Report. This step does not use the database. */
 #pragma once
 
 #include "central/auth/peer.h"
 #include "protocol/wire.h"
 
 /* A well-formed record. */
-typedef struct Entry {
-	size_t place; /* its index in the report */
+typedef struct ReportEntry {
+	size_t index; /* in the report's "records" */
 	Record record;
-} Entry;
+} ReportEntry;
 
 typedef struct Report {
-	NodeStatus node;   /* without a name if the report has none */
-	SpoolStatus spool; /* without an id if the report has none */
+	NodeStatus node;   /* its name is empty if the report has no "node" */
+	SpoolStatus spool; /* its id is empty if the report has no "spool" */
 	const Peer *peer;
-	size_t size;     /* in records, well-formed or not */
-	Entry **entries; /* by node, boot and attempt, with a job's end last */
+	size_t record_count;   /* well-formed or not */
+	ReportEntry **entries; /* sorted by node, boot and attempt */
 	size_t count;
 	json_t *refused; /* an array of objects with "index", "cause", "billed" and "record" */
 } Report;
 
-/* A report that is wrong as a whole fails. `peer` must outlive it, and `body` need not. Clear it
- * whatever the result. */
-int report_read(const json_t *body, const Peer *peer, Report *report, Error *error);
+/* Fails only if the report is wrong as a whole. A wrong record goes to `refused`. `peer` must
+ * outlive the report. Clear the report even if this fails. */
+int report_parse(const char *text, size_t length, const Peer *peer, Report *report, Error *error);
 
 void report_clear(Report *report);
 #define AUTO_REPORT __attribute__((cleanup(report_clear)))
 
-/* Notes a record to be set aside. With `is_billed` its job is in the totals all the same. */
-void report_refuse(Report *report, size_t place, const json_t *record, const Error *cause,
-		   bool is_billed);
+/* Adds the entry to `refused`. `is_billed` says that its job is already in the totals. */
+void report_refuse(Report *report, const ReportEntry *entry, const Error *cause, bool is_billed);
 
-/* For after a change to the entries' nodes. It frees those that have none. */
+/* Sorts the entries again after their nodes have changed. It removes those with an empty node. */
 void report_sort(Report *report);
 
-/* How many entries in a row, from `first` on, are of one node. */
+/* Counts the entries from `first` on that have the same node as that one. */
 size_t report_count_of_node(const Report *report, size_t first);

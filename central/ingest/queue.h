@@ -1,21 +1,23 @@
-/* The quick way for reports. Those that wait together share one commit, and the next batch is
- * parsed on a thread of its own while the writing desk waits for the store. */
+/* The one way in for reports: parses them on one thread, then checks and stores them on the
+ * writer's.
+ *
+ * Reports that wait at the same time form a batch and share one commit. The next batch is parsed
+ * while the writer waits for the database. */
 #pragma once
 
 #include "central/handler/executor.h"
 
-typedef struct Intake Intake;
+typedef struct IngestQueue IngestQueue;
 
-/* On the loop. It takes the reply, whose report is on disk. The reply is NULL if the report is
- * not strictly JSON or is wrong as a whole, or if the store has failed. Then the report must go to
- * the desk by itself, which takes what can be taken, or says why not. */
-typedef void IntakeDone(void *context, json_t *reply);
+/* Runs on the event loop. If `result` is 0, the report is on disk and `reply` is the answer.
+ * Otherwise `error` says why it is not. */
+typedef void IngestDone(void *context, int result, const json_t *reply, const Error *error);
 
-int intake_start(sd_event *loop, Desk *writing, IntakeDone *done, Intake **intake, Error *error);
+int ingest_queue_start(sd_event *loop, Executor *writer, IngestQueue **queue, Error *error);
 
-/* The body and the peer must last until it is done. */
-void intake_submit(Intake *intake, const char *body, size_t length, const Peer *peer,
-		   void *context);
+/* The body and the peer must last until `done` is called. */
+void ingest_queue_submit(IngestQueue *queue, const char *body, size_t length, const Peer *peer,
+			 IngestDone *done, void *context);
 
-/* Blocks the loop until every report is done. */
-void intake_stop(Intake *intake);
+/* Blocks the event loop until every report is done. After that, free() frees the queue. */
+void ingest_queue_drain(IngestQueue *queue);

@@ -1,103 +1,101 @@
 #include "central/ingest/rename.h"
 
 #include "central/ingest/check.h"
-#include "central/ingest/lookup.h"
 #include "common/text.h"
 
-/* One other name under which the store may have some of the report's attempts. */
+/* A search for the report's attempts under one former name of the sender. */
 typedef struct Search {
 	const Call *call;
 	Report *report;
 	const Sender *sender;
-	Roster *former;
-	uint64_t is_guarded; /* else any node may end the jobs under the former name */
-	Roster *present;
-	bool *placed;        /* for each of the report's entries: it has its node */
+	NodeJobs *former;
+	uint64_t is_protected; /* if 0, any node may end the jobs under the former name */
+	NodeJobs *current;
+	bool *resolved;      /* for each entry of the report: its node is decided */
 	size_t first, count; /* the entries to look for */
 } Search;
 
 static bool may_change(const Search *search, const Record *record, Error *cause)
 {
-	const json_t *name;
-	size_t i;
+	const Sender *sender = search->sender;
 
-	json_array_foreach (search->sender->former_names, i, name)
-		if (text_equal(json_text_at(name, "node"), search->former->node) &&
-		    text_equal(json_text_at(name, "boot"), record->boot))
+	for (size_t i = 0; i < sender->former_name_count; i++)
+		if (text_equal(sender->former_names[i].node, search->former->node) &&
+		    text_equal(sender->former_names[i].boot, record->boot))
 			return true;
-	return !search->is_guarded ||
+	return !search->is_protected ||
 	       peer_require_node(search->report->peer, search->former->node, cause) >= 0;
 }
 
-/* roster_save leaves out those that have finished. */
+/* Marking the job as finished removes it from the former name, as node_jobs_save then skips it. */
 static void move_running(const Search *search, Attempt *job)
 {
-	if (!roster_find(search->present, &job->record)) {
-		Attempt *moved = roster_add(search->present, &job->record);
+	if (!node_jobs_find(search->current, &job->record)) {
+		Attempt *moved = node_jobs_add(search->current, &job->record);
 
-		TEXT_COPY(moved->record.node, search->present->node);
+		TEXT_COPY(moved->record.node, search->current->node);
 		moved->unsettled_core_seconds = job->unsettled_core_seconds;
 	}
 	job->record.state = JOB_FINISHED;
-	search->former->changed = search->present->changed = true;
+	search->former->changed = search->current->changed = true;
 }
 
-/* Returns the entry's node, or "" if the entry is done with. */
-static const char *place_entry(const Search *search, const Entry *entry, const Finding *finding)
+/* Returns the entry's node, or "" if the entry is to be dropped. */
+static const char *resolve_entry(const Search *search, const ReportEntry *entry,
+				 const Lookup *lookup)
 {
 	const Record *record = &entry->record;
 	Error cause;
 
 	if (!may_change(search, record, &cause)) {
-		AUTO_JSON json_t *refused = record_to_json(record);
-
-		if (finding->known && judge_supersedes(record, &finding->known->record))
-			report_refuse(search->report, entry->place, refused, &cause, false);
+		if (lookup->stored && check_is_newer(record, &lookup->stored->record))
+			report_refuse(search->report, entry, &cause, false);
 		return "";
 	}
-	if (!finding->known || !roster_find(search->former, record))
+	if (!lookup->stored || !node_jobs_find(search->former, record))
 		return search->former->node;
 
-	if (finding->known->record.state != JOB_FINISHED)
-		move_running(search, finding->known);
-	return search->present->node;
+	if (lookup->stored->record.state != JOB_FINISHED)
+		move_running(search, lookup->stored);
+	return search->current->node;
 }
 
 static int search_name(Search search, const char *name, Error *error)
 {
-	AUTO_FREE Finding *findings = NEW(Finding, search.count);
-	Entry *const *entries = search.report->entries + search.first;
-	bool *placed = search.placed + search.first;
+	AUTO_FREE Lookup *lookups = NEW(Lookup, search.count);
+	ReportEntry *const *entries = search.report->entries + search.first;
+	bool *resolved = search.resolved + search.first;
 	Sql *sql = search.call->sql;
-	AUTO_ROSTER Roster former;
+	AUTO_NODE_JOBS NodeJobs former;
 
 	sql_lock(sql, name);
-	/* An agent of 0.2.0 sent no date and no id. Its successor has no proof that it is the same
-	 * machine, but for the silence of the old name. */
+	/* An agent of 0.2.0 sent no date and no spool id. After its upgrade, the only sign that it
+	 * is the same machine is that the old name has gone silent. */
 	sql_each(
-		sql, sql_take_count, &search.is_guarded,
+		sql, sql_take_count, &search.is_protected,
 		"SELECT count(*) FROM nodes WHERE name = $1 AND (skew_seconds IS NOT NULL OR seen_usec > $2)",
 		sql_text(name), sql_count(usec_sub(search.call->now_usec, REPORT_PAUSE_MAX_USEC)));
-	int r = roster_load(sql, name, &former, error);
+	int r = node_jobs_load(sql, name, &former, error);
 	if (r >= 0)
-		r = lookup_attempts(sql, &former, search.report, search.first, search.count,
-				    findings, error);
+		r = check_look_up(sql, &former, search.report, search.first, search.count, lookups,
+				  error);
 	if (r < 0)
 		return r;
 
 	search.former = &former;
 	for (size_t i = 0; i < search.count; i++)
-		if (!placed[i] && (findings[i].known || findings[i].is_expired)) {
+		if (!resolved[i] && (lookups[i].stored || lookups[i].is_expired)) {
 			TEXT_COPY(entries[i]->record.node,
-				  place_entry(&search, entries[i], &findings[i]));
-			placed[i] = true;
+				  resolve_entry(&search, entries[i], &lookups[i]));
+			resolved[i] = true;
 		}
-	roster_save(sql, &former);
+	node_jobs_save(sql, &former);
 	return 0;
 }
 
-/* An agent of 0.2.0 had each record billed under the name in it, and left no other trace. */
-static int search_own_names(Search search, Error *error)
+/* An agent of 0.2.0 left no former names in `boots`. Its records were billed under the names in
+ * them. */
+static int search_names_in_records(Search search, Error *error)
 {
 	const Report *report = search.report;
 	char name[NAME_SIZE];
@@ -113,25 +111,26 @@ static int search_own_names(Search search, Error *error)
 	return r;
 }
 
-static bool has_unplaced(const Search *search, const char *boot)
+static bool has_unresolved(const Search *search, const char *boot)
 {
 	for (size_t i = 0; i < search->report->count; i++)
-		if (!search->placed[i] && text_equal(search->report->entries[i]->record.boot, boot))
+		if (!search->resolved[i] &&
+		    text_equal(search->report->entries[i]->record.boot, boot))
 			return true;
 	return false;
 }
 
-/* Each clone of a machine image has all the others as former names of the image's boot. */
+/* This skips names that are not needed. There may be many: each clone of a machine image has all
+ * other clones as former names of the image's boot. */
 static int search_former_names(Search search, Error *error)
 {
-	const json_t *name;
-	size_t i;
+	const FormerName *names = search.sender->former_names;
 	int r = 0;
 
 	search.count = search.report->count;
-	json_array_foreach (search.sender->former_names, i, name)
-		if (r >= 0 && has_unplaced(&search, json_text_at(name, "boot")))
-			r = search_name(search, json_text_at(name, "node"), error);
+	for (size_t i = 0; r >= 0 && i < search.sender->former_name_count; i++)
+		if (has_unresolved(&search, names[i].boot))
+			r = search_name(search, names[i].node, error);
 	return r;
 }
 
@@ -140,18 +139,16 @@ static bool has_other_names(const Report *report, const Sender *sender)
 	for (size_t i = 0; i < report->count; i++)
 		if (!text_equal(report->entries[i]->record.node, report->node.name))
 			return true;
-	return json_array_size(sender->former_names) > 0;
+	return sender->former_name_count > 0;
 }
 
 /* The former name leaves the list of nodes, unless another machine has reported under it since. */
-static void unlist_former_names(Sql *sql, const Sender *sender)
+static void remove_former_names(Sql *sql, const Sender *sender)
 {
-	const json_t *name;
-	size_t i;
-
-	json_array_foreach (sender->former_names, i, name)
+	for (size_t i = 0; i < sender->former_name_count; i++)
 		sql_do(sql, "DELETE FROM nodes WHERE name = $1 AND boot = $2",
-		       sql_text(json_text_at(name, "node")), sql_text(json_text_at(name, "boot")));
+		       sql_text(sender->former_names[i].node),
+		       sql_text(sender->former_names[i].boot));
 }
 
 int rename_entries(const Call *call, Report *report, const Sender *sender, Error *error)
@@ -159,22 +156,22 @@ int rename_entries(const Call *call, Report *report, const Sender *sender, Error
 	if (!has_other_names(report, sender))
 		return 0;
 
-	AUTO_FREE bool *placed = NEW(bool, report->count);
-	AUTO_ROSTER Roster present;
-	const Search search = { call, report, sender, .present = &present, .placed = placed };
+	AUTO_FREE bool *resolved = NEW(bool, report->count);
+	AUTO_NODE_JOBS NodeJobs current;
+	const Search search = { call, report, sender, .current = &current, .resolved = resolved };
 
-	int r = roster_load(call->sql, report->node.name, &present, error);
+	int r = node_jobs_load(call->sql, report->node.name, &current, error);
 	if (r >= 0)
-		r = search_own_names(search, error);
+		r = search_names_in_records(search, error);
 	if (r >= 0)
 		r = search_former_names(search, error);
 	if (r < 0)
 		return r;
 
-	roster_save(call->sql, &present);
-	unlist_former_names(call->sql, sender);
+	node_jobs_save(call->sql, &current);
+	remove_former_names(call->sql, sender);
 	for (size_t i = 0; i < report->count; i++)
-		if (!placed[i])
+		if (!resolved[i])
 			TEXT_COPY(report->entries[i]->record.node, report->node.name);
 	report_sort(report);
 	return 0;

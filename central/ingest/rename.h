@@ -3,6 +3,7 @@
 
 #include "central/ingest/sender.h"
 
-/* For a report from a spool: gives each entry the node that it is billed under. That is the sender,
- * unless the job has ended under a former name. A running job moves to the sender. */
+/* Sets the node of each entry to the name that it is billed under. That is the sender's name,
+ * unless the job has already finished under a former name. A running job moves to the sender's
+ * name. The report must come from a spool. */
 int rename_entries(const Call *call, Report *report, const Sender *sender, Error *error);

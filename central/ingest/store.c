@@ -2,191 +2,175 @@
 
 #include <errno.h>
 
-#include "central/api/feed.h"
 #include "central/ingest/check.h"
-#include "central/ingest/lookup.h"
 #include "central/ingest/lost_jobs.h"
 #include "central/ingest/rename.h"
-#include "central/query/nodes.h"
-#include "central/query/set_aside.h"
-#include "central/store/billing.h"
+#include "central/store/releases.h"
 #include "common/text.h"
-#include "protocol/skew.h"
 
-/* The entries that one report has for one node. */
-typedef struct Section {
-	Books *books;
+#define SET_ASIDE_MAX 10000
+
+/* One report while it is being stored. */
+typedef struct Ingest {
+	const Call *call;
+	Billing *billing;
 	Report *report;
-	const Sender *sender;
-	const char *node;
-	size_t first, count; /* among the report's entries */
-	size_t repeated;
-} Section;
+	Sender sender;
+	size_t repeated;  /* the records that said nothing new */
+	size_t set_aside; /* the refused records that were stored for the admin */
+} Ingest;
 
-/* A node sends the pool's time, as near as it knows it, so a job's start must not waver with that.
- * An agent of 0.2.0 sends its own date, and no job can have run in the future. */
-static void fix_start(Record *record, const Attempt *known, uint64_t now_usec)
-{
-	bool is_in_future = record_ended_usec(record) > now_usec + DATE_TOLERANCE_USEC;
-
-	if (known && (is_in_future || dates_agree((int64_t)record->started_usec,
-						  (int64_t)known->record.started_usec)))
-		record->started_usec = known->record.started_usec;
-	else if (is_in_future)
-		record->started_usec = usec_sub(now_usec, record->wall_usec);
-}
-
-static int judge_entry(const Record *record, const Finding *finding, CpuBudget *budget,
-		       Error *cause)
-{
-	if (finding->known)
-		return judge_record(record, &finding->known->record, budget, cause);
-
-	if (finding->is_expired)
-		return fail(cause, -EALREADY,
-			    "a replay: this job is in the totals, and its record has expired");
-	if (record->state != JOB_FINISHED && finding->roster->count >= ROSTER_JOBS_MAX)
-		return fail(cause, -EBADMSG, "its node is over the limit of %d running jobs",
-			    ROSTER_JOBS_MAX);
-	return judge_record(record, NULL, budget, cause);
-}
-
-static void enter_entry(Section *section, Entry *entry, Finding *finding, CpuBudget *budget)
+static void store_record(Ingest *ingest, ReportEntry *entry, Lookup *lookup, CpuSum *sum)
 {
 	Record *record = &entry->record;
-	Attempt *known = finding->known;
+	Attempt *stored = lookup->stored;
 	Error cause;
 
-	fix_start(record, known, section->books->call->now_usec);
-	int r = judge_entry(record, finding, budget, &cause);
-	if (r > 0)
-		finding->known = books_enter(section->books, finding->roster, known, record);
-	section->repeated += r == 0;
-	if (r >= 0)
-		return;
-
-	AUTO_JSON json_t *refused = record_to_json(record);
-	report_refuse(section->report, entry->place, refused, &cause, r == -EALREADY);
-	/* Whatever it used, the job is over. */
-	if (record->state == JOB_FINISHED && known && known->record.state != JOB_FINISHED)
-		books_lose(section->books, finding->roster, known);
+	int r = check_record(record, lookup, sum, ingest->call->now_usec, &cause);
+	if (r > 0) {
+		lookup->stored = billing_add_record(ingest->billing, lookup->jobs, stored, record);
+	} else if (r == 0) {
+		ingest->repeated++;
+	} else {
+		report_refuse(ingest->report, entry, &cause, r == -EALREADY);
+		/* The record's figures are wrong, but its job has ended all the same. */
+		if (record->state == JOB_FINISHED && stored && stored->record.state != JOB_FINISHED)
+			billing_end_as_lost(ingest->billing, lookup->jobs, stored);
+	}
 }
 
-static int enter_section(Section *section, Error *error)
+/* Stores `count` entries from `first` on, which all belong to `node`. */
+static int store_node(Ingest *ingest, const char *node, size_t first, size_t count, Error *error)
 {
-	AUTO_FREE Finding *findings = NEW(Finding, section->count);
-	Entry *const *entries = section->report->entries;
-	Sql *sql = section->books->call->sql;
-	AUTO_ROSTER Roster roster;
-	CpuBudget budget = { 0 };
+	AUTO_FREE Lookup *lookups = NEW(Lookup, count);
+	const Report *report = ingest->report;
+	Sql *sql = ingest->call->sql;
+	AUTO_NODE_JOBS NodeJobs jobs;
+	CpuSum sum = { 0 };
 
-	int r = roster_load(sql, section->node, &roster, error);
+	int r = node_jobs_load(sql, node, &jobs, error);
 	if (r >= 0)
-		r = lookup_attempts(sql, &roster, section->report, section->first, section->count,
-				    findings, error);
+		r = check_look_up(sql, &jobs, report, first, count, lookups, error);
 	if (r < 0)
 		return r;
 
-	for (size_t i = 0; i < section->count; i++) {
-		if (entry_repeats_attempt(entries + section->first, i))
-			findings[i].known = findings[i - 1].known;
-		enter_entry(section, entries[section->first + i], &findings[i], &budget);
+	for (size_t i = 0; i < count; i++) {
+		if (check_is_same_attempt(lookups, i))
+			lookups[i].stored = lookups[i - 1].stored;
+		store_record(ingest, report->entries[first + i], &lookups[i], &sum);
 	}
-	if (text_equal(section->node, section->report->node.name))
-		r = losses_find(section->books, &roster, section->report, section->sender, error);
-	roster_save(sql, &roster);
+	if (text_equal(node, report->node.name))
+		r = lost_jobs_end(ingest->billing, &jobs, report, &ingest->sender, error);
+	node_jobs_save(sql, &jobs);
 	return r;
 }
 
-/* Returns how many entries said nothing new. */
-static int enter_sections(Books *books, Report *report, const Sender *sender, Error *error)
+static int store_nodes(Ingest *ingest, Error *error)
 {
-	Section section = { books, report, .sender = sender };
-	bool sender_is_done = !report->node.name[0];
+	const Report *report = ingest->report;
+	bool has_senders_records = false;
 	int r = 0;
 
-	for (; r >= 0 && section.first < report->count; section.first += section.count) {
-		section.node = report->entries[section.first]->record.node;
-		section.count = report_count_of_node(report, section.first);
-		sender_is_done = sender_is_done || text_equal(section.node, report->node.name);
-		r = enter_section(&section, error);
+	for (size_t first = 0, count; r >= 0 && first < report->count; first += count) {
+		const char *node = report->entries[first]->record.node;
+
+		count = report_count_of_node(report, first);
+		has_senders_records = has_senders_records || text_equal(node, report->node.name);
+		r = store_node(ingest, node, first, count, error);
 	}
-	/* A report without records tells of a new boot too. */
-	if (r >= 0 && !sender_is_done)
-		r = enter_section(&(Section){ books, report, sender, .node = report->node.name },
-				  error);
-	return r < 0 ? r : (int)section.repeated;
+	/* Even a report without records can show that the sender's jobs are lost. */
+	if (r >= 0 && report->node.name[0] && !has_senders_records)
+		r = store_node(ingest, report->node.name, 0, 0, error);
+	return r;
 }
 
-static void find_releases(const Call *call, const Report *report, json_t *releases)
+/* This also takes the records' text out of `refused`, which then goes into the reply. */
+static void set_aside_refused(Ingest *ingest)
 {
-	AUTO_JSON json_t *hosts = allocated(json_object());
-
-	for (size_t i = 0; i < report->count; i++) {
-		const char *slot = report->entries[i]->record.slot;
-
-		if (slot[0] && !json_object_get(hosts, slot_host(slot))) {
-			json_object_set_new_nocheck(hosts, slot_host(slot), json_true());
-			feed_find_releases(call, slot, releases);
-		}
-	}
-}
-
-/* Returns how many are news to the admin. */
-static size_t store_refusals(const Call *call, const Report *report)
-{
+	const Report *report = ingest->report;
 	const char *sender = report->node.name[0] ? report->node.name : report->peer->label;
-	size_t i, stored = 0;
 	json_t *refusal;
+	size_t i;
 
 	json_array_foreach (report->refused, i, refusal) {
-		/* A spool sends its records again by itself, which is no fault. */
+		/* A spool repeats records by design, and the admin need not see those. */
 		bool is_expected =
 			report->spool.retry ||
 			(report->spool.id[0] && json_is_true(json_object_get(refusal, "billed")));
 
-		if (!is_expected)
-			set_aside_add(call, sender, json_count_at(refusal, "index"),
-				      json_text_at(refusal, "record"),
-				      json_text_at(refusal, "cause"));
-		stored += !is_expected;
+		if (!is_expected) {
+			sql_do(ingest->call->sql,
+			       "INSERT INTO set_aside VALUES ($1, $2, $3, $4, $5)",
+			       sql_count(ingest->call->now_usec),
+			       sql_count(json_count_at(refusal, "index")), sql_text(sender),
+			       sql_text(json_text_at(refusal, "cause")),
+			       sql_text(json_text_at(refusal, "record")));
+			ingest->set_aside++;
+		}
 		json_object_del(refusal, "record");
 	}
-	return stored;
 }
 
-/* Returns how many records it stored as set aside. */
-static int ingest_report(Books *books, Report *report, json_t *reply, Error *error)
+static void trim_set_aside(Sql *sql)
 {
-	const Call *call = books->call;
-	AUTO_SENDER Sender sender = { 0 };
+	sql_lock(sql, "what is set aside");
+	sql_do(sql,
+	       "DELETE FROM set_aside WHERE received_usec < (SELECT received_usec"
+	       " FROM set_aside ORDER BY received_usec DESC LIMIT 1 OFFSET $1)",
+	       sql_count(SET_ASIDE_MAX - 1));
+}
 
-	find_releases(call, report, reply_add_array(reply, "releases"));
-	int r = report->node.name[0] ? sender_note_report(call, report, &sender, error) : 0;
-	if (r >= 0 && report->spool.id[0])
-		r = rename_entries(call, report, &sender, error);
-	int repeated = r < 0 ? r : enter_sections(books, report, &sender, error);
-	if (repeated < 0)
-		return repeated;
+static void find_releases(const Call *call, const Report *report, json_t *releases)
+{
+	AUTO_MAP Map hosts = { 0 };
 
-	size_t set_aside = store_refusals(call, report);
-	if (report->node.name[0])
-		nodes_note_report(call, &report->node, sender.booted_usec, set_aside);
+	for (size_t i = 0; i < report->count; i++) {
+		const char *slot = report->entries[i]->record.slot;
+		const char *host = releases_host_of(slot);
 
+		if (slot[0] && map_add_key(&hosts, host))
+			releases_find(call->sql, host, call->now_usec, releases);
+	}
+}
+
+static void fill_reply(const Ingest *ingest, json_t *reply)
+{
+	const Report *report = ingest->report;
+	size_t accepted = report->record_count - json_array_size(report->refused);
 	const JsonEntry entries[] = {
 		{ "set_aside", json_incref(report->refused) },
-		{ "accepted",
-		  json_integer((json_int_t)(report->size - json_array_size(report->refused))) },
-		{ "repeated", json_integer(repeated) },
-		{ "received", json_integer((json_int_t)sender.received) },
-		{ "now_usec", json_integer((json_int_t)call->now_usec) },
-		{ "time_is_settled", json_boolean(call->time_is_settled) },
+		{ "accepted", json_integer((json_int_t)accepted) },
+		{ "repeated", json_integer((json_int_t)ingest->repeated) },
+		{ "received", json_integer((json_int_t)ingest->sender.received) },
+		{ "now_usec", json_integer((json_int_t)ingest->call->now_usec) },
+		{ "time_is_settled", json_boolean(ingest->call->time_is_settled) },
 	};
+
 	json_add_entries(reply, entries, COUNT_OF(entries));
-	return (int)set_aside;
 }
 
-/* This keeps out another central that has the same report. */
+static int store_report(Ingest *ingest, json_t *reply, Error *error)
+{
+	const Call *call = ingest->call;
+	Report *report = ingest->report;
+
+	find_releases(call, report, reply_add_array(reply, "releases"));
+	int r = report->node.name[0] ? sender_store_boot(call, report, &ingest->sender, error) : 0;
+	if (r >= 0 && report->spool.id[0])
+		r = rename_entries(call, report, &ingest->sender, error);
+	if (r >= 0)
+		r = store_nodes(ingest, error);
+	if (r < 0)
+		return r;
+
+	set_aside_refused(ingest);
+	if (report->node.name[0])
+		sender_store_status(call, &report->node, &ingest->sender, ingest->set_aside);
+	fill_reply(ingest, reply);
+	return 0;
+}
+
+/* The locks keep out another central that has received the same report. */
 static void lock_nodes(Sql *sql, Report *const *reports, size_t count)
 {
 	AUTO_FREE const char **nodes = NULL;
@@ -198,34 +182,29 @@ static void lock_nodes(Sql *sql, Report *const *reports, size_t count)
 		for (size_t i = 0; i < (*report)->count; i += report_count_of_node(*report, i))
 			APPEND(nodes, node_count, (*report)->entries[i]->record.node);
 	}
-	books_lock_nodes(sql, nodes, node_count);
+	running_lock_nodes(sql, nodes, node_count);
 }
 
-int ingest_reports(const Call *call, Report *const *reports, json_t *const *replies, size_t count,
-		   Error *error)
+int reports_store(const Call *call, Report *const *reports, json_t *const *replies, size_t count,
+		  Error *error)
 {
-	AUTO_BOOKS Books books;
-	int refused = 0;
+	AUTO_BILLING Billing billing;
+	size_t set_aside = 0;
 
 	lock_nodes(call->sql, reports, count);
-	int r = books_open(&books, call, error);
+	int r = billing_begin(&billing, call->sql, call->policy, call->now_usec, error);
 	for (size_t i = 0; r >= 0 && i < count; i++) {
-		r = ingest_report(&books, reports[i], replies[i], error);
-		refused += r;
+		Ingest ingest = { call, &billing, .report = reports[i] };
+
+		r = store_report(&ingest, replies[i], error);
+		set_aside += ingest.set_aside;
+		free(ingest.sender.former_names);
 	}
 	if (r < 0)
 		return r;
 
-	if (refused > 0)
-		set_aside_trim(call);
-	books_close(&books);
+	if (set_aside > 0)
+		trim_set_aside(call->sql);
+	billing_write(&billing);
 	return 0;
-}
-
-int post_report(const Call *call, json_t *reply, Error *error)
-{
-	AUTO_REPORT Report report;
-
-	int r = report_read(call->arguments, call->peer, &report, error);
-	return r < 0 ? r : ingest_reports(call, &(Report *){ &report }, &reply, 1, error);
 }

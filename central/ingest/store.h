@@ -1,13 +1,11 @@
-/* Takes the nodes' reports into the store. */
+/* Step 3 for a report: bills the records that pass the checks, and sets the others aside. */
 #pragma once
 
 #include "central/handler/call.h"
 #include "central/ingest/parse.h"
 
-/* Takes them in order, in the call's transaction, and fills in an empty object as the reply to
- * each. A wrong record is set aside and named in the reply, and the others go through. */
-int ingest_reports(const Call *call, Report *const *reports, json_t *const *replies, size_t count,
-		   Error *error);
-
-/* The same for one report, which is the call's arguments. */
-Handler post_report;
+/* Stores the reports in order, in the call's transaction. Each of `replies` is an empty object to
+ * fill in. It fails only if the database does. The reports are changed, so do not store them twice.
+ */
+int reports_store(const Call *call, Report *const *reports, json_t *const *replies, size_t count,
+		  Error *error);

@@ -1,4 +1,5 @@
-#include "central/query/history.h"
+/* Lists stored records: one by one, as a summary for accounting systems, and those set aside. */
+#include "central/query/queries.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -9,17 +10,17 @@
 
 /* Each page reads all the running jobs, so a larger pool gets larger pages. */
 #define PAGE_RECORDS_PER_NODE 2
-#define PAGE_RECORDS_LEAST 5000
-#define PAGE_RECORDS_MOST 20000
+#define PAGE_RECORDS_MIN 5000
+#define PAGE_RECORDS_MAX 20000
 
-/* The records that ran in the period, and started from one time up to another. */
+/* The records that ran in `period`, and started between `from_usec` and `to_usec`. */
 typedef struct Page {
 	Period period;
 	uint64_t from_usec, to_usec;
-	size_t size; /* at which it is full */
+	size_t size; /* the count at which it is full */
 	Record **records;
 	size_t count;
-	size_t kept_count; /* as of the last cut */
+	size_t kept_count; /* the count after the last cut_page */
 } Page;
 
 static void page_clear(Page *page)
@@ -92,12 +93,12 @@ static int plan_page(const Call *call, Page *page, uint64_t *from_usec, Error *e
 
 	*from_usec = page->from_usec > 0 ? page->from_usec : since_usec;
 	if (page->from_usec == 0)
-		records_ask_by_length(call->sql, take_earlier, from_usec,
-				      "SELECT min(started_usec + 0)" RECORDS_IN_PERIOD,
-				      (Period){ since_usec, since_usec }, 0);
+		records_query_period(call->sql, take_earlier, from_usec,
+				     "SELECT min(started_usec + 0)" RECORDS_IN_PERIOD,
+				     (Period){ since_usec, since_usec }, 0);
 	sql_each(call->sql, sql_take_count, &nodes, "SELECT count(*) FROM running");
 	int r = sql_wait(call->sql, error);
-	page->size = MIN(MAX(PAGE_RECORDS_PER_NODE * nodes, PAGE_RECORDS_LEAST), PAGE_RECORDS_MOST);
+	page->size = MIN(MAX(PAGE_RECORDS_PER_NODE * nodes, PAGE_RECORDS_MIN), PAGE_RECORDS_MAX);
 	return r;
 }
 
@@ -120,7 +121,7 @@ static int fill_page(const Call *call, Page *page, Error *error)
 		 sql_count(from_usec), sql_count(page->to_usec), since, sql_count(page->size - 1));
 	r = sql_wait(call->sql, error);
 	if (r >= 0)
-		r = running_each(call->sql, page->to_usec, take_running, page, error);
+		r = running_for_each(call->sql, page->to_usec, take_running, page, error);
 	if (r < 0)
 		return r;
 
@@ -131,13 +132,14 @@ static int fill_page(const Call *call, Page *page, Error *error)
 	return r;
 }
 
-static int add_horizon(const Call *call, json_t *reply, Error *error)
+static int add_complete_since(const Call *call, json_t *reply, Error *error)
 {
-	uint64_t horizon_usec = 0;
+	uint64_t complete_since_usec = 0;
 
-	retention_find_horizon(call->sql, &horizon_usec);
+	retention_find_complete_since(call->sql, &complete_since_usec);
 	int r = sql_wait(call->sql, error);
-	json_object_set_new(reply, "complete_since_usec", json_integer((json_int_t)horizon_usec));
+	json_object_set_new(reply, "complete_since_usec",
+			    json_integer((json_int_t)complete_since_usec));
 	return r;
 }
 
@@ -162,7 +164,7 @@ int get_records(const Call *call, json_t *reply, Error *error)
 			    page.to_usec < page.period.until_usec
 				    ? json_integer((json_int_t)page.to_usec)
 				    : json_null());
-	return add_horizon(call, reply, error);
+	return add_complete_since(call, reply, error);
 }
 
 int get_summary(const Call *call, json_t *reply, Error *error)
@@ -173,8 +175,7 @@ int get_summary(const Call *call, json_t *reply, Error *error)
 	if (r < 0)
 		return r;
 
-	/* Each job is rounded by itself, so that the sums are those of APEL's individual records.
-	 */
+	/* Each job is rounded by itself, so that the sums match APEL's individual records. */
 	sql_each(call->sql, sql_take_object, reply_add_array(reply, "rows"),
 		 "SELECT min(\"group\") AS \"group\", cpus, count(*) AS jobs,"
 		 "  CAST(sum((wall_usec + 500000) / 1000000) AS BIGINT) AS wall_seconds,"
@@ -184,5 +185,13 @@ int get_summary(const Call *call, json_t *reply, Error *error)
 		 "  AND ended_usec >= $1 AND ended_usec < $2"
 		 " GROUP BY lower(\"group\"), cpus ORDER BY 1, 2",
 		 sql_count(period.since_usec), sql_count(period.until_usec));
-	return add_horizon(call, reply, error);
+	return add_complete_since(call, reply, error);
+}
+
+int get_set_aside(const Call *call, json_t *reply, Error *error)
+{
+	sql_each(call->sql, sql_take_object, reply_add_array(reply, "rows"),
+		 "SELECT received_usec / 1000000 AS received, sender, cause, record FROM set_aside"
+		 " ORDER BY received_usec, place");
+	return 0;
 }

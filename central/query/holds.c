@@ -1,4 +1,7 @@
-#include "central/query/holds.h"
+/* Lists and counts the finished jobs that were stopped or refused. */
+#include "central/query/queries.h"
+
+#include "central/store/records.h"
 
 #define HOLDS_MAX 10000
 

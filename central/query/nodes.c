@@ -1,35 +1,11 @@
-#include "central/query/nodes.h"
+/* Lists the nodes that report, and works out which of them need attention. */
+#include "central/query/queries.h"
 
-#include <errno.h>
-
-#include "central/api/feed.h"
-#include "central/store/billing.h"
-#include "common/log.h"
 #include "common/text.h"
 #include "policy/digest.h"
 #include "protocol/skew.h"
 
-/* If another boot has reported under this name since this one began, it is another machine. */
-void nodes_note_report(const Call *call, const NodeStatus *node, uint64_t booted_usec,
-		       size_t set_aside)
-{
-	SqlValue skew = { SQL_INTEGER, node->date_usec == 0,
-			  .integer = skew_seconds(node->date_usec, call->now_usec) };
-
-	sql_do(call->sql,
-	       "INSERT INTO nodes VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, 0, $11, $12)"
-	       " ON CONFLICT (name) DO UPDATE SET version = $2, policy = $3, trouble = $4, cores = $5,"
-	       " jobs = $6, set_aside = nodes.set_aside + $7, seen_usec = $8, stray_seconds = $9,"
-	       " boot = $10, unbilled = $11, skew_seconds = $12, duplicate_usec ="
-	       "  CASE WHEN nodes.boot NOT IN ('', $10) AND nodes.seen_usec > $13"
-	       "  THEN $8 ELSE nodes.duplicate_usec END",
-	       sql_text(node->name), sql_text(node->version), sql_text(node->policy),
-	       sql_text(node->trouble), sql_count(node->cores), sql_count(node->jobs),
-	       sql_count(set_aside), sql_count(call->now_usec), sql_count(node->stray_seconds),
-	       sql_text(node->boot), sql_count(node->unbilled), skew, sql_count(booted_usec));
-}
-
-/* What the node says of itself, and what only central can see. */
+/* Joins the trouble that the node reports with the trouble that only central can see. */
 static Error describe_trouble(const json_t *node, bool is_duplicate)
 {
 	Error skew = skew_describe("the node",
@@ -49,7 +25,7 @@ static Error describe_trouble(const json_t *node, bool is_duplicate)
 	return trouble;
 }
 
-static void judge_node(json_t *node, const Call *call, const char *digest)
+static void add_state(json_t *node, const Call *call, const char *digest)
 {
 	uint64_t seen_usec = json_count_at(node, "seen_usec");
 	bool silent = seen_usec < nodes_silent_before_usec(call);
@@ -74,6 +50,21 @@ static void judge_node(json_t *node, const Call *call, const char *digest)
 	json_add_entries(node, entries, COUNT_OF(entries));
 }
 
+/* This also waits for the queries sent so far. */
+static int add_feed_status(const Call *call, json_t *reply, Error *error)
+{
+	AUTO_JSON json_t *rows = allocated(json_array());
+
+	sql_each(call->sql, sql_take_object, rows,
+		 "SELECT holder, trouble, greatest($1 - seen_usec, 0) / 1000000 AS age_seconds,"
+		 " CASE WHEN until_usec > $1 THEN 'feeding' ELSE 'stopped' END AS state,"
+		 " (SELECT count(*) FROM releases WHERE until_usec > $1) AS releases FROM feed",
+		 sql_count(call->now_usec));
+	int r = sql_wait(call->sql, error);
+	json_object_set_new(reply, "feed", json_pack("O?", json_array_get(rows, 0)));
+	return r;
+}
+
 int get_nodes(const Call *call, json_t *reply, Error *error)
 {
 	json_t *nodes = reply_add_array(reply, "nodes");
@@ -83,7 +74,7 @@ int get_nodes(const Call *call, json_t *reply, Error *error)
 		call->sql, sql_take_object, nodes,
 		"SELECT name, version, policy, trouble, cores, jobs, set_aside, unbilled, stray_seconds,"
 		" skew_seconds, seen_usec, duplicate_usec FROM nodes ORDER BY name");
-	int r = feed_add_status(call, reply, error);
+	int r = add_feed_status(call, reply, error);
 	if (r < 0)
 		return r;
 
@@ -93,47 +84,6 @@ int get_nodes(const Call *call, json_t *reply, Error *error)
 			    json_pack("s?", error_or_null(call->policy_error)));
 	json_object_set_new(reply, "skew_seconds", json_integer(call->skew_seconds));
 	for (size_t i = 0; i < json_array_size(nodes); i++)
-		judge_node(json_array_get(nodes, i), call, digest);
-	return 0;
-}
-
-/* Returns whether the node had any. */
-static int lose_jobs(const Call *call, const char *node, Error *error)
-{
-	AUTO_BOOKS Books books;
-	AUTO_ROSTER Roster roster = { 0 };
-
-	int r = books_open(&books, call, error);
-	if (r >= 0)
-		r = roster_load(call->sql, node, &roster, error);
-	if (r < 0)
-		return r;
-
-	for (size_t i = 0; i < roster.count; i++)
-		books_lose(&books, &roster, roster.attempts[i]);
-	roster_save(call->sql, &roster);
-	books_close(&books);
-	return roster.changed;
-}
-
-int post_forget(const Call *call, json_t *reply, Error *error)
-{
-	uint64_t found = false;
-	const char *node;
-
-	int r = call_read_name(call, "node", &node, error);
-	if (r < 0 || !node)
-		return r < 0 ? r : fail(error, -EINVAL, "\"node\" is missing");
-
-	books_lock_nodes(call->sql, &node, 1);
-	sql_each(call->sql, sql_take_count, &found, "DELETE FROM nodes WHERE name = $1 RETURNING 1",
-		 sql_text(node));
-	r = lose_jobs(call, node, error);
-	if (r < 0)
-		return r;
-	if (!found && r == 0)
-		return fail(error, -ENOENT, "No node %s has reported. See: cgquota nodes", node);
-
-	log_info("%s forgets the node %s", call->peer->label, node);
+		add_state(json_array_get(nodes, i), call, digest);
 	return 0;
 }

@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
-#include "central/store/records.h"
 #include "central/store/running.h"
+#include "central/store/totals.h"
 
 typedef struct Loader {
 	Timeline *timeline;
@@ -25,7 +25,7 @@ static void take_day(void *context, const SqlRow *row)
 		row->at[2].real;
 }
 
-/* Spread evenly over the job's time, as the daily totals will have it once it ends. */
+/* This spreads the charge evenly over the job's time, as the daily totals do when the job ends. */
 static void take_running(void *context, const Attempt *job)
 {
 	const Record *record = &job->record;
@@ -36,7 +36,7 @@ static void take_running(void *context, const Attempt *job)
 	     day <= MIN(record_ended_usec(record) / USEC_PER_DAY, loader->last_day); day++)
 		days[day - loader->first_day] +=
 			record_charged_core_seconds(record) *
-			records_part_in(record,
+			job_fraction_in(record,
 					(Period){ day * USEC_PER_DAY, (day + 1) * USEC_PER_DAY });
 }
 
@@ -51,7 +51,7 @@ int timeline_load(const Call *call, Timeline *timeline, Error *error)
 		 "SELECT name, day, charged_core_seconds FROM days"
 		 " WHERE kind = 'group' AND day >= $1 AND day <= $2",
 		 sql_count(loader.first_day), sql_count(today));
-	return running_each(call->sql, END_OF_TIME_USEC, take_running, &loader, error);
+	return running_for_each(call->sql, END_OF_TIME_USEC, take_running, &loader, error);
 }
 
 void timeline_clear(Timeline *timeline)

@@ -1,4 +1,4 @@
-/* What each group was charged on each of the last UTC days, running jobs included. */
+/* Adds up each group's charges for each of the last UTC days, including running jobs. */
 #pragma once
 
 #include "central/handler/call.h"
@@ -6,7 +6,7 @@
 #define TIMELINE_DAYS 90
 
 typedef struct Timeline {
-	uint64_t as_of_usec; /* in the last of the days */
+	uint64_t as_of_usec; /* when it was loaded, which is on its last day */
 	double *core_seconds;
 } Timeline;
 

@@ -1,6 +1,6 @@
-/* Whole days come from the daily totals. Only the rest of the period, and the jobs that still run,
- * come from records. */
-#include "central/query/usage.h"
+/* Adds up the usage over any period. Whole days come from the daily totals. Only the rest of the
+ * period, and the jobs that still run, come from records. */
+#include "central/query/queries.h"
 
 #include <errno.h>
 #include <math.h>
@@ -15,15 +15,15 @@
 
 typedef struct Totals {
 	Sql *sql;
-	const char *kind; /* the name of a column too */
+	const char *kind; /* "group", "user" or "node", which is also the name of a column */
 	const Policy *policy;
 	Period period;
-	Tally tally;
+	Map by_name; /* of UsageTotal */
 } Totals;
 
 static void totals_clear(Totals *totals)
 {
-	tally_clear(&totals->tally);
+	map_clear(&totals->by_name);
 }
 
 /* A group that was once declared in another letter case is still the same group. */
@@ -35,16 +35,23 @@ static const char *spelling_of(const Totals *totals, const char *name)
 	return group ? group->name : name;
 }
 
+static void add_total(Map *by_name, const char *name, UsageTotal added)
+{
+	UsageTotal *total = MAP_ENSURE(by_name, name, UsageTotal);
+
+	total->jobs += added.jobs;
+	total->cpu_seconds += added.cpu_seconds;
+	total->allocated_core_seconds += added.allocated_core_seconds;
+	total->charged_core_seconds += added.charged_core_seconds;
+}
+
 static void take_sums(void *context, const SqlRow *row)
 {
 	Totals *totals = context;
 
-	tally_add(&totals->tally,
-		  &(TallyLine){ "", 0, row->at[0].text,
-				.amounts = { [AMOUNT_BEGUN] = row->at[1].real,
-					     [AMOUNT_CPU] = row->at[2].real,
-					     [AMOUNT_ALLOCATED] = row->at[3].real,
-					     [AMOUNT_CHARGED] = row->at[4].real } });
+	add_total(
+		&totals->by_name, row->at[0].text,
+		(UsageTotal){ row->at[1].real, row->at[2].real, row->at[3].real, row->at[4].real });
 }
 
 static void take_running(void *context, const Attempt *job)
@@ -58,12 +65,13 @@ static void take_running(void *context, const Attempt *job)
 	if (record_ended_usec(record) < totals->period.since_usec)
 		return;
 
-	TallyLine line = { "", .name = name, .amounts[AMOUNT_BEGUN] = 1 };
-	tally_line_set_usage(&line, record, records_part_in(record, totals->period));
-	tally_add(&totals->tally, &line);
+	UsageTotal *total = MAP_ENSURE(&totals->by_name, name, UsageTotal);
+	total->jobs++;
+	totals_add_usage(total, record, job_fraction_in(record, totals->period));
 }
 
-/* A job is counted in the piece where it begins, or in the period's first if it began earlier. */
+/* A period is added up in pieces. A job counts in the piece where it begins, or in the first piece
+ * if it began before the period. */
 static void add_records(Totals *totals, Period piece, bool is_first)
 {
 	AUTO_FREE char *query = string_format(
@@ -77,8 +85,8 @@ static void add_records(Totals *totals, Period piece, bool is_first)
 		totals->kind);
 
 	if (piece.since_usec < piece.until_usec)
-		records_ask_by_length(totals->sql, take_sums, totals, query, piece,
-				      is_first ? 0 : piece.since_usec);
+		records_query_period(totals->sql, take_sums, totals, query, piece,
+				     is_first ? 0 : piece.since_usec);
 }
 
 static void add_days(Totals *totals, Period days, bool is_first)
@@ -112,37 +120,33 @@ static void add_finished(Totals *totals, Period period)
 	add_records(totals, (Period){ days.until_usec, period.until_usec }, false);
 }
 
-/* Without its records a day cannot be split. The nearest midnight keeps periods that meet from
- * sharing anything. */
-static uint64_t feasible(uint64_t usec, uint64_t horizon_usec)
+/* A day whose records have expired cannot be split, so a time in it moves to the nearest midnight.
+ * Two adjacent periods then still count nothing twice. */
+static uint64_t round_if_expired(uint64_t usec, uint64_t complete_since_usec)
 {
-	return midnight_before(usec) < horizon_usec ? midnight_before(usec + USEC_PER_DAY / 2)
-						    : usec;
+	return midnight_before(usec) < complete_since_usec
+		       ? midnight_before(usec + USEC_PER_DAY / 2)
+		       : usec;
 }
 
-static json_t *view_line(const TallyLine *line)
+static json_t *total_to_json(const UsageTotal *total)
 {
-	const double *amounts = line->amounts;
-
-	return json_pack("{ss sI sf sf sf}", "name", line->name, "jobs",
-			 (json_int_t)llround(amounts[AMOUNT_BEGUN]), "cpu_seconds",
-			 amounts[AMOUNT_CPU], "allocated_core_seconds", amounts[AMOUNT_ALLOCATED],
-			 "charged_core_seconds", amounts[AMOUNT_CHARGED]);
+	return json_pack("{ss sI sf sf sf}", "name", map_key_of(total), "jobs",
+			 (json_int_t)llround(total->jobs), "cpu_seconds", total->cpu_seconds,
+			 "allocated_core_seconds", total->allocated_core_seconds,
+			 "charged_core_seconds", total->charged_core_seconds);
 }
 
-static void view_totals(const Totals *totals, json_t *rows)
+static void add_rows(const Totals *totals, json_t *rows)
 {
-	AUTO_TALLY Tally respelt = { 0 };
+	AUTO_MAP Map merged = { 0 };
 
-	for (size_t i = 0; i < totals->tally.count; i++) {
-		TallyLine line = totals->tally.lines[i];
+	MAP_FOREACH (&totals->by_name, UsageTotal, total)
+		add_total(&merged, spelling_of(totals, map_key_of(total)), *total);
 
-		line.name = spelling_of(totals, line.name);
-		tally_add(&respelt, &line);
-	}
-	tally_sort(&respelt);
-	for (size_t i = 0; i < respelt.count; i++)
-		json_array_append_new(rows, view_line(&respelt.lines[i]));
+	AUTO_FREE void **sorted = totals_sorted(&merged);
+	for (size_t i = 0; sorted[i]; i++)
+		json_array_append_new(rows, total_to_json(sorted[i]));
 }
 
 int get_usage(const Call *call, json_t *reply, Error *error)
@@ -152,7 +156,7 @@ int get_usage(const Call *call, json_t *reply, Error *error)
 				 : "group";
 	__attribute__((cleanup(totals_clear)))
 	Totals totals = { call->sql, by, .policy = call->policy };
-	uint64_t horizon_usec = 0;
+	uint64_t complete_since_usec = 0;
 	Period period;
 
 	if (!text_equal(by, "group") && !text_equal(by, "user") && !text_equal(by, "node"))
@@ -162,17 +166,17 @@ int get_usage(const Call *call, json_t *reply, Error *error)
 	if (r < 0)
 		return r;
 
-	retention_find_horizon(call->sql, &horizon_usec);
+	retention_find_complete_since(call->sql, &complete_since_usec);
 	r = sql_wait(call->sql, error);
-	period = (Period){ feasible(period.since_usec, horizon_usec),
-			   feasible(period.until_usec, horizon_usec) };
+	period = (Period){ round_if_expired(period.since_usec, complete_since_usec),
+			   round_if_expired(period.until_usec, complete_since_usec) };
 	period.until_usec = MAX(period.until_usec, period.since_usec);
 	totals.period = period;
 	add_finished(&totals, period);
 	if (r >= 0 && period.since_usec < period.until_usec)
-		r = running_each(call->sql, period.until_usec, take_running, &totals, error);
+		r = running_for_each(call->sql, period.until_usec, take_running, &totals, error);
 
-	view_totals(&totals, reply_add_array(reply, "rows"));
+	add_rows(&totals, reply_add_array(reply, "rows"));
 	json_object_set_new(reply, "since", json_seconds(period.since_usec));
 	json_object_set_new(reply, "until",
 			    json_seconds(period.until_usec < END_OF_TIME_USEC ? period.until_usec

@@ -1,24 +1,56 @@
-/* What sql.c needs of a database. */
+/* The values that queries take and return, and the operations that each kind of database provides.
+ */
 #pragma once
 
-#include "central/sql/sql.h"
+#include <stdbool.h>
+
+#include "os/database.h"
+
+typedef enum SqlType {
+	SQL_INTEGER,
+	SQL_REAL,
+	SQL_TEXT,
+} SqlType;
+
+typedef struct SqlValue {
+	SqlType type;
+	bool is_null; /* the members are then 0 and "" */
+	int64_t integer;
+	double real; /* in a result, this is set for an integer too */
+	const char *text;
+} SqlValue;
+
+#define SQL_COLUMNS_MAX 48
+
+/* A row is valid only while its handler runs. The handler must not send a query. */
+typedef struct SqlRow {
+	size_t count;
+	const char *names[SQL_COLUMNS_MAX];
+	SqlValue at[SQL_COLUMNS_MAX];
+} SqlRow;
+
+typedef void (*SqlRowHandler)(void *context, const SqlRow *row);
+
+/* The steps that build and upgrade the tables. Both lists have the same versions. */
+typedef struct SqlSchema {
+	Schema sqlite;
+	const char *const *postgres_steps;
+} SqlSchema;
 
 typedef struct SqlDriver {
-	int (*begin)(void *link, bool writes, Error *error);
-	/* `number` counts the different queries from 0, for the driver to prepare each once. */
-	int (*send)(void *link, size_t number, const char *query, const SqlValue *values,
+	int (*open)(const char *location, const SqlSchema *schema, void **session, Error *error);
+	int (*begin)(void *session, bool writes, Error *error);
+	/* Each distinct query has its own `number`, so that the driver prepares it only once. */
+	int (*send)(void *session, size_t number, const char *query, const SqlValue *values,
 		    size_t count, SqlRowHandler on_row, void *context, Error *error);
-	int (*wait)(void *link, Error *error);
-	/* Drops all that is waiting, without a call to any handler. */
-	void (*roll_back)(void *link);
-	void (*close)(void *link);
-	/* NULL where a transaction that writes is alone anyway. */
+	int (*wait)(void *session, Error *error);
+	/* Drops the pending results without calling their handlers. */
+	void (*roll_back)(void *session);
+	void (*close)(void *session);
+	/* NULL if the database allows only one writer at a time. */
 	const char *lock_query, *shared_lock_query;
 } SqlDriver;
 
 #define SQL_QUERIES_MAX 128
 
 extern const SqlDriver sqlite_driver, postgres_driver;
-
-int sqlite_open(const char *path, const Schema *schema, void **link, Error *error);
-int postgres_open(const char *connection_string, const Schema *schema, void **link, Error *error);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "central/sql/driver.h"
+#include "common/memory.h"
 #include "common/text.h"
 
 /* The timeouts keep a central that hangs, or is cut off, from holding up the others for long. */
@@ -23,76 +24,76 @@ enum {
 
 DEFINE_AUTO(PGresult, PQclear);
 
-typedef struct Awaited {
+typedef struct Pending {
 	SqlRowHandler on_row;
 	void *context;
-} Awaited;
+} Pending;
 
-typedef struct Link {
+typedef struct Session {
 	char *connection_string;
-	const Schema *schema;
-	PGconn *connection; /* NULL after a failure: a new one is sure to be in a known state */
+	const char *const *steps; /* of the schema */
+	PGconn *connection;       /* closed after any failure, to get back to a known state */
 	bool prepared[SQL_QUERIES_MAX];
-	Awaited *awaited; /* one for each command in the pipeline */
-	size_t awaited_count;
-} Link;
+	Pending *pending; /* one for each command in the pipeline */
+	size_t pending_count;
+} Session;
 
-static void hang_up(Link *link)
+static void disconnect(Session *session)
 {
-	PQfinish(TAKE(link->connection));
-	memset(link->prepared, 0, sizeof(link->prepared));
-	free(TAKE(link->awaited));
-	link->awaited_count = 0;
+	PQfinish(TAKE(session->connection));
+	memset(session->prepared, 0, sizeof(session->prepared));
+	free(TAKE(session->pending));
+	session->pending_count = 0;
 }
 
-static int fail_link(Link *link, Error *error)
+static int fail_session(Session *session, Error *error)
 {
-	const char *message = PQerrorMessage(link->connection);
+	const char *message = PQerrorMessage(session->connection);
 
 	error_format(error, "PostgreSQL: %.*s", (int)strcspn(message, "\n"), message);
-	hang_up(link);
+	disconnect(session);
 	return -EIO;
 }
 
-static bool went_well(const PGresult *result)
+static bool succeeded(const PGresult *result)
 {
 	return PQresultStatus(result) == PGRES_COMMAND_OK ||
 	       PQresultStatus(result) == PGRES_TUPLES_OK;
 }
 
-static int run_script(Link *link, const char *script, uint64_t *number, Error *error)
+static int run_script(Session *session, const char *script, uint64_t *number, Error *error)
 {
-	AUTO(PQclear) PGresult *result = PQexec(link->connection, script);
+	AUTO(PQclear) PGresult *result = PQexec(session->connection, script);
 
-	if (!went_well(result))
-		return fail_link(link, error);
+	if (!succeeded(result))
+		return fail_session(session, error);
 	if (number)
 		*number = strtoull(PQgetvalue(result, 0, 0), NULL, 10);
 	return 0;
 }
 
-/* Under a lock, since several centrals may start at once. */
-static int check_format(Link *link, bool may_upgrade, Error *error)
+/* This takes a lock, because several centrals may start at once. */
+static int check_format(Session *session, bool may_upgrade, Error *error)
 {
 	uint64_t version = 0, newest = 0;
 
-	int r = run_script(link,
+	int r = run_script(session,
 			   SESSION_SETTINGS
 			   "; BEGIN; SELECT pg_advisory_xact_lock(1, 1);"
 			   "CREATE TABLE IF NOT EXISTS cgquota_format (version INTEGER);"
 			   "SELECT coalesce(max(version), 0) FROM cgquota_format",
 			   &version, error);
-	while (link->schema->steps[newest])
+	while (session->steps[newest])
 		newest++;
 	if (r >= 0 && version > newest) {
-		hang_up(link);
+		disconnect(session);
 		return fail(error, -EPROTONOSUPPORT,
 			    "The database has format version %" PRIu64
 			    " and this release reads up to %" PRIu64 ". Upgrade cgquota.",
 			    version, newest);
 	}
 	if (r >= 0 && version < newest && !may_upgrade) {
-		hang_up(link);
+		disconnect(session);
 		return fail(error, -EPROTONOSUPPORT,
 			    "The database has gone back to format version %" PRIu64
 			    ". Restart central to upgrade it.",
@@ -102,28 +103,28 @@ static int check_format(Link *link, bool may_upgrade, Error *error)
 	for (; r >= 0 && version < newest; version++) {
 		AUTO_FREE char *step =
 			string_format("%s; INSERT INTO cgquota_format VALUES (%" PRIu64 ")",
-				      link->schema->steps[version], version + 1);
-		r = run_script(link, step, NULL, error);
+				      session->steps[version], version + 1);
+		r = run_script(session, step, NULL, error);
 	}
-	return r < 0 ? r : run_script(link, "COMMIT", NULL, error);
+	return r < 0 ? r : run_script(session, "COMMIT", NULL, error);
 }
 
-/* Only an opening may upgrade, since its caller has a part in that. */
-static int dial(Link *link, bool may_upgrade, Error *error)
+/* A reconnection must not upgrade, because central finishes an upgrade only as it starts. */
+static int connect_to_server(Session *session, bool may_upgrade, Error *error)
 {
-	/* What the connection string says overrides what stands before it. */
+	/* The connection string overrides the keywords before "dbname". */
 	const char *keywords[] = { "connect_timeout", "tcp_user_timeout", "application_name",
 				   "dbname",          "client_encoding",  NULL };
-	const char *values[] = { "10", "20000", "cgquota-central", link->connection_string,
+	const char *values[] = { "10", "20000", "cgquota-central", session->connection_string,
 				 "UTF8" };
 
-	link->connection = allocated(PQconnectdbParams(keywords, values, true));
-	if (PQstatus(link->connection) != CONNECTION_OK)
-		return fail_link(link, error);
+	session->connection = allocated(PQconnectdbParams(keywords, values, true));
+	if (PQstatus(session->connection) != CONNECTION_OK)
+		return fail_session(session, error);
 
-	int r = check_format(link, may_upgrade, error);
-	if (r >= 0 && !PQenterPipelineMode(link->connection))
-		return fail_link(link, error);
+	int r = check_format(session, may_upgrade, error);
+	if (r >= 0 && !PQenterPipelineMode(session->connection))
+		return fail_session(session, error);
 	return r;
 }
 
@@ -134,7 +135,7 @@ static SqlType type_of(Oid oid)
 	return oid == OID_FLOAT8 || oid == OID_NUMERIC ? SQL_REAL : SQL_TEXT;
 }
 
-static void hand_over_rows(const PGresult *result, const Awaited *awaited)
+static void deliver_rows(const PGresult *result, const Pending *pending)
 {
 	SqlRow row;
 
@@ -154,58 +155,58 @@ static void hand_over_rows(const PGresult *result, const Awaited *awaited)
 				value->real = strtod(value->text, NULL);
 			}
 		}
-		awaited->on_row(awaited->context, &row);
+		pending->on_row(pending->context, &row);
 	}
 }
 
-static int link_wait(void *context, Error *error)
+static int session_wait(void *context, Error *error)
 {
-	Link *link = context;
+	Session *session = context;
 
-	if (!PQpipelineSync(link->connection))
-		return fail_link(link, error);
+	if (!PQpipelineSync(session->connection))
+		return fail_session(session, error);
 
-	for (size_t i = 0; i < link->awaited_count; i++) {
-		AUTO(PQclear) PGresult *result = PQgetResult(link->connection);
+	for (size_t i = 0; i < session->pending_count; i++) {
+		AUTO(PQclear) PGresult *result = PQgetResult(session->connection);
 
-		if (!went_well(result))
-			return fail_link(link, error);
-		if (link->awaited[i].on_row)
-			hand_over_rows(result, &link->awaited[i]);
+		if (!succeeded(result))
+			return fail_session(session, error);
+		if (session->pending[i].on_row)
+			deliver_rows(result, &session->pending[i]);
 		/* A NULL follows each command's result. */
-		PQclear(PQgetResult(link->connection));
+		PQclear(PQgetResult(session->connection));
 	}
-	free(TAKE(link->awaited));
-	link->awaited_count = 0;
+	free(TAKE(session->pending));
+	session->pending_count = 0;
 
-	AUTO(PQclear) PGresult *end = PQgetResult(link->connection);
-	return PQresultStatus(end) == PGRES_PIPELINE_SYNC ? 0 : fail_link(link, error);
+	AUTO(PQclear) PGresult *end = PQgetResult(session->connection);
+	return PQresultStatus(end) == PGRES_PIPELINE_SYNC ? 0 : fail_session(session, error);
 }
 
-static int run_now(Link *link, const char *command, Error *error)
+static int run_now(Session *session, const char *command, Error *error)
 {
-	if (!PQsendQueryParams(link->connection, command, 0, NULL, NULL, NULL, NULL, 0))
-		return fail_link(link, error);
-	APPEND(link->awaited, link->awaited_count, (Awaited){ 0 });
-	return link_wait(link, error);
+	if (!PQsendQueryParams(session->connection, command, 0, NULL, NULL, NULL, NULL, 0))
+		return fail_session(session, error);
+	APPEND(session->pending, session->pending_count, (Pending){ 0 });
+	return session_wait(session, error);
 }
 
-static int link_begin(void *context, bool writes, Error *error)
+static int session_begin(void *context, bool writes, Error *error)
 {
 	const char *command = writes ? "BEGIN ISOLATION LEVEL READ COMMITTED"
 				     : "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
-	Link *link = context;
+	Session *session = context;
 
 	/* The server may have restarted since the last transaction. */
-	if (link->connection && run_now(link, command, error) >= 0)
+	if (session->connection && run_now(session, command, error) >= 0)
 		return 0;
 
-	int r = dial(link, false, error);
-	return r < 0 ? r : run_now(link, command, error);
+	int r = connect_to_server(session, false, error);
+	return r < 0 ? r : run_now(session, command, error);
 }
 
-static int link_send(void *context, size_t number, const char *query, const SqlValue *values,
-		     size_t count, SqlRowHandler on_row, void *row_context, Error *error)
+static int session_send(void *context, size_t number, const char *query, const SqlValue *values,
+			size_t count, SqlRowHandler on_row, void *row_context, Error *error)
 {
 	static const Oid oids[] = {
 		[SQL_INTEGER] = OID_INT8, [SQL_REAL] = OID_FLOAT8, [SQL_TEXT] = OID_TEXT
@@ -214,10 +215,10 @@ static int link_send(void *context, size_t number, const char *query, const SqlV
 	const char *bytes[SQL_COLUMNS_MAX];
 	int lengths[SQL_COLUMNS_MAX], binary[SQL_COLUMNS_MAX];
 	Oid types[SQL_COLUMNS_MAX];
-	Link *link = context;
+	Session *session = context;
 	char name[24];
 
-	/* Numbers go as their eight bytes, which spares printing and parsing them. */
+	/* Numbers are sent in binary, which saves printing and parsing them. */
 	for (size_t i = 0; i < count; i++) {
 		words[i] = (uint64_t)values[i].integer;
 		if (values[i].type == SQL_REAL)
@@ -232,56 +233,58 @@ static int link_send(void *context, size_t number, const char *query, const SqlV
 	}
 
 	snprintf(name, sizeof(name), "q%zu", number);
-	if (!link->prepared[number]) {
-		if (!PQsendPrepare(link->connection, name, query, (int)count, types))
-			return fail_link(link, error);
-		APPEND(link->awaited, link->awaited_count, (Awaited){ 0 });
-		link->prepared[number] = true;
+	if (!session->prepared[number]) {
+		if (!PQsendPrepare(session->connection, name, query, (int)count, types))
+			return fail_session(session, error);
+		APPEND(session->pending, session->pending_count, (Pending){ 0 });
+		session->prepared[number] = true;
 	}
-	if (!PQsendQueryPrepared(link->connection, name, (int)count, bytes, lengths, binary, 0))
-		return fail_link(link, error);
-	APPEND(link->awaited, link->awaited_count, ((Awaited){ on_row, row_context }));
+	if (!PQsendQueryPrepared(session->connection, name, (int)count, bytes, lengths, binary, 0))
+		return fail_session(session, error);
+	APPEND(session->pending, session->pending_count, ((Pending){ on_row, row_context }));
 	return 0;
 }
 
-static void link_roll_back(void *context)
+static void session_roll_back(void *context)
 {
-	Link *link = context;
+	Session *session = context;
 
-	for (size_t i = 0; i < link->awaited_count; i++)
-		link->awaited[i].on_row = NULL;
-	if (link->connection)
-		run_now(link, "ROLLBACK", &(Error){ "" });
+	for (size_t i = 0; i < session->pending_count; i++)
+		session->pending[i].on_row = NULL;
+	if (session->connection)
+		run_now(session, "ROLLBACK", &(Error){ "" });
 }
 
-static void link_close(void *context)
+static void session_close(void *context)
 {
-	Link *link = context;
+	Session *session = context;
 
-	hang_up(link);
-	free(link->connection_string);
-	free(link);
+	disconnect(session);
+	free(session->connection_string);
+	free(session);
+}
+
+static int session_open(const char *connection_string, const SqlSchema *schema, void **session,
+			Error *error)
+{
+	Session *opened = NEW(Session, 1);
+
+	*opened = (Session){ string_copy(connection_string), .steps = schema->postgres_steps };
+	int r = connect_to_server(opened, true, error);
+	if (r < 0)
+		session_close(opened);
+	else
+		*session = opened;
+	return r;
 }
 
 const SqlDriver postgres_driver = {
-	link_begin,
-	link_send,
-	link_wait,
-	link_roll_back,
-	link_close,
+	session_open,
+	session_begin,
+	session_send,
+	session_wait,
+	session_roll_back,
+	session_close,
 	.lock_query = "SELECT pg_advisory_xact_lock(2, hashtext($1))",
 	.shared_lock_query = "SELECT pg_advisory_xact_lock_shared(2, hashtext($1))",
 };
-
-int postgres_open(const char *connection_string, const Schema *schema, void **link, Error *error)
-{
-	Link *opened = NEW(Link, 1);
-
-	*opened = (Link){ string_copy(connection_string), .schema = schema };
-	int r = dial(opened, true, error);
-	if (r < 0)
-		link_close(opened);
-	else
-		*link = opened;
-	return r;
-}

@@ -1,4 +1,4 @@
-#include "central/sql/driver.h"
+#include "central/sql/sql.h"
 
 #include <assert.h>
 
@@ -6,7 +6,7 @@
 
 struct Sql {
 	const SqlDriver *driver;
-	void *link;
+	void *session;
 	char *queries[SQL_QUERIES_MAX];
 	size_t query_count;
 	int result; /* of the transaction so far */
@@ -21,18 +21,17 @@ bool sql_is_postgres(const char *location)
 	       (location[0] != '/' && strchr(location, '='));
 }
 
-int sql_open(const char *location, const Schema *schema, Sql **sql, Error *error)
+int sql_open(const char *location, const SqlSchema *schema, Sql **sql, Error *error)
 {
-	bool postgres = sql_is_postgres(location);
-	void *link;
+	const SqlDriver *driver = sql_is_postgres(location) ? &postgres_driver : &sqlite_driver;
+	void *session;
 
-	int r = (postgres ? postgres_open : sqlite_open)(location, schema, &link, error);
+	int r = driver->open(location, schema, &session, error);
 	if (r < 0)
 		return r;
 
 	*sql = NEW(Sql, 1);
-	(*sql)->driver = postgres ? &postgres_driver : &sqlite_driver;
-	(*sql)->link = link;
+	**sql = (Sql){ driver, .session = session };
 	return 0;
 }
 
@@ -40,7 +39,7 @@ void sql_close(Sql *sql)
 {
 	if (!sql)
 		return;
-	sql->driver->close(sql->link);
+	sql->driver->close(sql->session);
 	for (size_t i = 0; i < sql->query_count; i++)
 		free(sql->queries[i]);
 	free(sql);
@@ -48,7 +47,7 @@ void sql_close(Sql *sql)
 
 void sql_begin(Sql *sql, bool writes)
 {
-	sql->result = sql->driver->begin(sql->link, writes, &sql->failure);
+	sql->result = sql->driver->begin(sql->session, writes, &sql->failure);
 }
 
 void sql_lock(Sql *sql, const char *name)
@@ -63,7 +62,7 @@ void sql_lock_shared(Sql *sql, const char *name)
 		sql_do(sql, sql->driver->shared_lock_query, sql_text(name));
 }
 
-static size_t number_of(Sql *sql, const char *query)
+static size_t query_number(Sql *sql, const char *query)
 {
 	for (size_t i = 0; i < sql->query_count; i++)
 		if (text_equal(sql->queries[i], query))
@@ -79,14 +78,14 @@ void sql_send(Sql *sql, SqlRowHandler on_row, void *context, const char *query,
 {
 	assert(count <= SQL_COLUMNS_MAX);
 	if (sql->result >= 0)
-		sql->result = sql->driver->send(sql->link, number_of(sql, query), query, values,
-						count, on_row, context, &sql->failure);
+		sql->result = sql->driver->send(sql->session, query_number(sql, query), query,
+						values, count, on_row, context, &sql->failure);
 }
 
 int sql_wait(Sql *sql, Error *error)
 {
 	if (sql->result >= 0)
-		sql->result = sql->driver->wait(sql->link, &sql->failure);
+		sql->result = sql->driver->wait(sql->session, &sql->failure);
 	if (sql->result < 0)
 		*error = sql->failure;
 	return sql->result;
@@ -99,7 +98,7 @@ int sql_end(Sql *sql, int result, Error *error)
 		result = sql_wait(sql, error);
 	}
 	if (result < 0)
-		sql->driver->roll_back(sql->link);
+		sql->driver->roll_back(sql->session);
 	return result;
 }
 

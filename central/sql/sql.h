@@ -1,30 +1,14 @@
-/* One way to talk to SQLite and to PostgreSQL, so that each query is written once.
+/* One interface to SQLite and PostgreSQL, so that each query is written once.
  *
- * Queries are in PostgreSQL's dialect, and all run in a transaction. They are sent, not awaited: on
- * PostgreSQL a hundred cost one round trip. Row handlers have run once sql_wait or sql_end returns.
- * After a failure the rest of the transaction is skipped, and those two report it. */
+ * Every query runs in a transaction. Sending a query does not wait for its result, so on PostgreSQL
+ * a hundred queries cost one round trip. The row handlers have run once sql_wait or sql_end
+ * returns. After a failure the rest of the transaction is skipped, and both of those report it. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "central/sql/driver.h"
 #include "common/json.h"
-#include "os/database.h"
 
 typedef struct Sql Sql;
-
-typedef enum SqlType {
-	SQL_INTEGER,
-	SQL_REAL,
-	SQL_TEXT,
-} SqlType;
-
-typedef struct SqlValue {
-	SqlType type;
-	bool is_null; /* the members are then 0 and "" */
-	int64_t integer;
-	double real; /* in a row, an integer has this too */
-	const char *text;
-} SqlValue;
 
 static inline SqlValue sql_count(uint64_t count)
 {
@@ -41,31 +25,20 @@ static inline SqlValue sql_text(const char *text)
 	return (SqlValue){ SQL_TEXT, !text, .text = text };
 }
 
-#define SQL_COLUMNS_MAX 48
-
-/* Valid during the handler's call, in which it must send nothing. */
-typedef struct SqlRow {
-	size_t count;
-	const char *names[SQL_COLUMNS_MAX];
-	SqlValue at[SQL_COLUMNS_MAX];
-} SqlRow;
-
-typedef void (*SqlRowHandler)(void *context, const SqlRow *row);
-
 bool sql_is_postgres(const char *location);
 
 /* `location` is a file, or a PostgreSQL connection string. The schema is brought up to date. */
-int sql_open(const char *location, const Schema *schema, Sql **sql, Error *error);
+int sql_open(const char *location, const SqlSchema *schema, Sql **sql, Error *error);
 void sql_close(Sql *sql);
 DEFINE_AUTO(Sql, sql_close);
 
-/* A transaction that only reads sees one moment throughout. */
+/* A transaction that only reads sees the database as it was at one moment. */
 void sql_begin(Sql *sql, bool writes);
 
 /* Keeps out every other transaction that locks this name, until the end of this one. */
 void sql_lock(Sql *sql, const char *name);
 
-/* The same, but for those that also only share it. */
+/* Keeps out sql_lock of this name, but not another sql_lock_shared. */
 void sql_lock_shared(Sql *sql, const char *name);
 
 void sql_send(Sql *sql, SqlRowHandler on_row, void *context, const char *query,
@@ -82,7 +55,8 @@ int sql_wait(Sql *sql, Error *error);
 /* Commits if `result` is not negative, else rolls back. Returns the outcome. */
 int sql_end(Sql *sql, int result, Error *error);
 
-/* Row handlers. The first sets a uint64_t from the first column, unless that is NULL. The second
- * appends to a JSON array an object that is keyed by the names of the columns. */
+/* A row handler that sets a uint64_t from the first column, unless that column is NULL. */
 void sql_take_count(void *count, const SqlRow *row);
+
+/* A row handler that appends the row to a JSON array, as an object with the columns' names. */
 void sql_take_object(void *array, const SqlRow *row);

@@ -1,60 +1,54 @@
 /* The driver for SQLite, which runs each query as it is sent. */
-#include <stdio.h>
-
 #include "central/sql/driver.h"
-#include "common/text.h"
+#include "common/memory.h"
 
-/* Debian's build would fill with zeros each page that a node's new row leaves behind. An upgrade
- * leaves a log far larger than any that follows. */
+/* Debian's SQLite overwrites each freed page with zeros unless secure_delete is FAST, and every
+ * report frees pages. The limit on the log's size takes back the space that an upgrade used. */
 #define TUNING                                                                                     \
 	"PRAGMA cache_size = -32768; PRAGMA secure_delete = FAST;"                                 \
 	"PRAGMA wal_autocheckpoint = 16384; PRAGMA journal_size_limit = 134217728"
 
-typedef struct Link {
+typedef struct Statement {
+	sqlite3_stmt *prepared;
+	/* The position of $1, $2 and so on. SQLite numbers them in the order in which they appear.
+	 */
+	int positions[SQL_COLUMNS_MAX];
+} Statement;
+
+typedef struct Session {
 	sqlite3 *database;
-	sqlite3_stmt *statements[SQL_QUERIES_MAX];
-} Link;
+	Statement statements[SQL_QUERIES_MAX];
+} Session;
 
-/* All of PostgreSQL's dialect that the queries use and SQLite lacks. */
-static const struct {
-	const char *theirs;
-	const char *ours;
-} dialect[] = {
-	{ "$", "?" },
-	{ "greatest(", "max(" },
-	{ "least(", "min(" },
-	{ " COLLATE \"C\"", "" },
-	{ "/* in the order of its key */", "WITHOUT ROWID" },
-	{ "/* a line for PostgreSQL */", "--" },
-};
-
-static char *translate(const char *query)
+/* SQLite lacks PostgreSQL's least() and greatest(). The queries use them on two numbers. */
+static bool first_is_less(sqlite3_value **values)
 {
-	char *translated = NULL;
-	size_t size;
-	FILE *out = allocated(open_memstream(&translated, &size));
-
-	while (*query) {
-		size_t i = 0;
-		while (i < COUNT_OF(dialect) && !text_after(query, dialect[i].theirs))
-			i++;
-
-		if (i == COUNT_OF(dialect)) {
-			fputc(*query++, out);
-		} else {
-			fputs(dialect[i].ours, out);
-			query += strlen(dialect[i].theirs);
-		}
-	}
-	fclose(out);
-	return allocated(translated);
+	return sqlite3_value_double(values[0]) < sqlite3_value_double(values[1]);
 }
 
-static int link_begin(void *context, bool writes, Error *error)
+static void least(sqlite3_context *context, int count, sqlite3_value **values)
 {
-	const Link *link = context;
+	sqlite3_result_value(context, values[first_is_less(values) ? 0 : 1]);
+}
 
-	return database_run(link->database, writes ? "BEGIN IMMEDIATE" : "BEGIN", error);
+static void greatest(sqlite3_context *context, int count, sqlite3_value **values)
+{
+	sqlite3_result_value(context, values[first_is_less(values) ? 1 : 0]);
+}
+
+static void add_function(sqlite3 *database, const char *name,
+			 void (*function)(sqlite3_context *, int, sqlite3_value **))
+{
+	if (sqlite3_create_function(database, name, 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
+				    function, NULL, NULL) != SQLITE_OK)
+		abort();
+}
+
+static int session_begin(void *context, bool writes, Error *error)
+{
+	const Session *session = context;
+
+	return database_run(session->database, writes ? "BEGIN IMMEDIATE" : "BEGIN", error);
 }
 
 static void bind_value(sqlite3_stmt *statement, int index, const SqlValue *value)
@@ -88,23 +82,34 @@ static void read_row(sqlite3_stmt *statement, SqlRow *row)
 	}
 }
 
-static int link_send(void *context, size_t number, const char *query, const SqlValue *values,
-		     size_t count, SqlRowHandler on_row, void *row_context, Error *error)
+static int prepare(sqlite3 *database, const char *query, size_t count, Statement *statement,
+		   Error *error)
 {
-	Link *link = context;
-	SqlRow row;
-	int r;
+	int r = database_prepare(database, query, &statement->prepared, error);
 
-	if (!link->statements[number]) {
-		AUTO_FREE char *translated = translate(query);
-		r = database_prepare(link->database, translated, &link->statements[number], error);
-		if (r < 0)
-			return r;
+	for (size_t i = 0; r >= 0 && i < count; i++) {
+		AUTO_FREE char *name = string_format("$%zu", i + 1);
+
+		statement->positions[i] = sqlite3_bind_parameter_index(statement->prepared, name);
 	}
+	return r;
+}
 
-	sqlite3_stmt *statement = link->statements[number];
+static int session_send(void *context, size_t number, const char *query, const SqlValue *values,
+			size_t count, SqlRowHandler on_row, void *row_context, Error *error)
+{
+	Session *session = context;
+	Statement *cached = &session->statements[number];
+	SqlRow row;
+
+	int r = cached->prepared ? 0 : prepare(session->database, query, count, cached, error);
+	if (r < 0)
+		return r;
+
+	sqlite3_stmt *statement = cached->prepared;
 	for (size_t i = 0; i < count; i++)
-		bind_value(statement, (int)i + 1, &values[i]);
+		if (cached->positions[i] > 0)
+			bind_value(statement, cached->positions[i], &values[i]);
 	while ((r = database_step(statement, error)) > 0 && on_row) {
 		read_row(statement, &row);
 		on_row(row_context, &row);
@@ -113,58 +118,52 @@ static int link_send(void *context, size_t number, const char *query, const SqlV
 	return r < 0 ? r : 0;
 }
 
-static int link_wait(void *link, Error *error)
+static int session_wait(void *session, Error *error)
 {
 	return 0;
 }
 
-static void link_roll_back(void *context)
+static void session_roll_back(void *context)
 {
-	const Link *link = context;
+	const Session *session = context;
 
-	database_run(link->database, "ROLLBACK", &(Error){ "" });
+	database_run(session->database, "ROLLBACK", &(Error){ "" });
 }
 
-static void link_close(void *context)
+static void session_close(void *context)
 {
-	Link *link = context;
+	Session *session = context;
 
 	for (size_t i = 0; i < SQL_QUERIES_MAX; i++)
-		sqlite3_finalize(link->statements[i]);
-	sqlite3_close_v2(link->database);
-	free(link);
+		sqlite3_finalize(session->statements[i].prepared);
+	sqlite3_close_v2(session->database);
+	free(session);
 }
 
-const SqlDriver sqlite_driver = {
-	link_begin, link_send, link_wait, link_roll_back, link_close, .lock_query = NULL,
-};
-
-int sqlite_open(const char *path, const Schema *schema, void **link, Error *error)
+static int session_open(const char *path, const SqlSchema *schema, void **session, Error *error)
 {
 	AUTO(sqlite3_close_v2) sqlite3 *database = NULL;
-	AUTO_FREE char **steps = NULL;
-	Schema translated = *schema;
-	size_t count = 0;
 
-	/* Each connection keeps to one thread, and needs no lock around every call. Only the first
-	 * opening can say so, and for the others this does nothing. */
+	/* Only one thread uses a connection at a time, so SQLite needs no lock around each call.
+	 * These settings take effect before the first database is opened, and are ignored later. */
 	sqlite3_config(SQLITE_CONFIG_MULTITHREAD);
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
 
-	for (const char *const *step = schema->steps; *step; step++)
-		APPEND(steps, count, translate(*step));
-	APPEND(steps, count, NULL);
-	translated.steps = (const char *const *)steps;
-
-	int r = database_open(path, &translated, &database, error);
-	for (size_t i = 0; i < count; i++)
-		free(steps[i]);
+	int r = database_open(path, &schema->sqlite, &database, error);
 	if (r >= 0)
 		r = database_run(database, TUNING, error);
 	if (r < 0)
 		return r;
 
-	Link *opened = *link = NEW(Link, 1);
+	add_function(database, "least", least);
+	add_function(database, "greatest", greatest);
+
+	Session *opened = *session = NEW(Session, 1);
 	opened->database = TAKE(database);
 	return 0;
 }
+
+const SqlDriver sqlite_driver = {
+	session_open,      session_begin, session_send,       session_wait,
+	session_roll_back, session_close, .lock_query = NULL,
+};

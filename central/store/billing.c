@@ -1,147 +1,169 @@
 #include "central/store/billing.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
-#include "central/query/standings.h"
 #include "central/store/records.h"
-#include "common/text.h"
 
-int books_open(Books *books, const Call *call, Error *error)
+/* What a transaction adds to one row of the table `days`. */
+typedef struct DayTotal {
+	const char *kind; /* "group", "user" or "node" */
+	uint64_t day;
+	const char *name;
+	UsageTotal usage;    /* it counts the jobs that began on this day */
+	double carried_jobs; /* the jobs that began on an earlier day */
+} DayTotal;
+
+int billing_begin(Billing *billing, Sql *sql, const Policy *policy, uint64_t now_usec, Error *error)
 {
-	*books = (Books){ .call = call };
-	half_lives_load(call, &books->half_lives);
-	return sql_wait(call->sql, error);
+	*billing = (Billing){ .sql = sql, .now_usec = now_usec };
+	half_lives_load(sql, policy, &billing->half_lives);
+	return sql_wait(sql, error);
 }
 
-void books_clear(Books *books)
+void billing_clear(Billing *billing)
 {
-	free(books->half_lives.list);
-	tally_clear(&books->charges);
-	tally_clear(&books->days);
+	free(billing->half_lives.list);
+	map_clear(&billing->charges);
+	map_clear(&billing->days);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-void books_lock_nodes(Sql *sql, const char **nodes, size_t count)
-{
-	if (count == 0)
-		return;
-
-	sql_lock_shared(sql, ALL_NODES);
-	qsort(nodes, count, sizeof(char *), compare_names);
-	for (size_t i = 0; i < count; i++)
-		if (i == 0 || !text_equal(nodes[i], nodes[i - 1]))
-			sql_lock(sql, nodes[i]);
-}
-
-void books_lock_all(Sql *sql)
-{
-	sql_lock(sql, ALL_NODES);
-}
-
-/* The new part of the charge decays from when it was run up, so a late report weighs no more than
- * a prompt one would have by now. */
-static double charge_up_to(const HalfLives *half_lives, const Record *record, const Attempt *known)
+/* The new part of the charge decays from the time when the job used it. So a report gives the same
+ * charge whether it arrives late or on time. */
+static double charge_at_end_of(const Record *record, const Attempt *stored,
+			       const HalfLives *half_lives)
 {
 	uint64_t to_usec = record_ended_usec(record);
-	uint64_t from_usec = record->started_usec + (known ? known->record.wall_usec : 0);
+	uint64_t from_usec = record->started_usec + (stored ? stored->record.wall_usec : 0);
 	double added = record_charged_core_seconds(record) -
-		       (known ? record_charged_core_seconds(&known->record) : 0);
+		       (stored ? record_charged_core_seconds(&stored->record) : 0);
 
 	return fmax(added, 0) * half_lives_decay_spread(half_lives, from_usec, to_usec) +
-	       (known ? known->unsettled_core_seconds : 0) *
+	       (stored ? stored->unsettled_core_seconds : 0) *
 		       half_lives_decay(half_lives, from_usec, to_usec);
 }
 
-/* Spreads a finished job evenly over its days. With a `sign` of -1 it takes the job out again. */
-static void add_to_days(Books *books, const Record *record, double sign)
+/* The keys sort as the table's primary key does. */
+static DayTotal *ensure_day(Map *days, const char *kind, uint64_t day, const char *name)
 {
-	uint64_t started = record->started_usec, ended = record_ended_usec(record);
+	char key[NAME_SIZE + 32];
+
+	snprintf(key, sizeof(key), "%s\t%020" PRIu64 "\t%s", kind, day, name);
+
+	DayTotal *total = MAP_ENSURE(days, key, DayTotal);
+	total->kind = kind;
+	total->day = day;
+	total->name = map_key_of(total) + strlen(key) - strlen(name);
+	return total;
+}
+
+/* Spreads a finished job evenly over its days. With a `sign` of -1 it takes the job out again. */
+static void add_to_days(Map *days, const Record *record, double sign)
+{
+	uint64_t first_day = record->started_usec / USEC_PER_DAY;
 	const char *names[][2] = { { "group", record->group },
 				   { "user", record->user },
 				   { "node", record->node } };
 
-	for (uint64_t day = started / USEC_PER_DAY; day <= ended / USEC_PER_DAY; day++) {
-		double part = sign * records_part_in(record, (Period){ day * USEC_PER_DAY,
-								       (day + 1) * USEC_PER_DAY });
-		TallyLine line = { .day = day };
+	for (uint64_t day = first_day; day <= record_ended_usec(record) / USEC_PER_DAY; day++) {
+		Period period = { day * USEC_PER_DAY, (day + 1) * USEC_PER_DAY };
 
-		line.amounts[day == started / USEC_PER_DAY ? AMOUNT_BEGUN : AMOUNT_CARRIED] = sign;
-		tally_line_set_usage(&line, record, part);
 		for (size_t i = 0; i < COUNT_OF(names); i++) {
-			line.heading = names[i][0];
-			line.name = names[i][1];
-			tally_add(&books->days, &line);
+			DayTotal *total = ensure_day(days, names[i][0], day, names[i][1]);
+
+			totals_add_usage(&total->usage, record,
+					 sign * job_fraction_in(record, period));
+			if (day == first_day)
+				total->usage.jobs += sign;
+			else
+				total->carried_jobs += sign;
 		}
 	}
 }
 
-static void settle(Books *books, Attempt *attempt)
+static void settle(Billing *billing, Attempt *job)
 {
-	const Record *record = &attempt->record;
-
-	records_put(books->call->sql, record);
-	add_to_days(books, record, 1);
-	TallyLine line = charges_line_of(attempt, &books->half_lives, books->call->now_usec);
-	tally_add(&books->charges, &line);
-	attempt->unsettled_core_seconds = 0;
+	records_insert(billing->sql, &job->record);
+	add_to_days(&billing->days, &job->record, 1);
+	totals_add_charge(&billing->charges, job, &billing->half_lives, billing->now_usec);
+	job->unsettled_core_seconds = 0;
 }
 
-Attempt *books_enter(Books *books, Roster *roster, Attempt *known, const Record *record)
+Attempt *billing_add_record(Billing *billing, NodeJobs *jobs, Attempt *stored, const Record *record)
 {
-	bool was_finished = known && known->record.state == JOB_FINISHED;
-	double charge = charge_up_to(&books->half_lives, record, known);
-	Attempt *attempt = known ? known : roster_add(roster, record);
+	bool was_finished = stored && stored->record.state == JOB_FINISHED;
+	double charge = charge_at_end_of(record, stored, &billing->half_lives);
+	Attempt *job = stored ? stored : node_jobs_add(jobs, record);
 
-	/* It was lost and has been found again, or its last moments have now been counted. */
+	/* A lost job has been found again, or the last CPU time of a job was counted late. */
 	if (was_finished) {
-		add_to_days(books, &known->record, -1);
-		records_remove(books->call->sql, record);
+		add_to_days(&billing->days, &stored->record, -1);
+		records_remove(billing->sql, record);
 	}
-	if (record->state != JOB_FINISHED || (known && !was_finished))
-		roster->changed = true;
+	if (record->state != JOB_FINISHED || (stored && !was_finished))
+		jobs->changed = true;
 
-	attempt->record = *record;
-	attempt->unsettled_core_seconds = charge;
+	job->record = *record;
+	job->unsettled_core_seconds = charge;
 	if (record->state == JOB_FINISHED)
-		settle(books, attempt);
-	return attempt;
+		settle(billing, job);
+	return job;
 }
 
-void books_lose(Books *books, Roster *roster, Attempt *job)
+void billing_end_as_lost(Billing *billing, NodeJobs *jobs, Attempt *job)
 {
 	Record lost = record_as_lost(&job->record);
 
-	books_enter(books, roster, job, &lost);
+	billing_add_record(billing, jobs, job, &lost);
 }
 
-static void write_day(Sql *sql, const TallyLine *line)
+static void write_charge(const Billing *billing, const ChargeTotal *total)
 {
-	const double *amounts = line->amounts;
+	if (total->core_seconds < CHARGE_MIN_CORE_SECONDS)
+		return;
 
-	sql_do(sql,
+	/* Another central's clock may be a little ahead. Setting as_of_usec back would then decay
+	 * the charge twice for that time. So it goes back only from an hour ahead, which must be
+	 * wrong. */
+	/* clang-format off */
+	sql_do(billing->sql,
+	       "INSERT INTO settled_charges AS charges VALUES ($1, $2, $3, $4, $5)"
+	       " ON CONFLICT (\"group\", \"user\") DO UPDATE SET"
+	       " as_of_usec = CASE WHEN charges.as_of_usec - $4 BETWEEN 0 AND 3600000000"
+	       "  THEN charges.as_of_usec ELSE $4 END,"
+	       " last_ran_usec = greatest(least(charges.last_ran_usec, $4), $5),"
+	       " core_seconds = $3 + charges.core_seconds"
+	       "  * power(0.5, least(" HALF_LIVES_BETWEEN("charges.as_of_usec", "$4") ", 200))",
+	       sql_text(total->group), sql_text(total->user), sql_real(total->core_seconds),
+	       sql_count(billing->now_usec), sql_count(total->last_ran_usec));
+	/* clang-format on */
+}
+
+static void write_day(const Billing *billing, const DayTotal *total)
+{
+	const UsageTotal *usage = &total->usage;
+
+	sql_do(billing->sql,
 	       "INSERT INTO days VALUES ($1, $2, $3, $4, $5, $6, $7, $8)"
 	       " ON CONFLICT (kind, day, name) DO UPDATE SET"
 	       " begun = days.begun + $4, carried = days.carried + $5,"
 	       " cpu_seconds = days.cpu_seconds + $6,"
 	       " allocated_core_seconds = days.allocated_core_seconds + $7,"
 	       " charged_core_seconds = days.charged_core_seconds + $8",
-	       sql_text(line->heading), sql_count(line->day), sql_text(line->name),
-	       sql_real(amounts[AMOUNT_BEGUN]), sql_real(amounts[AMOUNT_CARRIED]),
-	       sql_real(amounts[AMOUNT_CPU]), sql_real(amounts[AMOUNT_ALLOCATED]),
-	       sql_real(amounts[AMOUNT_CHARGED]));
+	       sql_text(total->kind), sql_count(total->day), sql_text(total->name),
+	       sql_real(usage->jobs), sql_real(total->carried_jobs), sql_real(usage->cpu_seconds),
+	       sql_real(usage->allocated_core_seconds), sql_real(usage->charged_core_seconds));
 }
 
-void books_close(Books *books)
+/* Every central writes the rows in the same order, so that two centrals cannot deadlock. */
+void billing_write(Billing *billing)
 {
-	tally_sort(&books->charges);
-	for (size_t i = 0; i < books->charges.count; i++)
-		charges_add(books->call, &books->charges.lines[i]);
+	AUTO_FREE void **charges = totals_sorted(&billing->charges);
+	AUTO_FREE void **days = totals_sorted(&billing->days);
 
-	tally_sort(&books->days);
-	for (size_t i = 0; i < books->days.count; i++)
-		write_day(books->call->sql, &books->days.lines[i]);
+	for (size_t i = 0; charges[i]; i++)
+		write_charge(billing, charges[i]);
+	for (size_t i = 0; days[i]; i++)
+		write_day(billing, days[i]);
 }

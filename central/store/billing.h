@@ -1,40 +1,32 @@
-/* What a record changes in the store: its attempt, its user's charge, and the daily totals. */
+/* Bills a record: updates the stored job, its user's charge, and the daily totals. */
 #pragma once
 
-#include "central/handler/call.h"
-#include "central/store/half_lives.h"
 #include "central/store/running.h"
 #include "central/store/totals.h"
 
-/* The name of a lock. No node has this name, as it is not printable. */
-#define ALL_NODES "\tall nodes"
-
-typedef struct Books {
-	const Call *call;
+/* The billing of one transaction. It adds up the changes, so that each row is written once. */
+typedef struct Billing {
+	Sql *sql;
+	uint64_t now_usec;
 	HalfLives half_lives;
-	Tally charges;
-	Tally days;
-} Books;
+	Map charges; /* of ChargeTotal */
+	Map days;
+} Billing;
 
-/* Clear them whatever the result. */
-int books_open(Books *books, const Call *call, Error *error);
+/* Clear `billing` even if this fails. */
+int billing_begin(Billing *billing, Sql *sql, const Policy *policy, uint64_t now_usec,
+		  Error *error);
 
-void books_clear(Books *books);
-#define AUTO_BOOKS __attribute__((cleanup(books_clear)))
+void billing_clear(Billing *billing);
+#define AUTO_BILLING __attribute__((cleanup(billing_clear)))
 
-/* Locks the nodes whose jobs this transaction may change. It sorts the names, so that no two
- * centrals deadlock, and so it comes once and first. */
-void books_lock_nodes(Sql *sql, const char **nodes, size_t count);
-
-/* The same for all nodes. */
-void books_lock_all(Sql *sql);
-
-/* Replaces the record of `known`, which is in the roster, or is NULL for a new attempt. Returns the
+/* `stored` is the attempt in `jobs` that the record updates, or NULL for a new attempt. Returns the
  * attempt. */
-Attempt *books_enter(Books *books, Roster *roster, Attempt *known, const Record *record);
+Attempt *billing_add_record(Billing *billing, NodeJobs *jobs, Attempt *stored,
+			    const Record *record);
 
-/* Ends a running job with what is known of it. If its node later knows better, that counts. */
-void books_lose(Books *books, Roster *roster, Attempt *job);
+/* Ends a running job at its last known usage. A later record from its node still replaces that. */
+void billing_end_as_lost(Billing *billing, NodeJobs *jobs, Attempt *job);
 
-/* Writes the sums. Every central takes the rows in the same order, so that none deadlock. */
-void books_close(Books *books);
+/* Writes the charges and the daily totals. The caller saves the nodes' jobs. */
+void billing_write(Billing *billing);

@@ -13,7 +13,7 @@ void half_lives_append(Sql *sql, uint64_t now_usec, uint64_t usec)
 	SqlValue now = sql_count(now_usec), end = sql_count(END_OF_TIME_USEC);
 
 	sql_lock(sql, "the half-lives");
-	/* There are later ones only if the pool's time is or was wrong. */
+	/* A row can start in the future only if the pool's time is or was wrong. */
 	sql_do(sql,
 	       "DELETE FROM half_lives WHERE since_usec >= $1 AND since_usec > 0" IF_IT_CHANGES,
 	       now, end, sql_count(usec));
@@ -38,12 +38,12 @@ static void take_half_life(void *context, const SqlRow *row)
 		APPEND(half_lives->list, half_lives->count, half_life);
 }
 
-void half_lives_load(const Call *call, HalfLives *half_lives)
+void half_lives_load(Sql *sql, const Policy *policy, HalfLives *half_lives)
 {
 	*half_lives = (HalfLives){ 0 };
 	APPEND(half_lives->list, half_lives->count,
-	       ((HalfLife){ { 0, END_OF_TIME_USEC }, policy_half_life_usec(call->policy) }));
-	sql_each(call->sql, take_half_life, half_lives,
+	       ((HalfLife){ { 0, END_OF_TIME_USEC }, policy_half_life_usec(policy) }));
+	sql_each(sql, take_half_life, half_lives,
 		 "SELECT since_usec, until_usec, usec FROM half_lives ORDER BY since_usec");
 }
 

@@ -1,8 +1,10 @@
-/* The half-lives that the pool has had. A charge decays by the one that held at each time, so a
- * change of HalfLife= acts only from then on, and alike on every charge. */
+/* Stores the history of HalfLife=, and decays charges by it. A charge decays by the half-life that
+ * was in force at each moment. So a change acts only from then on, and equally on all charges. */
 #pragma once
 
-#include "central/handler/call.h"
+#include "central/sql/sql.h"
+#include "policy/policy.h"
+#include "protocol/wire.h"
 
 typedef struct HalfLife {
 	Period period;
@@ -14,11 +16,12 @@ typedef struct HalfLives {
 	size_t count;
 } HalfLives;
 
-/* Makes `usec` the half-life from now on. The first one holds for all earlier time too. */
+/* Makes `usec` the half-life from now on. The very first one also applies to all earlier time. */
 void half_lives_append(Sql *sql, uint64_t now_usec, uint64_t usec);
 
-/* Sends the query. Before any is stored, the policy's holds. The caller frees the list. */
-void half_lives_load(const Call *call, HalfLives *half_lives);
+/* Sends the query without waiting. If no half-life is stored yet, the list has the policy's. The
+ * caller frees the list. */
+void half_lives_load(Sql *sql, const Policy *policy, HalfLives *half_lives);
 
 /* How many half-lives passed between the two times. */
 double half_lives_between(const HalfLives *half_lives, uint64_t from_usec, uint64_t to_usec);
@@ -28,7 +31,7 @@ double half_lives_between(const HalfLives *half_lives, uint64_t from_usec, uint6
 	"(SELECT coalesce(sum(greatest(least(" to ", until_usec) - greatest(" from                 \
 	", since_usec), 0) / CAST(usec AS DOUBLE PRECISION)), 0) FROM half_lives)"
 
-/* What is left at `to_usec`, from 1 down to 0, of a charge that stood at `from_usec`. */
+/* The fraction of a charge at `from_usec` that is left at `to_usec`. */
 double half_lives_decay(const HalfLives *half_lives, uint64_t from_usec, uint64_t to_usec);
 
 /* The same for a charge that built up evenly between the two times. */

@@ -16,7 +16,7 @@ static bool is_text(const Field *field)
 	return field->type == FIELD_TEXT || field->type == FIELD_NAME;
 }
 
-/* A real goes as its bits, and so comes back exactly. */
+/* A real is stored as its bits, so that it is read back exactly. */
 static uint64_t number_in(const Field *field, const void *member)
 {
 	uint64_t number;
@@ -100,7 +100,7 @@ static const char *unpack_number(const char *text, const Field *field, void *mem
 	return text + length;
 }
 
-/* Both readers stop short of the tab if they meet what they cannot take. */
+/* unpack_text and unpack_number stop before the tab if the value is not valid. */
 static const char *unpack_field(const char *text, const Field *field, void *target)
 {
 	char *member = (char *)target + field->offset;

@@ -1,33 +1,31 @@
 #include "central/store/records.h"
 
 #include <pthread.h>
-#include <stdio.h>
-#include <sys/param.h>
 
 #include "common/text.h"
 
 #define WITH_KEY " FROM records WHERE node = $1 AND boot = $2 AND attempt = $3"
 
-static char *column_list, *put_query, *find_query;
+static char *column_list, *insert_query, *find_query;
 
-/* A column for each field of a record, and two that are worked out from them. */
+/* The table has a column for each field of a record, and two that are computed from the fields. */
 static void compose_queries(void)
 {
-	AUTO_FREE char *values = NULL;
-	size_t sizes[2], count = 0;
-	FILE *column_text = allocated(open_memstream(&column_list, &sizes[0]));
-	FILE *value_text = allocated(open_memstream(&values, &sizes[1]));
+	TextStream columns, values;
+	size_t count = 0;
 
+	text_stream_open(&columns);
+	text_stream_open(&values);
 	for (const Field *field = record_fields; field->key; field++) {
-		fprintf(column_text, "%s\"%s\"", count > 0 ? ", " : "", field->key);
-		fprintf(value_text, "$%zu, ", ++count);
+		fprintf(columns.file, "%s\"%s\"", count > 0 ? ", " : "", field->key);
+		fprintf(values.file, "$%zu, ", ++count);
 	}
-	fclose(column_text);
-	fclose(value_text);
+	column_list = text_stream_close(&columns);
 
-	put_query = string_format(
+	AUTO_FREE char *value_list = text_stream_close(&values);
+	insert_query = string_format(
 		"INSERT INTO records (%s, ended_usec, charged_core_seconds) VALUES (%s$%zu, $%zu)",
-		column_list, values, count + 1, count + 2);
+		column_list, value_list, count + 1, count + 2);
 	find_query = string_format("SELECT %s" WITH_KEY, column_list);
 }
 
@@ -57,7 +55,7 @@ static SqlValue field_to_value(const Field *field, const void *member)
 	abort();
 }
 
-void records_put(Sql *sql, const Record *record)
+void records_insert(Sql *sql, const Record *record)
 {
 	SqlValue values[SQL_COLUMNS_MAX];
 	size_t count = 0;
@@ -67,7 +65,7 @@ void records_put(Sql *sql, const Record *record)
 		values[count++] = field_to_value(field, (const char *)record + field->offset);
 	values[count++] = sql_count(record_ended_usec(record));
 	values[count++] = sql_real(record_charged_core_seconds(record));
-	sql_send(sql, NULL, NULL, put_query, values, count);
+	sql_send(sql, NULL, NULL, insert_query, values, count);
 }
 
 void records_find(Sql *sql, const char *node, const Record *record, SqlRowHandler on_row,
@@ -90,22 +88,14 @@ const char *records_columns(void)
 	return column_list;
 }
 
-void records_ask_by_length(Sql *sql, SqlRowHandler on_row, void *context, const char *query,
-			   Period period, uint64_t extra)
+void records_query_period(Sql *sql, SqlRowHandler on_row, void *context, const char *query,
+			  Period period, uint64_t extra)
 {
 	for (uint64_t digits = 1, least = USEC_PER_HOUR; least <= JOB_WALL_MAX_USEC;
 	     digits++, least *= 10)
 		sql_each(sql, on_row, context, query, sql_count(period.since_usec),
 			 sql_count(period.until_usec), sql_count(extra), sql_count(digits),
 			 sql_count(period.until_usec + 10 * least));
-}
-
-double records_part_in(const Record *record, Period period)
-{
-	uint64_t usec = MIN(record_ended_usec(record), period.until_usec) -
-			MAX(record->started_usec, period.since_usec);
-
-	return record->wall_usec > 0 ? (double)usec / (double)record->wall_usec : 1;
 }
 
 static unsigned choice_of(const Field *field, const char *text)

@@ -4,16 +4,16 @@
 
 #define SWEEP_RECORDS 2000
 
-/* A restart or a short outage of central is no leap. */
-#define LEAP_USEC USEC_PER_DAY
+/* A smaller step of the time, as after a restart or a short outage, is not a jump. */
+#define JUMP_USEC USEC_PER_DAY
 
-static void note_expired(Sql *sql, const json_t *record)
+static void store_expired(Sql *sql, const json_t *record)
 {
 	sql_do(sql,
-	       "INSERT INTO expired_marks AS mark VALUES ($1, $2, $3, $4, $5)"
+	       "INSERT INTO expired_marks AS stored VALUES ($1, $2, $3, $4, $5)"
 	       " ON CONFLICT (node, boot) DO UPDATE SET"
-	       " attempt = greatest(mark.attempt, $3), ended_usec = greatest(mark.ended_usec, $4),"
-	       " ended_uptime_usec = greatest(mark.ended_uptime_usec, $5)",
+	       " attempt = greatest(stored.attempt, $3), ended_usec = greatest(stored.ended_usec, $4),"
+	       " ended_uptime_usec = greatest(stored.ended_uptime_usec, $5)",
 	       sql_text(json_text_at(record, "node")), sql_text(json_text_at(record, "boot")),
 	       sql_count(json_count_at(record, "attempt")),
 	       sql_count(json_count_at(record, "ended_usec")),
@@ -23,7 +23,7 @@ static void note_expired(Sql *sql, const json_t *record)
 typedef struct Progress {
 	uint64_t reached_usec; /* the time from which retention counts back */
 	uint64_t swept_usec;   /* the pool's time at the last sweep */
-	uint64_t steady_usec;  /* how long central has run since that time last leapt */
+	uint64_t steady_usec;  /* how long central has run since the pool's time last jumped */
 } Progress;
 
 static void take_progress(void *context, const SqlRow *row)
@@ -34,17 +34,17 @@ static void take_progress(void *context, const SqlRow *row)
 				    (uint64_t)row->at[2].integer };
 }
 
-/* What is removed cannot come back, so retention does not follow a leap even of the pool's time. It
- * moves on only as central runs. It catches up once every record from before the leap is old
- * enough.
+/* A removed record cannot come back, so retention does not trust a jump of the pool's time. After
+ * a jump, retention advances only as fast as central runs. It catches up once central has run for
+ * `keep_usec`, because every record from before the jump is then old enough.
  */
 static Progress advance(Progress before, const Sweep *sweep)
 {
 	uint64_t expected_usec = before.swept_usec + sweep->elapsed_usec;
-	bool has_leapt = sweep->now_usec > expected_usec + LEAP_USEC ||
-			 sweep->now_usec + LEAP_USEC < expected_usec;
+	bool has_jumped = sweep->now_usec > expected_usec + JUMP_USEC ||
+			  sweep->now_usec + JUMP_USEC < expected_usec;
 	Progress after = { sweep->now_usec, sweep->now_usec,
-			   has_leapt ? 0 : before.steady_usec + sweep->elapsed_usec };
+			   has_jumped ? 0 : before.steady_usec + sweep->elapsed_usec };
 
 	if (after.steady_usec < sweep->keep_usec)
 		after.reached_usec =
@@ -84,7 +84,7 @@ static int remove_some(Sql *sql, const Sweep *sweep, json_t *removed, Error *err
 		sql_count(SWEEP_RECORDS));
 	r = sql_wait(sql, error);
 	for (size_t i = 0; i < json_array_size(removed); i++)
-		note_expired(sql, json_array_get(removed, i));
+		store_expired(sql, json_array_get(removed, i));
 	return r;
 }
 
@@ -97,7 +97,7 @@ int retention_sweep(Sql *sql, const Sweep *sweep, Error *error)
 	return r < 0 ? r : json_array_size(removed) == SWEEP_RECORDS;
 }
 
-void retention_find_horizon(Sql *sql, uint64_t *usec)
+void retention_find_complete_since(Sql *sql, uint64_t *usec)
 {
 	sql_each(sql, sql_take_count, usec, "SELECT max(ended_usec) + 1 FROM expired_marks");
 }

@@ -1,4 +1,4 @@
-/* Removes old records. The daily totals already have them, and stay for good. */
+/* Removes old records. Their usage stays in the daily totals, which are never removed. */
 #pragma once
 
 #include "central/sql/sql.h"
@@ -9,9 +9,11 @@ typedef struct Sweep {
 	uint64_t keep_usec;
 } Sweep;
 
-/* Removes some of those that ended `keep_usec` before the newest one, in a transaction of its own.
+/* Removes some of the records that ended more than `keep_usec` before the newest one. It runs a
+ * transaction of its own.
  * Returns 1 if there may be more. */
 int retention_sweep(Sql *sql, const Sweep *sweep, Error *error);
 
-/* From this time on, every record is still there. Leaves `*usec` alone if all are. */
-void retention_find_horizon(Sql *sql, uint64_t *usec);
+/* Finds the time from which no record has been removed. Leaves `*usec` alone if none was removed.
+ */
+void retention_find_complete_since(Sql *sql, uint64_t *usec);

@@ -1,39 +1,48 @@
-/* The jobs that have not finished. Each report changes all of its node's, so they share one row. */
+/* Stores the jobs that have not finished. A report changes all the running jobs of its node, so
+ * these share one row of the table `running`. */
 #pragma once
 
 #include "central/sql/sql.h"
 #include "central/store/packing.h"
 
-/* Twice what an agent can run, which leaves room for those of the boot before. */
-#define ROSTER_JOBS_MAX 16384
+/* Twice what an agent can run, which leaves room for the jobs of the boot before. */
+#define NODE_JOBS_MAX 16384
 
-/* One node's row while it is being changed. The caller must have locked the node. */
-typedef struct Roster {
+/* The name of the lock on all nodes. No node has this name, because a tab is not printable. */
+#define ALL_NODES "\tall nodes"
+
+/* Locks the nodes whose jobs this transaction may change. Call it once, before any other lock. It
+ * sorts the names, so that two centrals cannot deadlock. */
+void running_lock_nodes(Sql *sql, const char **nodes, size_t count);
+void running_lock_all_nodes(Sql *sql);
+
+/* The jobs of one node while a transaction changes them. The node must be locked. */
+typedef struct NodeJobs {
 	const char *node;
 	Attempt **attempts;
 	size_t count;
-	size_t loaded_count; /* those came from the row, in order; the rest were added */
-	bool changed;        /* the caller says so, and else nothing is saved */
-} Roster;
+	size_t loaded_count; /* the first so many came from the row, and are sorted */
+	bool changed;        /* the caller sets this, or node_jobs_save does nothing */
+} NodeJobs;
 
-void roster_clear(Roster *roster);
-#define AUTO_ROSTER __attribute__((cleanup(roster_clear)))
+void node_jobs_clear(NodeJobs *jobs);
+#define AUTO_NODE_JOBS __attribute__((cleanup(node_jobs_clear)))
 
-/* `node` must outlive the roster. Of a damaged row it has the jobs before the damage, and counts as
- * changed, so that to save it mends the row. */
-int roster_load(Sql *sql, const char *node, Roster *roster, Error *error);
+/* `node` must outlive `jobs`. From a damaged row this loads the jobs before the damage and sets
+ * `changed`, so that saving repairs the row. */
+int node_jobs_load(Sql *sql, const char *node, NodeJobs *jobs, Error *error);
 
-/* Among those that were loaded, or NULL. */
-Attempt *roster_find(const Roster *roster, const Record *record);
+/* Searches only the jobs that were loaded. Returns NULL if the attempt is not among them. */
+Attempt *node_jobs_find(const NodeJobs *jobs, const Record *record);
 
-Attempt *roster_add(Roster *roster, const Record *record);
+Attempt *node_jobs_add(NodeJobs *jobs, const Record *record);
 
-/* Those that have finished are left out. */
-void roster_save(Sql *sql, const Roster *roster);
+/* Leaves out the jobs that have finished. */
+void node_jobs_save(Sql *sql, const NodeJobs *jobs);
 
 typedef void RunningVisitor(void *context, const Attempt *job);
 
-/* Visits the pool's running jobs that started before that time, a node after the other, and waits.
- * The visitor must send nothing. */
-int running_each(Sql *sql, uint64_t started_before_usec, RunningVisitor *visit, void *context,
-		 Error *error);
+/* Visits each running job of the pool that started before the given time, and waits for all
+ * queries sent so far. The visitor must not send a query. */
+int running_for_each(Sql *sql, uint64_t started_before_usec, RunningVisitor *visit, void *context,
+		     Error *error);

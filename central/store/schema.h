@@ -1,10 +1,10 @@
-/* Central's tables, the same in SQLite and in PostgreSQL. */
+/* Creates and upgrades central's tables, which central/store/tables.h defines. */
 #pragma once
 
 #include "central/sql/sql.h"
 
-extern const Schema central_schema;
+extern const SqlSchema central_schema;
 
-/* The part of an upgrade that is not SQL. Call it once as central starts, between the first
- * sql_open and any request. It does nothing if no upgrade is under way. */
+/* Does the part of an upgrade that SQL cannot do, if any is left. Call it once as central starts,
+ * after the first sql_open and before any request. */
 int schema_finish_upgrade(Sql *sql, Error *error);

@@ -3,71 +3,64 @@
 #include <string.h>
 #include <sys/param.h>
 
-void tally_line_set_usage(TallyLine *line, const Record *record, double part)
+double job_fraction_in(const Record *record, Period period)
 {
-	line->amounts[AMOUNT_CPU] = part * usec_to_seconds(record->cpu_usec);
-	line->amounts[AMOUNT_ALLOCATED] = part * record_allocated_core_seconds(record);
-	line->amounts[AMOUNT_CHARGED] = part * record_charged_core_seconds(record);
+	uint64_t usec = MIN(record_ended_usec(record), period.until_usec) -
+			MAX(record->started_usec, period.since_usec);
+
+	return record->wall_usec > 0 ? (double)usec / (double)record->wall_usec : 1;
 }
 
-void tally_clear(Tally *tally)
+void totals_add_usage(UsageTotal *total, const Record *record, double fraction)
 {
-	free(tally->lines);
-	json_decref(tally->places);
-	json_decref(tally->texts);
-	*tally = (Tally){ 0 };
+	total->cpu_seconds += fraction * usec_to_seconds(record->cpu_usec);
+	total->allocated_core_seconds += fraction * record_allocated_core_seconds(record);
+	total->charged_core_seconds += fraction * record_charged_core_seconds(record);
 }
 
-static char *append_name(char *out, const char *name)
+/* The key is the group, a tab and the user. No name contains a tab. */
+ChargeTotal *totals_ensure_charge(Map *charges, const char *group, const char *user)
 {
-	out = mempcpy(out, name, strnlen(name, NAME_SIZE - 1));
-	*out = '\0';
-	return out + 1;
-}
+	size_t group_length = strnlen(group, NAME_SIZE - 1);
+	char key[2 * NAME_SIZE];
+	char *end = mempcpy(key, group, group_length);
 
-void tally_add(Tally *tally, const TallyLine *line)
-{
-	char key[2 * NAME_SIZE + sizeof(line->day)];
-	char *name = append_name(key, line->heading), *day = append_name(name, line->name);
-	size_t size = (size_t)((char *)mempcpy(day, &line->day, sizeof(line->day)) - key);
-	const json_t *entry = json_object_getn(tally->places, key, size);
+	*end++ = '\t';
+	end = mempcpy(end, user, strnlen(user, NAME_SIZE - 1));
+	*end = '\0';
 
-	if (entry) {
-		TallyLine *sum = &tally->lines[json_integer_value(entry)];
-
-		for (Amount i = 0; i < AMOUNT_COUNT; i++)
-			sum->amounts[i] += line->amounts[i];
-		sum->latest_usec = MAX(sum->latest_usec, line->latest_usec);
-		return;
+	ChargeTotal *total = map_ensure(charges, key, sizeof(ChargeTotal) + group_length + 1);
+	if (!total->user) {
+		total->user = map_key_of(total) + group_length + 1;
+		memcpy(total->group, group, group_length);
 	}
-
-	if (!tally->places) {
-		tally->places = allocated(json_object());
-		tally->texts = allocated(json_array());
-	}
-	json_t *texts = allocated(json_stringn_nocheck(key, size));
-	TallyLine copy = *line;
-
-	copy.heading = json_string_value(texts);
-	copy.name = copy.heading + (name - key);
-	json_array_append_new(tally->texts, texts);
-	json_object_setn_new_nocheck(tally->places, key, size,
-				     json_integer((json_int_t)tally->count));
-	APPEND(tally->lines, tally->count, copy);
+	return total;
 }
 
-static int compare_lines(const void *left, const void *right)
+ChargeTotal *totals_add_charge(Map *charges, const Attempt *job, const HalfLives *half_lives,
+			       uint64_t now_usec)
 {
-	const TallyLine *a = left, *b = right;
-	int order = strcmp(a->heading, b->heading);
+	ChargeTotal *total = totals_ensure_charge(charges, job->record.group, job->record.user);
+	uint64_t ended_usec = record_ended_usec(&job->record);
 
-	if (order == 0)
-		order = (a->day > b->day) - (a->day < b->day);
-	return order != 0 ? order : strcmp(a->name, b->name);
+	total->core_seconds +=
+		job->unsettled_core_seconds * half_lives_decay(half_lives, ended_usec, now_usec);
+	total->last_ran_usec = MAX(total->last_ran_usec, ended_usec);
+	return total;
 }
 
-void tally_sort(Tally *tally)
+static int compare_keys(const void *left, const void *right)
 {
-	if (tally->count > 0)
-		qsort(tally->lines, tally->count, sizeof(TallyLine), compare_lines);
+	return strcmp(map_key_of(*(void *const *)left), map_key_of(*(void *const *)right));
+}
+
+void **totals_sorted(const Map *totals)
+{
+	void **values = NEW(void *, map_count(totals) + 1);
+	size_t count = 0;
+
+	MAP_FOREACH (totals, void, value)
+		values[count++] = value;
+	qsort(values, count, sizeof(void *), compare_keys);
+	return values;
 }

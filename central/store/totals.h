@@ -1,41 +1,43 @@
-/* Sums by key, gathered in any order and then read in order. */
+/* Adds up usage and charges in memory. The totals are the values of a Map. */
 #pragma once
 
-#include "protocol/record.h"
+#include "central/store/half_lives.h"
+#include "central/store/packing.h"
+#include "common/map.h"
 
-typedef enum Amount {
-	AMOUNT_BEGUN, /* these two count jobs */
-	AMOUNT_CARRIED,
-	AMOUNT_CPU,
-	AMOUNT_ALLOCATED,
-	AMOUNT_CHARGED,
-	AMOUNT_CORES,
-	AMOUNT_COUNT,
-} Amount;
+/* A smaller charge counts as none. This keeps clear of underflow, which is an error in PostgreSQL.
+ */
+#define CHARGE_MIN_CORE_SECONDS 1e-9
 
-/* The key is the first three. Each text is shorter than NAME_SIZE. */
-typedef struct TallyLine {
-	const char *heading;
-	uint64_t day;
-	const char *name;
-	double amounts[AMOUNT_COUNT];
-	uint64_t latest_usec; /* the greatest is kept, and not the sum */
-} TallyLine;
+typedef struct UsageTotal {
+	double jobs;
+	double cpu_seconds;
+	double allocated_core_seconds;
+	double charged_core_seconds;
+} UsageTotal;
 
-/* Sets the three amounts of time to this part of the job's. */
-void tally_line_set_usage(TallyLine *line, const Record *record, double part);
+/* The charge of one user in one group. */
+typedef struct ChargeTotal {
+	double core_seconds;
+	double running_cores;
+	uint64_t last_ran_usec;
+	const char *user;
+	char group[];
+} ChargeTotal;
 
-typedef struct Tally {
-	TallyLine *lines; /* one for each key, with the tally's own copies of the texts */
-	size_t count;
-	json_t *places; /* of the lines, by key */
-	json_t *texts;
-} Tally;
+/* The fraction of a job's wall time that lies in a period. The job must have run in that period. */
+double job_fraction_in(const Record *record, Period period);
 
-void tally_clear(Tally *tally);
-#define AUTO_TALLY __attribute__((cleanup(tally_clear)))
+/* Adds that fraction of the job's times. The caller counts the job. */
+void totals_add_usage(UsageTotal *total, const Record *record, double fraction);
 
-void tally_add(Tally *tally, const TallyLine *line);
+/* Returns the user's total in that group, and first adds an empty one if there is none. */
+ChargeTotal *totals_ensure_charge(Map *charges, const char *group, const char *user);
 
-/* After this, nothing more may be added. */
-void tally_sort(Tally *tally);
+/* Adds the job's unsettled charge, decayed up to now, to its user's total. Returns that total. */
+ChargeTotal *totals_add_charge(Map *charges, const Attempt *job, const HalfLives *half_lives,
+			       uint64_t now_usec);
+
+/* Returns the map's values in the order of their keys, followed by NULL. The caller frees the
+ * array. */
+void **totals_sorted(const Map *totals);

@@ -1,4 +1,4 @@
-/* The files of central/web/page/, which are built into the program. */
+/* Finds the files of central/web/page/, which are built into the program. */
 #pragma once
 
 typedef struct WebFile {
@@ -7,5 +7,5 @@ typedef struct WebFile {
 	const char *text;
 } WebFile;
 
-/* NULL if there is none. */
+/* Returns NULL for an unknown path. */
 const WebFile *web_file_find(const char *path);

@@ -5,57 +5,57 @@
 #define ROWS_DEFAULT 25
 #define ROWS_MAX 100
 
-int excerpt_begin(Excerpt *excerpt, const Call *call, json_t *reply, Error *error)
+int paging_begin(Paging *paging, const Call *call, json_t *reply, Error *error)
 {
-	*excerpt = (Excerpt){ .limit = ROWS_DEFAULT, .rows = reply_add_array(reply, "rows") };
+	*paging = (Paging){ .limit = ROWS_DEFAULT, .rows = reply_add_array(reply, "rows") };
 
-	int r = call_read_name(call, "search", &excerpt->search, error);
+	int r = call_read_name(call, "search", &paging->search, error);
 	if (r >= 0)
-		r = call_read_group(call, "group", &excerpt->group, error);
+		r = call_read_group(call, "group", &paging->group, error);
 	if (r >= 0)
-		r = call_read_count(call, "offset", 0, UINT32_MAX, &excerpt->offset, error);
-	return r < 0 ? r : call_read_count(call, "limit", 1, ROWS_MAX, &excerpt->limit, error);
+		r = call_read_count(call, "offset", 0, UINT32_MAX, &paging->offset, error);
+	return r < 0 ? r : call_read_count(call, "limit", 1, ROWS_MAX, &paging->limit, error);
 }
 
-bool excerpt_finds(const Excerpt *excerpt, const char *text)
+bool paging_matches_text(const Paging *paging, const char *text)
 {
-	return !excerpt->search || strcasestr(text, excerpt->search);
+	return !paging->search || strcasestr(text, paging->search);
 }
 
-bool excerpt_covers(const Excerpt *excerpt, const Group *group)
+bool paging_matches_group(const Paging *paging, const Group *group)
 {
-	return !excerpt->group || group_is_within(group, excerpt->group);
+	return !paging->group || group_is_within(group, paging->group);
 }
 
-bool excerpt_counts(Excerpt *excerpt)
+bool paging_count_match(Paging *paging)
 {
-	uint64_t place = excerpt->total++;
+	uint64_t position = paging->total++;
 
-	return place >= excerpt->offset && place < excerpt->offset + excerpt->limit;
+	return position >= paging->offset && position < paging->offset + paging->limit;
 }
 
-void excerpt_end(const Excerpt *excerpt, json_t *reply)
+void paging_end(const Paging *paging, json_t *reply)
 {
 	const JsonEntry entries[] = {
-		{ "offset", json_integer((json_int_t)excerpt->offset) },
-		{ "limit", json_integer((json_int_t)excerpt->limit) },
-		{ "total", json_integer((json_int_t)excerpt->total) },
+		{ "offset", json_integer((json_int_t)paging->offset) },
+		{ "limit", json_integer((json_int_t)paging->limit) },
+		{ "total", json_integer((json_int_t)paging->total) },
 	};
 
 	json_add_entries(reply, entries, COUNT_OF(entries));
 }
 
-static int compare_sorted(const void *left, const void *right)
+static int compare_items(const void *left, const void *right)
 {
-	const Sorted *a = left, *b = right;
+	const SortItem *a = left, *b = right;
 
 	if (a->key != b->key)
 		return a->key < b->key ? -1 : 1;
 	return (a->index > b->index) - (a->index < b->index);
 }
 
-void sort_by_key(Sorted *items, size_t count)
+void sort_by_key(SortItem *items, size_t count)
 {
 	if (count > 0)
-		qsort(items, count, sizeof(Sorted), compare_sorted);
+		qsort(items, count, sizeof(SortItem), compare_items);
 }

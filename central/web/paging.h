@@ -1,35 +1,35 @@
-/* The few rows of a long list that the page shows at a time. */
+/* Filters a long list, and selects the rows that the page shows at one time. */
 #pragma once
 
 #include "central/handler/call.h"
 
-typedef struct Excerpt {
+typedef struct Paging {
 	const char *search; /* NULL for everything */
-	const Group *group; /* the subtree to keep to, or NULL */
+	const Group *group; /* the subtree to show, or NULL for all */
 	uint64_t offset, limit;
 	uint64_t total; /* the matches so far */
 	json_t *rows;   /* the reply owns it */
-} Excerpt;
+} Paging;
 
-/* Reads the arguments of those names, and adds "rows" to the reply. */
-int excerpt_begin(Excerpt *excerpt, const Call *call, json_t *reply, Error *error);
+/* Reads the arguments "search", "group", "offset" and "limit", and adds "rows" to the reply. */
+int paging_begin(Paging *paging, const Call *call, json_t *reply, Error *error);
 
-/* Whether the search is for a part of the text, in any letter case. */
-bool excerpt_finds(const Excerpt *excerpt, const char *text);
+/* Whether the text contains the search term, in any letter case. */
+bool paging_matches_text(const Paging *paging, const char *text);
 
-bool excerpt_covers(const Excerpt *excerpt, const Group *group);
+bool paging_matches_group(const Paging *paging, const Group *group);
 
 /* Counts one more match, and tells whether it is among the rows to show. */
-bool excerpt_counts(Excerpt *excerpt);
+bool paging_count_match(Paging *paging);
 
 /* Adds "offset", "limit" and "total". */
-void excerpt_end(const Excerpt *excerpt, json_t *reply);
+void paging_end(const Paging *paging, json_t *reply);
 
-/* An item of a list, and where it sorts. */
-typedef struct Sorted {
+/* The index of a list's item, with the key to sort it by. */
+typedef struct SortItem {
 	double key;
 	size_t index;
-} Sorted;
+} SortItem;
 
-/* The lowest key first, and then the lowest index. */
-void sort_by_key(Sorted *items, size_t count);
+/* Sorts by ascending key, and equal keys by ascending index. */
+void sort_by_key(SortItem *items, size_t count);

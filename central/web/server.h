@@ -1,12 +1,12 @@
-/* The server of the web page and the metrics: plain HTTP, and only for reading. */
+/* Serves the web page and the metrics, over plain HTTP and only for reading. */
 #pragma once
 
 #include "central/handler/executor.h"
 
-typedef struct Web Web;
+typedef struct WebServer WebServer;
 
-/* Returns NULL if Web= is off, or if it cannot start. That is only logged: the pool's accounting
- * matters more than its page. */
-Web *web_start(sd_event *loop, const Site *site, Desk *desk);
+/* Returns NULL if Web= is off, or if the server cannot start. A failure is only logged, because
+ * accounting must go on without the page. */
+WebServer *web_server_start(sd_event *loop, const Site *site, Executor *reader);
 
-void web_stop(Web *web);
+void web_server_stop(WebServer *server);

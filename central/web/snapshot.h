@@ -1,6 +1,7 @@
-/* The pool as it was a moment ago. The page asks many small questions about a few large answers, so
- * those are kept: each for twenty times as long as it took to work out, and at most as long as
- * nodes take between reports. A small pool is thus always seen as it is. */
+/* Caches the few large query results from which the page's many small requests are answered.
+ *
+ * A result is kept for twenty times as long as it took to compute, and at most for one report
+ * interval. So a small pool is always shown as it is now. */
 #pragma once
 
 #include "central/handler/call.h"
@@ -8,9 +9,9 @@
 #include "policy/loader/follow.h"
 
 typedef enum SnapshotPart {
-	PART_STANDINGS, /* as get_standings has them. The groups are in the policy's order. */
-	PART_NODES,     /* as get_nodes */
-	PART_HOLDS,     /* as get_holds */
+	PART_STANDINGS, /* from get_standings, with the groups in the policy's order */
+	PART_NODES,     /* from get_nodes */
+	PART_HOLDS,     /* from get_holds */
 	PART_HOLD_COUNTS,
 	PART_COUNT,
 } SnapshotPart;
@@ -21,7 +22,7 @@ typedef struct Freshness {
 } Freshness;
 
 typedef struct Snapshot {
-	const FollowedPolicy *followed; /* the desk's */
+	const FollowedPolicy *followed; /* a change of the policy ends all freshness */
 	json_t *parts[PART_COUNT];
 	Freshness freshness[PART_COUNT];
 	Timeline timeline;
@@ -30,6 +31,25 @@ typedef struct Snapshot {
 
 void snapshot_clear(Snapshot *snapshot);
 
-/* Both lend what they find until the end of the call. */
-int snapshot_get(const Call *call, SnapshotPart part, json_t **value, Error *error);
-int snapshot_get_timeline(const Call *call, const Timeline **timeline, Error *error);
+/* Each result belongs to the snapshot, and is valid until the end of the call. */
+int snapshot_get(Snapshot *snapshot, const Call *call, SnapshotPart part, json_t **value,
+		 Error *error);
+int snapshot_get_timeline(Snapshot *snapshot, const Call *call, const Timeline **timeline,
+			  Error *error);
+
+/* The states that need attention come first. */
+#define NODE_STATE_COUNT 4
+extern const char *const node_states[NODE_STATE_COUNT];
+
+/* The main figures of the pool, for the top of the page and for the metrics. */
+typedef struct Overview {
+	double nodes[NODE_STATE_COUNT];
+	double cores, jobs; /* of the nodes that are not silent */
+	double running_cores;
+	double set_aside, unbilled;
+
+	/* These belong to the snapshot, and are valid until the end of the call. */
+	json_t *standings, *node_list, *hold_counts;
+} Overview;
+
+int snapshot_get_overview(Snapshot *snapshot, const Call *call, Overview *overview, Error *error);

@@ -1,7 +1,7 @@
-#include "central/web/view_chart.h"
+/* The view behind the page's chart of daily charges. */
+#include "central/web/views.h"
 
 #include "central/web/paging.h"
-#include "central/web/snapshot.h"
 
 #define SERIES_MAX 5
 #define DAYS_DEFAULT 30
@@ -20,7 +20,7 @@ static void series_add(Series *series, const double *days, size_t count)
 	}
 }
 
-static json_t *view_series(const Series *series, size_t day_count)
+static json_t *series_to_json(const Series *series, size_t day_count)
 {
 	json_t *days = allocated(json_array());
 
@@ -30,27 +30,27 @@ static json_t *view_series(const Series *series, size_t day_count)
 			 "core_seconds", days);
 }
 
-/* The few largest by name, and the rest as one. */
-static void add_largest(json_t *views, const Series *series, size_t count, size_t day_count)
+/* Adds the largest series under their names, and the sum of the rest as one more. */
+static void add_largest(json_t *array, const Series *series, size_t count, size_t day_count)
 {
-	AUTO_FREE Sorted *order = NEW(Sorted, count);
+	AUTO_FREE SortItem *order = NEW(SortItem, count);
 	Series rest = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		order[i] = (Sorted){ -series[i].total, i };
+		order[i] = (SortItem){ -series[i].total, i };
 	sort_by_key(order, count);
 
 	for (size_t i = 0; i < count && order[i].key < 0; i++)
 		if (i < SERIES_MAX)
-			json_array_append_new(views,
-					      view_series(&series[order[i].index], day_count));
+			json_array_append_new(array,
+					      series_to_json(&series[order[i].index], day_count));
 		else
 			series_add(&rest, series[order[i].index].days, day_count);
 	if (rest.total > 0)
-		json_array_append_new(views, view_series(&rest, day_count));
+		json_array_append_new(array, series_to_json(&rest, day_count));
 }
 
-int get_page_timeline(const Call *call, json_t *reply, Error *error)
+int view_timeline(const Call *call, Snapshot *snapshot, json_t *reply, Error *error)
 {
 	AUTO_FREE Series *series = NULL;
 	const Timeline *timeline;
@@ -63,11 +63,11 @@ int get_page_timeline(const Call *call, json_t *reply, Error *error)
 	if (r >= 0)
 		r = call_read_count(call, "days", 1, TIMELINE_DAYS, &day_count, error);
 	if (r >= 0)
-		r = snapshot_get_timeline(call, &timeline, error);
+		r = snapshot_get_timeline(snapshot, call, &timeline, error);
 	if (r < 0)
 		return r;
 
-	/* In tree order, so each subtree follows the group that begins its series. */
+	/* The groups are in tree order, so a subtree follows the group that begins its series. */
 	for (size_t i = 0; i < call->policy->group_count; i++) {
 		const double *days = timeline_of(timeline, i) + TIMELINE_DAYS - day_count;
 		const Group *group = call->policy->groups[i];
@@ -81,7 +81,7 @@ int get_page_timeline(const Call *call, json_t *reply, Error *error)
 	}
 
 	add_largest(reply_add_array(reply, "series"), series, count, day_count);
-	json_object_set_new(reply, "pool", view_series(&pool, day_count));
+	json_object_set_new(reply, "pool", series_to_json(&pool, day_count));
 	json_object_set_new(reply, "as_of", json_seconds(timeline->as_of_usec));
 	return 0;
 }

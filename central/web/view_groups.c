@@ -1,10 +1,10 @@
-#include "central/web/view_groups.h"
+/* The views of groups and their users. */
+#include "central/web/views.h"
 
 #include <errno.h>
 #include <math.h>
 
 #include "central/web/paging.h"
-#include "central/web/snapshot.h"
 #include "common/text.h"
 
 static json_t *row_of(const json_t *standings, const Group *group)
@@ -22,7 +22,7 @@ static size_t count_descendants(const Policy *policy, const Group *top)
 	return end - top->index - 1;
 }
 
-/* A subtree has an unbroken run of ranks. The top's own may be any of them. */
+/* The groups of a subtree have consecutive ranks, and the top group need not have the first. */
 static double first_rank(const Policy *policy, const json_t *standings, const Group *top)
 {
 	size_t last = top->index + count_descendants(policy, top);
@@ -33,7 +33,7 @@ static double first_rank(const Policy *policy, const json_t *standings, const Gr
 	return first;
 }
 
-static json_t *view_group(const Policy *policy, const json_t *standings, const Group *group)
+static json_t *group_to_json(const Policy *policy, const json_t *standings, const Group *group)
 {
 	const JsonEntry entries[] = {
 		{ "first_rank", json_real(first_rank(policy, standings, group)) },
@@ -45,11 +45,11 @@ static json_t *view_group(const Policy *policy, const json_t *standings, const G
 }
 
 /* The root stands for the jobs in no group, and so is listed beside its children. */
-static bool is_listed(const Excerpt *excerpt, const Group *group)
+static bool is_listed(const Paging *paging, const Group *group)
 {
-	if (excerpt->search)
-		return excerpt_finds(excerpt, group->name);
-	return excerpt->group ? group->parent == excerpt->group : group->depth <= 1;
+	if (paging->search)
+		return paging_matches_text(paging, group->name);
+	return paging->group ? group->parent == paging->group : group->depth <= 1;
 }
 
 static double key_by_use(const json_t *row)
@@ -66,41 +66,41 @@ static double key_of(const Call *call, const json_t *standings, const Group *gro
 	return text_equal(order, "name") ? 0 : first_rank(call->policy, standings, group);
 }
 
-int get_page_groups(const Call *call, json_t *reply, Error *error)
+int view_groups(const Call *call, Snapshot *snapshot, json_t *reply, Error *error)
 {
 	const Group *around = policy_find(call->policy, json_text_at(call->arguments, "around"));
-	AUTO_FREE Sorted *found = NULL;
+	AUTO_FREE SortItem *found = NULL;
 	json_t *standings;
 	size_t count = 0;
-	Excerpt excerpt;
+	Paging paging;
 
-	int r = excerpt_begin(&excerpt, call, reply, error);
+	int r = paging_begin(&paging, call, reply, error);
 	if (r >= 0)
-		r = snapshot_get(call, PART_STANDINGS, &standings, error);
+		r = snapshot_get(snapshot, call, PART_STANDINGS, &standings, error);
 	if (r < 0)
 		return r;
 
 	for (size_t i = 0; i < call->policy->group_count; i++) {
 		const Group *group = call->policy->groups[i];
 
-		if (is_listed(&excerpt, group))
-			APPEND(found, count, ((Sorted){ key_of(call, standings, group), i }));
+		if (is_listed(&paging, group))
+			APPEND(found, count, ((SortItem){ key_of(call, standings, group), i }));
 	}
 	sort_by_key(found, count);
 
 	for (size_t i = 0; around && i < count; i++)
 		if (found[i].index == around->index)
-			excerpt.offset = i - i % excerpt.limit;
+			paging.offset = i - i % paging.limit;
 	for (size_t i = 0; i < count; i++)
-		if (excerpt_counts(&excerpt))
-			json_array_append_new(excerpt.rows,
-					      view_group(call->policy, standings,
-							 call->policy->groups[found[i].index]));
-	excerpt_end(&excerpt, reply);
+		if (paging_count_match(&paging))
+			json_array_append_new(paging.rows,
+					      group_to_json(call->policy, standings,
+							    call->policy->groups[found[i].index]));
+	paging_end(&paging, reply);
 	return 0;
 }
 
-int get_page_group(const Call *call, json_t *reply, Error *error)
+int view_group(const Call *call, Snapshot *snapshot, json_t *reply, Error *error)
 {
 	json_t *path = reply_add_array(reply, "path"), *standings;
 	const Group *group;
@@ -108,26 +108,26 @@ int get_page_group(const Call *call, json_t *reply, Error *error)
 	int r = call_read_group(call, "group", &group, error);
 	if (r < 0 || !group)
 		return r < 0 ? r : fail(error, -EINVAL, "\"group\" is missing");
-	r = snapshot_get(call, PART_STANDINGS, &standings, error);
+	r = snapshot_get(snapshot, call, PART_STANDINGS, &standings, error);
 	if (r < 0)
 		return r;
 
 	do
-		json_array_insert_new(path, 0, view_group(call->policy, standings, group));
+		json_array_insert_new(path, 0, group_to_json(call->policy, standings, group));
 	while (group->depth > 1 && (group = group->parent));
 	return 0;
 }
 
-int get_page_users(const Call *call, json_t *reply, Error *error)
+int view_users(const Call *call, Snapshot *snapshot, json_t *reply, Error *error)
 {
-	AUTO_FREE Sorted *found = NULL;
+	AUTO_FREE SortItem *found = NULL;
 	json_t *standings;
 	size_t count = 0;
-	Excerpt excerpt;
+	Paging paging;
 
-	int r = excerpt_begin(&excerpt, call, reply, error);
+	int r = paging_begin(&paging, call, reply, error);
 	if (r >= 0)
-		r = snapshot_get(call, PART_STANDINGS, &standings, error);
+		r = snapshot_get(snapshot, call, PART_STANDINGS, &standings, error);
 	if (r < 0)
 		return r;
 
@@ -135,16 +135,16 @@ int get_page_users(const Call *call, json_t *reply, Error *error)
 	for (size_t i = 0; i < json_array_size(users); i++) {
 		const json_t *user = json_array_get(users, i);
 
-		if (excerpt_finds(&excerpt, json_text_at(user, "user")) &&
-		    excerpt_covers(&excerpt,
-				   policy_find(call->policy, json_text_at(user, "group"))))
-			APPEND(found, count, ((Sorted){ key_by_use(user), i }));
+		if (paging_matches_text(&paging, json_text_at(user, "user")) &&
+		    paging_matches_group(&paging,
+					 policy_find(call->policy, json_text_at(user, "group"))))
+			APPEND(found, count, ((SortItem){ key_by_use(user), i }));
 	}
 	sort_by_key(found, count);
 
 	for (size_t i = 0; i < count; i++)
-		if (excerpt_counts(&excerpt))
-			json_array_append(excerpt.rows, json_array_get(users, found[i].index));
-	excerpt_end(&excerpt, reply);
+		if (paging_count_match(&paging))
+			json_array_append(paging.rows, json_array_get(users, found[i].index));
+	paging_end(&paging, reply);
 	return 0;
 }

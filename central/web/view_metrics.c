@@ -1,6 +1,6 @@
-#include "central/web/view_metrics.h"
+/* Central's metrics for Prometheus. docs/web.md lists them. */
+#include "central/web/views.h"
 
-#include "central/web/overview.h"
 #include "common/text.h"
 #include "protocol/metrics.h"
 
@@ -23,7 +23,7 @@ static void write_gauge(Metrics *metrics, const char *name, const char *help, do
 	metrics_single(metrics, METRIC_GAUGE, name, help, value);
 }
 
-static void write_pool(Metrics *metrics, const Call *call, const Census *census)
+static void write_pool(Metrics *metrics, const Call *call, const Overview *overview)
 {
 	metrics_family(metrics, METRIC_GAUGE, NAME("build_info"), "The version of central.");
 	metrics_sample(metrics, LABELS("version", VERSION), 1);
@@ -37,17 +37,18 @@ static void write_pool(Metrics *metrics, const Call *call, const Census *census)
 
 	metrics_family(metrics, METRIC_GAUGE, NAME("nodes"), "The nodes in each state.");
 	for (size_t i = 0; i < NODE_STATE_COUNT; i++)
-		metrics_sample(metrics, LABELS("state", node_states[i]), census->nodes[i]);
-	write_gauge(metrics, NAME("cores"), "The cores of the nodes that report.", census->cores);
+		metrics_sample(metrics, LABELS("state", node_states[i]), overview->nodes[i]);
+	write_gauge(metrics, NAME("cores"), "The cores of the nodes that report.", overview->cores);
 	write_gauge(metrics, NAME("running_cores"), "The cores that running jobs were given.",
-		    census->running_cores);
+		    overview->running_cores);
 	write_gauge(metrics, NAME("running_jobs"), "The jobs on the nodes that report.",
-		    census->jobs);
+		    overview->jobs);
 	write_gauge(metrics, NAME("set_aside_records"),
-		    "The records of the listed nodes that were ever set aside.", census->set_aside);
+		    "The records of the listed nodes that were ever set aside.",
+		    overview->set_aside);
 	write_gauge(metrics, NAME("unbilled_records"),
 		    "The refused records that the listed nodes still try to have billed.",
-		    census->unbilled);
+		    overview->unbilled);
 }
 
 static double holds_in_last_hour(const json_t *counts, const char *cause, bool observed)
@@ -90,7 +91,7 @@ static void write_feed(Metrics *metrics, const json_t *feed)
 		    json_number_at(feed, "releases"));
 }
 
-/* The top of the tree first, so that the choice changes only with the policy. */
+/* Prefers the groups near the top of the tree, so that the choice changes only with the policy. */
 static size_t choose_groups(const Policy *policy, const Group *chosen[GROUPS_SHOWN_MAX])
 {
 	size_t count = 0;
@@ -120,23 +121,22 @@ static void write_groups(Metrics *metrics, const Policy *policy, const json_t *r
 	}
 }
 
-int get_metrics(const Call *call, json_t *reply, Error *error)
+int view_metrics(const Call *call, Snapshot *snapshot, json_t *reply, Error *error)
 {
-	AUTO_FREE char *text = NULL;
-	Census census;
-	size_t size;
+	Overview overview;
+	TextStream stream;
 
-	int r = census_take(call, &census, error);
+	int r = snapshot_get_overview(snapshot, call, &overview, error);
 	if (r < 0)
 		return r;
 
-	Metrics metrics = { .stream = allocated(open_memstream(&text, &size)) };
-	write_pool(&metrics, call, &census);
-	write_holds(&metrics, json_object_get(census.hold_counts, "rows"));
-	write_feed(&metrics, json_object_get(census.node_list, "feed"));
-	write_groups(&metrics, call->policy, json_object_get(census.standings, "groups"));
-	fclose(metrics.stream);
+	Metrics metrics = { .stream = text_stream_open(&stream) };
+	write_pool(&metrics, call, &overview);
+	write_holds(&metrics, json_object_get(overview.hold_counts, "rows"));
+	write_feed(&metrics, json_object_get(overview.node_list, "feed"));
+	write_groups(&metrics, call->policy, json_object_get(overview.standings, "groups"));
 
+	AUTO_FREE char *text = text_stream_close(&stream);
 	json_object_set_new(reply, "text", json_string_nocheck(text));
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* Usage: nodes PORT POLICY NODES
- * Plays a pool against the central on that port of this machine. As an agent does, each node keeps
- * one TLS connection, under a certificate of its own, and reports all its jobs each time. The
- * authority's two files are in the present folder, and the jobs belong to the policy's members.
+ * Simulates a pool that reports to the central on that local port. As an agent does, each node
+ * keeps one TLS connection, under a certificate of its own, and reports all its jobs each time. The
+ * authority's two files are in the current folder, and the jobs belong to the policy's members.
  *
  * For the line "prepare" on standard input it writes the next round's reports, and for any other it
  * sends them as fast as central answers. It prints a line when it has done either. */
@@ -199,7 +199,7 @@ static void send_request(const Pool *pool, Node *node)
 	}
 }
 
-/* Every record must have been taken, and as news. */
+/* Central must have accepted every record, and none as a repeat. */
 static void check_answer(const Node *node)
 {
 	char answer[ANSWER_SIZE] = "";

@@ -2,6 +2,8 @@
 #include <errno.h>
 
 #include "central/api/routes.h"
+#include "central/ingest/arena.h"
+#include "central/ingest/store.h"
 #include "central/store/schema.h"
 #include "common/text.h"
 #include "tests/fuzz/support.h"
@@ -33,7 +35,16 @@ static void check_texts(json_t *value)
 		check_texts(member);
 }
 
-/* The reply, or NULL for a refusal. */
+/* Ends the transaction. Returns the reply, or NULL for a refusal. */
+static json_t *finish(Sql *sql, int result, json_t *reply, Error *error)
+{
+	int r = explained(sql_end(sql, result, error), error);
+
+	REQUIRE(r >= 0 || is_refusal(r));
+	check_texts(reply);
+	return r < 0 ? NULL : json_incref(reply);
+}
+
 static json_t *ask(Call call, const char *path, const json_t *arguments)
 {
 	const Route *route = route_find(path);
@@ -42,10 +53,20 @@ static json_t *ask(Call call, const char *path, const json_t *arguments)
 
 	call.arguments = arguments;
 	sql_begin(call.sql, route_writes(route));
-	int r = explained(sql_end(call.sql, route->handler(&call, reply, &error), &error), &error);
-	REQUIRE(r >= 0 || is_refusal(r));
-	check_texts(reply);
-	return r < 0 ? NULL : TAKE(reply);
+	return finish(call.sql, route->handler(&call, reply, &error), reply, &error);
+}
+
+static json_t *send_report(Call call, const char *text, size_t length)
+{
+	AUTO_JSON json_t *reply = allocated(json_object());
+	AUTO_REPORT Report report;
+	Error error = { "" };
+
+	sql_begin(call.sql, true);
+	int r = report_parse(text, length, call.peer, &report, &error);
+	if (r >= 0)
+		r = reports_store(&call, &(Report *){ &report }, &reply, 1, &error);
+	return finish(call.sql, r, reply, &error);
 }
 
 static json_t *totals(Call call)
@@ -56,14 +77,14 @@ static json_t *totals(Call call)
 				   ask(call, PATH_CHARGES, none), ask(call, PATH_SUMMARY, none)));
 }
 
-static void report_twice(Call call, const json_t *body)
+static void report_twice(Call call, const char *text, size_t length)
 {
-	AUTO_JSON json_t *reply = ask(call, PATH_REPORTS, body);
+	AUTO_JSON json_t *reply = send_report(call, text, length);
 	if (!reply)
 		return;
 
 	AUTO_JSON json_t *before = totals(call);
-	AUTO_JSON json_t *second_reply = ask(call, PATH_REPORTS, body);
+	AUTO_JSON json_t *second_reply = send_report(call, text, length);
 	AUTO_JSON json_t *after = totals(call);
 	REQUIRE(second_reply && json_equal(before, after));
 }
@@ -73,20 +94,20 @@ static void send_everywhere(Call call, const char *text, size_t length)
 	AUTO_JSON json_t *body = NULL;
 	Error error = { "" };
 
-	int r = explained(route_parse_body(text, length, &body, &error), &error);
+	int r = explained(call_parse_body(text, length, &body, &error), &error);
 	if (r < 0) {
 		REQUIRE(is_refusal(r));
 		return;
 	}
 
-	report_twice(call, body);
+	report_twice(call, text, length);
 	for (size_t i = 0; i < COUNT_OF(admin_paths); i++)
 		json_decref(ask(call, admin_paths[i], body));
 	for (size_t i = 0; i < COUNT_OF(reading_paths); i++)
 		json_decref(ask(call, reading_paths[i], body));
 }
 
-/* One store serves all inputs, since to make it and prepare its queries takes longer than any. */
+/* All inputs share one database, because creating it takes longer than running any input. */
 static Sql *empty_store(void)
 {
 	static Sql *sql;
@@ -164,8 +185,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static Policy *policy;
 	static const Error no_error;
 
-	if (!policy)
+	if (!policy) {
+		arena_install_allocator();
 		policy = example_policy();
+	}
 
 	Call call = { NULL, &peer, empty_store(), policy, &no_error, .now_usec = USEC_PER_DAY };
 	for (size_t count = 0, at = 0; count < REQUESTS_MAX && at < size; count++) {

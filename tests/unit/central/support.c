@@ -2,86 +2,107 @@
 
 #include <inttypes.h>
 
+#include "central/ingest/arena.h"
+#include "central/ingest/store.h"
 #include "central/store/half_lives.h"
 #include "central/store/schema.h"
 
-Bench bench;
+Fixture fixture;
 static json_t *last_reply;
 
 static void empty_database(const char *location)
 {
 	AUTO(sql_close) Sql *sql = NULL;
 
-	if (sql_open(location, &central_schema, &sql, &bench.error) < 0)
-		fail_msg("%s", bench.error.text);
+	if (sql_open(location, &central_schema, &sql, &fixture.error) < 0)
+		fail_msg("%s", fixture.error.text);
 	sql_begin(sql, true);
 	sql_do(sql, "DROP SCHEMA public CASCADE");
 	sql_do(sql, "CREATE SCHEMA public");
-	assert_int_equal(sql_end(sql, 0, &bench.error), 0);
+	assert_int_equal(sql_end(sql, 0, &fixture.error), 0);
 }
 
-int open_bench(void **state)
+int fixture_open(void **state)
 {
 	const char *location = getenv("CGQUOTA_TEST_DATABASE");
 
-	bench = (Bench){ .now_usec = 1000 * USEC_PER_DAY };
+	arena_install_allocator();
+	fixture = (Fixture){ .now_usec = 1000 * USEC_PER_DAY };
 	use_policy("[Defaults]\nHalfLife=infinity\n[Group A]\n");
-	peer_from_credentials(&bench.peer, &(struct ucred){ .uid = 0 });
+	peer_from_credentials(&fixture.peer, &(struct ucred){ .uid = 0 });
 	if (location)
 		empty_database(location);
-	if (sql_open(location ? location : ":memory:", &central_schema, &bench.sql, &bench.error) <
-	    0)
-		fail_msg("%s", bench.error.text);
+	if (sql_open(location ? location : ":memory:", &central_schema, &fixture.sql,
+		     &fixture.error) < 0)
+		fail_msg("%s", fixture.error.text);
 	return 0;
 }
 
-int close_bench(void **state)
+int fixture_close(void **state)
 {
-	sql_close(bench.sql);
-	policy_unref(bench.policy);
-	peer_clear(&bench.peer);
+	sql_close(fixture.sql);
+	policy_unref(fixture.policy);
+	peer_clear(&fixture.peer);
 	json_decref(TAKE(last_reply));
 	return 0;
 }
 
 void use_policy(const char *text)
 {
-	policy_unref(bench.policy);
-	bench.policy = policy_from(text);
+	policy_unref(fixture.policy);
+	fixture.policy = policy_from(text);
 }
 
-/* By way of text, as the server has it. */
+static int run_report(const Call *call, const char *text)
+{
+	AUTO_REPORT Report parsed;
+
+	int r = report_parse(text, strlen(text), call->peer, &parsed, &fixture.error);
+	return r < 0 ? r
+		     : reports_store(call, &(Report *){ &parsed }, &last_reply, 1, &fixture.error);
+}
+
+static int run_handler(Handler *handler, Call call, const char *text)
+{
+	AUTO_JSON json_t *arguments = NULL;
+
+	assert_int_equal(call_parse_body(text, strlen(text), &arguments, &fixture.error), 0);
+	call.arguments = arguments;
+	return handler(&call, last_reply, &fixture.error);
+}
+
+/* The arguments are turned into text first, because that is how the server gets them. */
 static int call(const char *path, json_t *taken)
 {
 	AUTO_JSON json_t *given = taken ? taken : json_object();
 	AUTO_FREE char *text = json_to_text(given);
-	AUTO_JSON json_t *arguments = NULL;
 	const Route *route = route_find(path);
+	const Call context = { NULL,           &fixture.peer,  fixture.sql,
+			       fixture.policy, &(Error){ "" }, .now_usec = fixture.now_usec };
 
-	assert_int_equal(route_parse_body(text, strlen(text), &arguments, &bench.error), 0);
 	json_decref(last_reply);
 	last_reply = json_object();
 
-	sql_begin(bench.sql, route_writes(route));
+	sql_begin(fixture.sql, route_writes(route));
 	if (route_writes(route))
-		half_lives_append(bench.sql, bench.now_usec, policy_half_life_usec(bench.policy));
-	int r = route->handler(&(Call){ arguments, &bench.peer, bench.sql, bench.policy,
-					&(Error){ "" }, .now_usec = bench.now_usec },
-			       last_reply, &bench.error);
-	return sql_end(bench.sql, r, &bench.error);
+		half_lives_append(fixture.sql, fixture.now_usec,
+				  policy_half_life_usec(fixture.policy));
+	int r = route->handler ? run_handler(route->handler, context, text)
+			       : run_report(&context, text);
+	return sql_end(fixture.sql, r, &fixture.error);
 }
 
 const json_t *ask(const char *path, json_t *arguments)
 {
 	if (call(path, arguments) < 0)
-		fail_msg("%s: %s", path, bench.error.text);
+		fail_msg("%s: %s", path, fixture.error.text);
 	return last_reply;
 }
 
 const char *refusal(int code, const char *path, json_t *arguments)
 {
 	assert_int_equal(call(path, arguments), code);
-	return bench.error.text;
+	return fixture.error.text;
 }
 
 const json_t *report(json_t *records)

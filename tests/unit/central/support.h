@@ -5,24 +5,25 @@
 #include "central/api/routes.h"
 #include "tests/unit/support.h"
 
-typedef struct Bench {
+typedef struct Fixture {
 	Sql *sql;
 	Policy *policy;
 	Peer peer;
 	uint64_t now_usec;
 	Error error;
-} Bench;
+} Fixture;
 
-extern Bench bench;
+extern Fixture fixture;
 
-/* Root is the peer, the day is the thousandth, and nothing decays. */
-int open_bench(void **state);
-int close_bench(void **state);
-#define on_bench(test) cmocka_unit_test_setup_teardown(test, open_bench, close_bench)
+/* The peer is root, the time is 1,000 days after 1970, and charges do not decay. */
+int fixture_open(void **state);
+int fixture_close(void **state);
+#define with_fixture(test) cmocka_unit_test_setup_teardown(test, fixture_open, fixture_close)
 
 void use_policy(const char *text);
 
-/* Each takes the arguments. The first must succeed, and its reply lasts until the next call. */
+/* Both take over `arguments`. `ask` must succeed, and its reply lasts until the next call.
+ * `refusal` must fail with `code`, and returns the error's text. */
 const json_t *ask(const char *path, json_t *arguments);
 const char *refusal(int code, const char *path, json_t *arguments);
 
@@ -33,7 +34,7 @@ void report_one(const Record *record);
 /* A job of alice in A that started in 1970 and uses half its core. */
 Record job_after(uint64_t id, uint64_t seconds, bool finished);
 
-/* Over all nodes. */
+/* The sum of one column of the usage, over all nodes. */
 double total_in(const char *key, uint64_t since_usec, uint64_t until_usec);
 double total(const char *key);
 

@@ -1,3 +1,4 @@
+/* Tests how central checks and bills records. */
 #include <errno.h>
 
 #include "tests/unit/central/support.h"
@@ -90,10 +91,10 @@ static void A6_a_backlog_weighs_what_prompt_reports_would(void **state)
 	for (uint64_t hour = 1; hour <= 24; hour++) {
 		Record record = job_after(1, hour * 3600, hour == 24);
 
-		bench.now_usec = hour * USEC_PER_HOUR;
+		fixture.now_usec = hour * USEC_PER_HOUR;
 		report_one(&record);
 	}
-	bench.now_usec = 2 * USEC_PER_DAY;
+	fixture.now_usec = 2 * USEC_PER_DAY;
 	double prompt = charge_of_a();
 	assert_within(prompt, 86400 * 0.36067, 1);
 
@@ -118,9 +119,9 @@ static void a_charge_that_has_decayed_for_ages_takes_a_new_one(void **state)
 	Record old = job_after(1, 10, true), fresh = job_after(2, 1, true);
 
 	use_policy("[Defaults]\nHalfLife=1s\n[Group A]\n");
-	bench.now_usec = SECONDS(10);
+	fixture.now_usec = SECONDS(10);
 	report_one(&old);
-	bench.now_usec = fresh.started_usec = 1000 * USEC_PER_DAY;
+	fixture.now_usec = fresh.started_usec = 1000 * USEC_PER_DAY;
 	report_one(&fresh);
 	assert_within(charge_of_a(), 0.72, 0.01);
 }
@@ -130,13 +131,13 @@ static void two_centrals_whose_clocks_differ_decay_a_charge_once(void **state)
 	Record record = job_after(1, 1000, true);
 
 	use_policy("[Group A]\n");
-	bench.now_usec = SECONDS(1000);
+	fixture.now_usec = SECONDS(1000);
 	report_one(&record);
 	double before = charge_of_a();
 	for (uint64_t id = 2; id < 200; id++) {
 		record = job_after(id, 0, true);
 		record.cpu_usec = 1;
-		bench.now_usec = SECONDS(1000) + id % 2 * USEC_PER_MINUTE;
+		fixture.now_usec = SECONDS(1000) + id % 2 * USEC_PER_MINUTE;
 		report_one(&record);
 	}
 	assert_within(charge_of_a(), before, 1);
@@ -248,7 +249,7 @@ static void a_node_reports_only_as_itself(void **state)
 			    .admins = (char[]){ "" } };
 	Record record = job_after(1, 10, true);
 
-	peer_from_names(&bench.peer, names, COUNT_OF(names), &site);
+	peer_from_names(&fixture.peer, names, COUNT_OF(names), &site);
 	TEXT_COPY(record.node, "n2");
 	assert_contains(refusal(-EPERM, PATH_REPORTS, report_of("n2", "b", &record)),
 			"not that of the node n2");
@@ -269,7 +270,7 @@ static void jobs_from_before_a_reboot_are_lost_unless_the_node_knows_better(void
 	ask(PATH_REPORTS, report_of(running.node, running.boot, &running));
 	assert_non_null(row_with(ask(PATH_RECORDS, NULL), "records", "state", "running"));
 	ask(PATH_REPORTS, report_of(running.node, "another", NULL));
-	bench.now_usec += 10 * USEC_PER_MINUTE;
+	fixture.now_usec += 10 * USEC_PER_MINUTE;
 	ask(PATH_REPORTS, report_of(running.node, "another", NULL));
 	assert_non_null(row_with(ask(PATH_RECORDS, NULL), "records", "end_reason", "lost"));
 	assert_near(total("charged_core_seconds"), 10);
@@ -287,11 +288,11 @@ static const char *state_of(const char *node)
 
 static void silent_nodes_and_other_policies_show(void **state)
 {
-	json_t *faithful = report_of("n1", "b", NULL);
+	json_t *same_policy = report_of("n1", "b", NULL);
 
-	json_object_set(json_object_get(faithful, "node"), "policy",
+	json_object_set(json_object_get(same_policy, "node"), "policy",
 			json_object_get(ask(PATH_NODES, NULL), "policy"));
-	ask(PATH_REPORTS, faithful);
+	ask(PATH_REPORTS, same_policy);
 	ask(PATH_REPORTS, report_of("n2", "b", NULL));
 	assert_string_equal(state_of("n1"), "ok");
 	assert_string_equal(state_of("n2"), "other policy");
@@ -300,7 +301,7 @@ static void silent_nodes_and_other_policies_show(void **state)
 	assert_string_equal(state_of("n1"), "ok");
 	use_policy("[Defaults]\nHalfLife=infinity\n[Group A]\nMembers=bob\n");
 	assert_string_equal(state_of("n1"), "other policy");
-	bench.now_usec += 3 * USEC_PER_MINUTE;
+	fixture.now_usec += 3 * USEC_PER_MINUTE;
 	assert_string_equal(state_of("n1"), "silent");
 
 	ask(PATH_FORGET, json_pack("{ss}", "node", "n1"));
@@ -311,21 +312,21 @@ static void silent_nodes_and_other_policies_show(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		on_bench(A2_two_jobs_in_one_slot_and_one_attempt_in_two_boots_are_all_counted),
-		on_bench(A3_idle_cores_are_allocated_and_not_used),
-		on_bench(A4_any_order_and_any_repeats_give_the_same_totals),
-		on_bench(a_replay_is_counted_as_one_and_an_altered_replay_is_set_aside),
-		on_bench(A6_a_backlog_weighs_what_prompt_reports_would),
-		on_bench(A7_a_job_of_a_week_counts_from_its_first_report),
-		on_bench(a_charge_that_has_decayed_for_ages_takes_a_new_one),
-		on_bench(two_centrals_whose_clocks_differ_decay_a_charge_once),
-		on_bench(a_job_whose_last_record_is_set_aside_stops_running),
-		on_bench(A8_a_malformed_record_is_set_aside_and_the_rest_go_through),
-		on_bench(jobs_that_together_use_more_than_their_node_are_set_aside),
-		on_bench(each_boot_has_its_node_to_itself),
-		on_bench(a_node_reports_only_as_itself),
-		on_bench(jobs_from_before_a_reboot_are_lost_unless_the_node_knows_better),
-		on_bench(silent_nodes_and_other_policies_show),
+		with_fixture(A2_two_jobs_in_one_slot_and_one_attempt_in_two_boots_are_all_counted),
+		with_fixture(A3_idle_cores_are_allocated_and_not_used),
+		with_fixture(A4_any_order_and_any_repeats_give_the_same_totals),
+		with_fixture(a_replay_is_counted_as_one_and_an_altered_replay_is_set_aside),
+		with_fixture(A6_a_backlog_weighs_what_prompt_reports_would),
+		with_fixture(A7_a_job_of_a_week_counts_from_its_first_report),
+		with_fixture(a_charge_that_has_decayed_for_ages_takes_a_new_one),
+		with_fixture(two_centrals_whose_clocks_differ_decay_a_charge_once),
+		with_fixture(a_job_whose_last_record_is_set_aside_stops_running),
+		with_fixture(A8_a_malformed_record_is_set_aside_and_the_rest_go_through),
+		with_fixture(jobs_that_together_use_more_than_their_node_are_set_aside),
+		with_fixture(each_boot_has_its_node_to_itself),
+		with_fixture(a_node_reports_only_as_itself),
+		with_fixture(jobs_from_before_a_reboot_are_lost_unless_the_node_knows_better),
+		with_fixture(silent_nodes_and_other_policies_show),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,3 +1,4 @@
+/* Tests how central stores the running jobs. */
 #include <errno.h>
 #include <stdio.h>
 
@@ -105,9 +106,9 @@ static void report_three_jobs(uint64_t seconds)
 
 static void damage_the_last_job(void)
 {
-	sql_begin(bench.sql, true);
-	sql_do(bench.sql, "UPDATE running SET jobs = substr(jobs, 1, length(jobs) - 2)");
-	assert_int_equal(sql_end(bench.sql, 0, &bench.error), 0);
+	sql_begin(fixture.sql, true);
+	sql_do(fixture.sql, "UPDATE running SET jobs = substr(jobs, 1, length(jobs) - 2)");
+	assert_int_equal(sql_end(fixture.sql, 0, &fixture.error), 0);
 	assert_contains(refusal(-EUCLEAN, PATH_USAGE, NULL), "cgquota nodes --forget node1");
 }
 
@@ -151,14 +152,18 @@ static void a_batch_may_have_one_node_several_times(void **state)
 		AUTO_JSON json_t *body =
 			json_pack("{s[o]}", "records", record_to_json(&records[i]));
 
-		assert_int_equal(report_read(body, &bench.peer, &reports[i], &bench.error), 0);
+		AUTO_FREE char *text = json_to_text(body);
+
+		assert_int_equal(report_parse(text, strlen(text), &fixture.peer, &reports[i],
+					      &fixture.error),
+				 0);
 		list[i] = &reports[i];
 		replies[i] = json_object();
 	}
-	sql_begin(bench.sql, true);
-	int r = ingest_reports(&(Call){ .sql = bench.sql, .policy = bench.policy }, list, replies,
-			       COUNT_OF(records), &bench.error);
-	assert_int_equal(sql_end(bench.sql, r, &bench.error), 0);
+	sql_begin(fixture.sql, true);
+	int r = reports_store(&(Call){ .sql = fixture.sql, .policy = fixture.policy }, list,
+			      replies, COUNT_OF(records), &fixture.error);
+	assert_int_equal(sql_end(fixture.sql, r, &fixture.error), 0);
 
 	for (size_t i = 0; i < COUNT_OF(records); i++) {
 		assert_near(json_number_at(replies[i], "repeated"), repeated[i]);
@@ -174,7 +179,7 @@ static void a_charge_is_the_same_whether_its_job_runs_is_lost_or_is_found(void *
 	Record record = job_after(1, 3600, false), lost = record_as_lost(&record);
 
 	use_policy("[Group A]\n");
-	bench.now_usec = USEC_PER_DAY;
+	fixture.now_usec = USEC_PER_DAY;
 	report_one(&record);
 	double first_hour = of_alice("decayed_core_seconds");
 	assert_within(first_hour, 1826.2, 0.1);
@@ -201,7 +206,7 @@ static void a_silent_node_holds_no_cores_and_keeps_its_charges(void **state)
 	ask(PATH_REPORTS, json_pack("{so s[o]}", "node", fields_to_json(node_status_fields, &node),
 				    "records", record_to_json(&record)));
 	assert_near(of_alice("running_cores"), 1);
-	bench.now_usec += 3 * USEC_PER_MINUTE;
+	fixture.now_usec += 3 * USEC_PER_MINUTE;
 	assert_near(of_alice("running_cores"), 0);
 	assert_near(of_alice("decayed_core_seconds"), 10);
 
@@ -232,24 +237,24 @@ static void every_node_of_many_is_read_and_reset(void **state)
 
 static void a_node_has_a_limit_of_running_jobs_and_none_of_finished_ones(void **state)
 {
-	Record running = job_after(ROSTER_JOBS_MAX, 0, false);
-	AUTO_ROSTER Roster roster = { "node1", .changed = true };
+	Record running = job_after(NODE_JOBS_MAX, 0, false);
+	AUTO_NODE_JOBS NodeJobs jobs = { "node1", .changed = true };
 
-	for (uint64_t id = 0; id < ROSTER_JOBS_MAX; id++) {
+	for (uint64_t id = 0; id < NODE_JOBS_MAX; id++) {
 		Record record = job_after(id, 0, false);
-		roster_add(&roster, &record);
+		node_jobs_add(&jobs, &record);
 	}
-	sql_begin(bench.sql, true);
-	roster_save(bench.sql, &roster);
-	assert_int_equal(sql_end(bench.sql, 0, &bench.error), 0);
+	sql_begin(fixture.sql, true);
+	node_jobs_save(fixture.sql, &jobs);
+	assert_int_equal(sql_end(fixture.sql, 0, &fixture.error), 0);
 
 	const json_t *reply = report(json_pack("[o]", record_to_json(&running)));
 	assert_contains(
 		json_text_at(json_array_get(json_object_get(reply, "set_aside"), 0), "cause"),
 		"over the limit of 16384 running jobs");
-	Record ended = job_after(ROSTER_JOBS_MAX, 10, true);
+	Record ended = job_after(NODE_JOBS_MAX, 10, true);
 	report_one(&ended);
-	assert_near(total("jobs"), ROSTER_JOBS_MAX + 1);
+	assert_near(total("jobs"), NODE_JOBS_MAX + 1);
 }
 
 int main(void)
@@ -258,13 +263,13 @@ int main(void)
 		cmocka_unit_test(attempts_unpack_as_they_were_packed),
 		cmocka_unit_test(the_packed_form_is_fixed_and_any_damage_is_safe_to_read),
 		cmocka_unit_test(the_numbers_of_states_and_end_reasons_are_fixed),
-		on_bench(the_next_report_mends_a_damaged_row_and_each_job_counts_once),
-		on_bench(forgetting_a_node_settles_what_can_be_read_of_its_damaged_row),
-		on_bench(a_batch_may_have_one_node_several_times),
-		on_bench(a_charge_is_the_same_whether_its_job_runs_is_lost_or_is_found),
-		on_bench(a_silent_node_holds_no_cores_and_keeps_its_charges),
-		on_bench(every_node_of_many_is_read_and_reset),
-		on_bench(a_node_has_a_limit_of_running_jobs_and_none_of_finished_ones),
+		with_fixture(the_next_report_mends_a_damaged_row_and_each_job_counts_once),
+		with_fixture(forgetting_a_node_settles_what_can_be_read_of_its_damaged_row),
+		with_fixture(a_batch_may_have_one_node_several_times),
+		with_fixture(a_charge_is_the_same_whether_its_job_runs_is_lost_or_is_found),
+		with_fixture(a_silent_node_holds_no_cores_and_keeps_its_charges),
+		with_fixture(every_node_of_many_is_read_and_reset),
+		with_fixture(a_node_has_a_limit_of_running_jobs_and_none_of_finished_ones),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

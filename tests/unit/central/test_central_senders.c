@@ -1,4 +1,4 @@
-/* What central makes of spools, boots and names. */
+/* Tests how central handles a sender's spool, boots and names. */
 #include <errno.h>
 
 #include "central/store/retention.h"
@@ -26,7 +26,7 @@ static Record job_on(const Machine *machine, uint64_t id, uint64_t seconds, bool
 
 	TEXT_COPY(record.node, machine->node.name);
 	TEXT_COPY(record.boot, machine->node.boot);
-	record.started_usec = bench.now_usec - record.wall_usec;
+	record.started_usec = fixture.now_usec - record.wall_usec;
 	return record;
 }
 
@@ -37,8 +37,8 @@ static const json_t *send_as(Machine *machine, const Record *record)
 			    .readers = (char[]){ "" },
 			    .admins = (char[]){ "" } };
 
-	peer_clear(&bench.peer);
-	peer_from_names(&bench.peer, &(char *){ machine->node.name }, 1, &site);
+	peer_clear(&fixture.peer);
+	peer_from_names(&fixture.peer, &(char *){ machine->node.name }, 1, &site);
 	machine->spool.sequence++;
 	return ask(PATH_REPORTS,
 		   json_pack("{so so so}", "node",
@@ -109,7 +109,7 @@ static void T5_a_job_of_the_last_release_moves_to_a_new_name_once_the_old_is_sil
 		      "records", record_to_json(&running)));
 	TEXT_COPY(machine.node.name, "n2");
 	assert_near(json_number_at(send_as(&machine, &ended), "accepted"), 0);
-	bench.now_usec += USEC_PER_HOUR;
+	fixture.now_usec += USEC_PER_HOUR;
 	deliver(&machine, &ended);
 	assert_near(total("jobs"), 1);
 	assert_near(total("charged_core_seconds"), 200);
@@ -153,9 +153,9 @@ static void a_node_cannot_touch_the_jobs_of_another_by_naming_its_boot(void **st
 	Record running = job_on(&owner, 1, 100, false), ended = job_on(&owner, 1, 1, true);
 
 	TEXT_COPY(other.spool.id, "another spool");
-	owner.node.date_usec = bench.now_usec;
+	owner.node.date_usec = fixture.now_usec;
 	deliver(&owner, &running);
-	bench.now_usec += USEC_PER_HOUR;
+	fixture.now_usec += USEC_PER_HOUR;
 	assert_near(json_number_at(send_as(&other, &ended), "accepted"), 0);
 	assert_true(has_record("state", "running"));
 	assert_near(total("charged_core_seconds"), 100);
@@ -175,14 +175,14 @@ static void T6_a_second_machine_is_a_fault_and_a_new_boot_is_not(void **state)
 	for (int turn = 0; turn < 30; turn++) {
 		uint64_t pause_usec = turn == 0 ? 3 * USEC_PER_DAY : 5 * USEC_PER_MINUTE;
 
-		bench.now_usec += pause_usec;
+		fixture.now_usec += pause_usec;
 		second.node.uptime_usec += pause_usec;
 		deliver(&second, NULL);
 	}
 	assert_false(has_record("end_reason", "lost"));
 
 	Machine rebooted = machine_named("n1", "c");
-	bench.now_usec += USEC_PER_MINUTE;
+	fixture.now_usec += USEC_PER_MINUTE;
 	rebooted.node.uptime_usec = SECONDS(20);
 	deliver(&rebooted, NULL);
 	assert_string_equal(json_text_at(node_named("n1"), "trouble"), "");
@@ -194,7 +194,7 @@ static void a_job_that_its_node_has_forgotten_does_not_run_for_ever(void **state
 	Record record = job_on(&machine, 1, 10, false);
 
 	deliver(&machine, &record);
-	bench.now_usec += USEC_PER_HOUR;
+	fixture.now_usec += USEC_PER_HOUR;
 	deliver(&machine, NULL);
 	machine.node.jobs = 0;
 	machine.spool.partial = true;
@@ -223,9 +223,9 @@ static void T7_no_job_is_billed_in_the_future_and_a_start_does_not_waver(void **
 
 static void sweep_after(uint64_t elapsed_usec)
 {
-	assert_int_equal(retention_sweep(bench.sql,
-					 &(Sweep){ bench.now_usec, elapsed_usec, USEC_PER_DAY },
-					 &bench.error),
+	assert_int_equal(retention_sweep(fixture.sql,
+					 &(Sweep){ fixture.now_usec, elapsed_usec, USEC_PER_DAY },
+					 &fixture.error),
 			 0);
 }
 
@@ -236,7 +236,7 @@ static void T8_retention_moves_only_as_central_runs(void **state)
 
 	sweep_after(0);
 	deliver(&machine, &old);
-	bench.now_usec += 700 * USEC_PER_DAY;
+	fixture.now_usec += 700 * USEC_PER_DAY;
 	Record fresh = job_on(&machine, 2, 10, true);
 	deliver(&machine, &fresh);
 	sweep_after(20 * USEC_PER_HOUR);
@@ -264,13 +264,13 @@ static void retention_catches_up_with_a_time_that_has_lasted(void **state)
 	Machine machine = machine_named("n1", "b");
 
 	sweep_after(0);
-	bench.now_usec += 9000 * USEC_PER_DAY;
+	fixture.now_usec += 9000 * USEC_PER_DAY;
 	for (uint64_t id = 0; id < 72; id++) {
 		Record record = job_on(&machine, id, 10, true);
 
 		deliver(&machine, &record);
 		sweep_after(USEC_PER_HOUR);
-		bench.now_usec += USEC_PER_HOUR;
+		fixture.now_usec += USEC_PER_HOUR;
 	}
 	assert_int_equal(json_array_size(json_object_get(ask(PATH_RECORDS, NULL), "records")), 25);
 }
@@ -290,7 +290,7 @@ T10_a_charge_is_the_same_whenever_it_is_reported_across_changes_of_the_half_life
 		if (hour <= 7)
 			prompt = job_on(&machine, 1, 3600 * hour, hour == 7);
 		deliver(&machine, &prompt);
-		bench.now_usec += USEC_PER_HOUR;
+		fixture.now_usec += USEC_PER_HOUR;
 	}
 	double alone = charge_of_alice();
 	late = prompt;
@@ -318,30 +318,31 @@ static void an_optional_field_may_be_missing_but_not_wrong(void **state)
 	SpoolStatus status = { .partial = true };
 	AUTO_JSON json_t *sent = json_pack("{ss si si}", "id", "s", "sequence", 2, "after", 1);
 
-	assert_int_equal(fields_from_json(spool_status_fields, sent, &status, &bench.error), 0);
+	assert_int_equal(fields_from_json(spool_status_fields, sent, &status, &fixture.error), 0);
 	assert_false(status.partial);
 	json_object_set_new(sent, "partial", json_string("yes"));
-	assert_int_equal(fields_from_json(spool_status_fields, sent, &status, &bench.error),
+	assert_int_equal(fields_from_json(spool_status_fields, sent, &status, &fixture.error),
 			 -EBADMSG);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		on_bench(T4_the_receipt_does_not_pass_a_gap),
-		on_bench(T4_a_receipt_outlasts_a_boot_and_clones_of_a_spool_do_not_share_one),
-		on_bench(T5_a_job_of_the_last_release_moves_to_a_new_name_once_the_old_is_silent),
-		on_bench(T5_any_changes_of_name_and_any_repeats_bill_each_job_once),
-		on_bench(a_node_cannot_touch_the_jobs_of_another_by_naming_its_boot),
-		on_bench(T6_a_second_machine_is_a_fault_and_a_new_boot_is_not),
-		on_bench(a_job_that_its_node_has_forgotten_does_not_run_for_ever),
-		on_bench(T7_no_job_is_billed_in_the_future_and_a_start_does_not_waver),
-		on_bench(T8_retention_moves_only_as_central_runs),
-		on_bench(retention_catches_up_with_a_time_that_has_lasted),
-		on_bench(
+		with_fixture(T4_the_receipt_does_not_pass_a_gap),
+		with_fixture(T4_a_receipt_outlasts_a_boot_and_clones_of_a_spool_do_not_share_one),
+		with_fixture(
+			T5_a_job_of_the_last_release_moves_to_a_new_name_once_the_old_is_silent),
+		with_fixture(T5_any_changes_of_name_and_any_repeats_bill_each_job_once),
+		with_fixture(a_node_cannot_touch_the_jobs_of_another_by_naming_its_boot),
+		with_fixture(T6_a_second_machine_is_a_fault_and_a_new_boot_is_not),
+		with_fixture(a_job_that_its_node_has_forgotten_does_not_run_for_ever),
+		with_fixture(T7_no_job_is_billed_in_the_future_and_a_start_does_not_waver),
+		with_fixture(T8_retention_moves_only_as_central_runs),
+		with_fixture(retention_catches_up_with_a_time_that_has_lasted),
+		with_fixture(
 			T10_a_charge_is_the_same_whenever_it_is_reported_across_changes_of_the_half_life),
-		on_bench(a_record_may_lack_what_only_informs_and_have_what_is_unknown),
-		on_bench(an_optional_field_may_be_missing_but_not_wrong),
+		with_fixture(a_record_may_lack_what_only_informs_and_have_what_is_unknown),
+		with_fixture(an_optional_field_may_be_missing_but_not_wrong),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

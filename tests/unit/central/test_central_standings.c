@@ -1,3 +1,4 @@
+/* Tests the ranking, the admin's commands and the feed's lease. */
 #include <errno.h>
 
 #include "tests/unit/central/support.h"
@@ -146,7 +147,7 @@ static void one_feed_holds_the_lease_and_its_orders_end_with_it(void **state)
 	assert_int_equal(releases_for("slot1_1@n1"), 1);
 	assert_int_equal(releases_for("slot1@n2"), 0);
 
-	bench.now_usec += SECONDS(61);
+	fixture.now_usec += SECONDS(61);
 	assert_int_equal(releases_for("slot1_1@n1"), 0);
 	assert_string_equal(json_text_at(json_object_get(ask(PATH_NODES, NULL), "feed"), "state"),
 			    "stopped");
@@ -157,13 +158,13 @@ static void one_feed_holds_the_lease_and_its_orders_end_with_it(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		on_bench(each_row_has_its_share_its_use_and_the_reason_for_its_rank),
-		on_bench(a_close_standing_is_not_explained_by_two_equal_figures),
-		on_bench(F5_a_factor_reads_back_at_once_and_splits_the_share),
-		on_bench(F5_a_reset_reads_back_at_once_and_leaves_the_usage),
-		on_bench(F5_the_cap_that_binds_a_user_is_named),
-		on_bench(the_charges_of_a_dropped_group_stay_with_its_parent),
-		on_bench(one_feed_holds_the_lease_and_its_orders_end_with_it),
+		with_fixture(each_row_has_its_share_its_use_and_the_reason_for_its_rank),
+		with_fixture(a_close_standing_is_not_explained_by_two_equal_figures),
+		with_fixture(F5_a_factor_reads_back_at_once_and_splits_the_share),
+		with_fixture(F5_a_reset_reads_back_at_once_and_leaves_the_usage),
+		with_fixture(F5_the_cap_that_binds_a_user_is_named),
+		with_fixture(the_charges_of_a_dropped_group_stay_with_its_parent),
+		with_fixture(one_feed_holds_the_lease_and_its_orders_end_with_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,9 @@
+/* Tests the totals of any period, the pages of records, and retention. */
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "central/store/retention.h"
+#include "common/map.h"
 #include "tests/unit/central/support.h"
 
 #define JOBS 200
@@ -81,11 +83,11 @@ static void sweep(uint64_t keep_usec)
 {
 	int r;
 
-	while ((r = retention_sweep(bench.sql, &(Sweep){ bench.now_usec, 0, keep_usec },
-				    &bench.error)) > 0)
+	while ((r = retention_sweep(fixture.sql, &(Sweep){ fixture.now_usec, 0, keep_usec },
+				    &fixture.error)) > 0)
 		;
 	if (r < 0)
-		fail_msg("%s", bench.error.text);
+		fail_msg("%s", fixture.error.text);
 }
 
 static size_t records_kept(void)
@@ -141,7 +143,7 @@ static void a_lost_job_outlasts_retention_and_counts_once_when_it_is_found(void 
 
 static void pages_hold_each_record_of_the_period_once(void **state)
 {
-	AUTO_JSON json_t *seen = json_object();
+	AUTO_MAP Map seen = { 0 };
 	size_t pages = 0, count = 0;
 	uint64_t last_start_usec = 0;
 
@@ -168,7 +170,7 @@ static void pages_hold_each_record_of_the_period_once(void **state)
 			uint64_t start_usec =
 				json_count_at(json_array_get(records, i), "started_usec");
 
-			json_object_set_new(seen, id, json_true());
+			map_add_key(&seen, id);
 			assert_true(start_usec >= last_start_usec);
 			last_start_usec = start_usec;
 		}
@@ -179,7 +181,7 @@ static void pages_hold_each_record_of_the_period_once(void **state)
 	}
 	/* Jobs 2 to 6 were over before the period. */
 	assert_int_equal(count, 15995);
-	assert_int_equal(json_object_size(seen), count);
+	assert_int_equal(map_count(&seen), count);
 	assert_int_equal(pages, 4);
 }
 
@@ -197,13 +199,13 @@ static void a_group_is_one_row_whatever_case_it_was_declared_in(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		on_bench(any_period_has_what_a_plain_sum_of_the_records_has),
-		on_bench(a_job_of_any_length_counts_in_an_hour_at_its_start),
-		on_bench(old_records_go_and_their_daily_totals_stay),
-		on_bench(a_replay_after_retention_is_set_aside_and_a_backlog_is_not),
-		on_bench(a_lost_job_outlasts_retention_and_counts_once_when_it_is_found),
-		on_bench(pages_hold_each_record_of_the_period_once),
-		on_bench(a_group_is_one_row_whatever_case_it_was_declared_in),
+		with_fixture(any_period_has_what_a_plain_sum_of_the_records_has),
+		with_fixture(a_job_of_any_length_counts_in_an_hour_at_its_start),
+		with_fixture(old_records_go_and_their_daily_totals_stay),
+		with_fixture(a_replay_after_retention_is_set_aside_and_a_backlog_is_not),
+		with_fixture(a_lost_job_outlasts_retention_and_counts_once_when_it_is_found),
+		with_fixture(pages_hold_each_record_of_the_period_once),
+		with_fixture(a_group_is_one_row_whatever_case_it_was_declared_in),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
