@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
-/* The assembler reads the file. C gets #embed only with C23. */
+/* The assembler reads the file, because C has no #embed before C23. */
 #define EMBED(name, file)                                                                          \
 	__asm__(".pushsection .rodata\n.globl " #name "\n" #name                                   \
 		": .incbin \"central/web/page/" file "\"\n"                                        \
@@ -19,8 +19,8 @@ EMBED(chart_js, "chart.js");
 EMBED(format_js, "format.js");
 EMBED(group_js, "group.js");
 EMBED(parts_js, "parts.js");
-EMBED(place_js, "place.js");
 EMBED(pool_js, "pool.js");
+EMBED(route_js, "route.js");
 EMBED(tree_js, "tree.js");
 
 #define SCRIPT "text/javascript; charset=utf-8"
@@ -35,8 +35,8 @@ static const WebFile files[] = {
 	{ "/format.js", SCRIPT, format_js },
 	{ "/group.js", SCRIPT, group_js },
 	{ "/parts.js", SCRIPT, parts_js },
-	{ "/place.js", SCRIPT, place_js },
 	{ "/pool.js", SCRIPT, pool_js },
+	{ "/route.js", SCRIPT, route_js },
 	{ "/tree.js", SCRIPT, tree_js },
 };
 

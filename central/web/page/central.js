@@ -1,24 +1,24 @@
-// Asks central. Answers are remembered until the next refresh, so that a click fetches only what is
+// Fetches data from central. Answers are cached until the next refresh, so that a click fetches only what is
 // new on the screen.
-import { toQuery } from './place.js';
+import { toQuery } from './route.js';
 
-const PATIENCE_MSEC = 60_000;
+const TIMEOUT_MSEC = 60_000;
 const answers = new Map();
 
-// The question was wrong, and asking again will not help.
-export class Refusal extends Error {}
+// The request was wrong, so a retry will not help.
+export class BadRequest extends Error {}
 
 async function fetchAnswer(address) {
-	const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MSEC) }).catch(() => {
+	const response = await fetch(address, { signal: AbortSignal.timeout(TIMEOUT_MSEC) }).catch(() => {
 		throw new Error('Central does not answer.');
 	});
 	if (response.ok)
 		return response.json();
 
-	// A proxy's failure comes as a page of its own.
+	// Central sends its errors as plain text. Anything else comes from a proxy.
 	const ours = response.headers.get('Content-Type')?.startsWith('text/plain');
 	const cause = ours ? await response.text() : `The server answered ${response.status}.`;
-	throw response.status === 400 ? new Refusal(cause) : new Error(cause);
+	throw response.status === 400 ? new BadRequest(cause) : new Error(cause);
 }
 
 export function ask(what, parameters = {}) {
@@ -29,6 +29,6 @@ export function ask(what, parameters = {}) {
 	return answers.get(address);
 }
 
-export function forgetAnswers() {
+export function clearCache() {
 	answers.clear();
 }

@@ -1,11 +1,11 @@
-// Charged cores by day: a stack for each, and a line where the group's share would have put it.
+// Draws the charged cores of each day as a stacked bar, with a line at the group's share.
 import { amount, utcDay } from './format.js';
 import { empty, h } from './parts.js';
 
 const DAY = 86400;
 const sum = numbers => numbers.reduce((a, b) => a + b, 0);
 
-// To a number that also looks round when halved.
+// Rounds up to a number whose half is also a round number.
 function roundUp(number) {
 	const scale = 10 ** Math.floor(Math.log10(number));
 
@@ -18,7 +18,7 @@ function labelOf(series, group) {
 	return series.name === group?.name && group.descendants > 0 ? 'own jobs' : series.name.split('.').at(-1);
 }
 
-// Means over the part of the day that has passed, so that today compares with the rest.
+// Averages over the part of each day that has passed, so that today can be compared with the other days.
 function daysOf(timeline, group) {
 	const today = timeline.as_of - timeline.as_of % DAY;
 
@@ -34,8 +34,8 @@ function daysOf(timeline, group) {
 	});
 }
 
-// The pointer or the arrow keys pick a day. Without one, `show` gets null.
-function followReader(plot, show) {
+// The pointer or the arrow keys pick a day. When no day is picked, `show` gets null.
+function trackPickedDay(plot, show) {
 	const columns = [...plot.children];
 	let picked = null;
 	const pick = day => {
@@ -71,10 +71,10 @@ export function chart(timeline, group) {
 			day.cores.map((cores, i) => h(`i.${colours[i]}`, { style: { height: height(cores) } })),
 			day.due > 0 && h('b', { style: { bottom: height(day.due) } }))));
 
-	followReader(plot, picked => {
+	trackPickedDay(plot, picked => {
 		const shown = picked === null ? days : [days[picked]];
-		const entry = (mark, label, valueOf) =>
-			h('span', h(mark), label, ' ', h('strong', amount(sum(shown.map(valueOf)) / shown.length)));
+		const entry = (swatch, label, valueOf) =>
+			h('span', h(swatch), label, ' ', h('strong', amount(sum(shown.map(valueOf)) / shown.length)));
 
 		legend.replaceChildren(
 			h('span.when', picked === null ? 'Mean' : utcDay(shown[0].start)),

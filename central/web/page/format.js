@@ -1,4 +1,4 @@
-// Numbers and times in a few characters.
+// Formats numbers and times in a few characters.
 
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
 const short = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
@@ -28,7 +28,7 @@ export function times(standing) {
 	return `${standing < 10 ? standing.toFixed(2) : amount(standing)}×`;
 }
 
-// A group with subgroups takes a run of ranks: theirs, and that of its own jobs.
+// A group with subgroups has a range of ranks: one for each subgroup, and one for its own jobs.
 export function ranks({ first_rank, descendants }) {
 	return descendants > 0 ? `${count(first_rank)}–${count(first_rank + descendants)}` : count(first_rank);
 }

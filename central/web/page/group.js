@@ -1,9 +1,9 @@
-// The panel beside the tree: one group, or the whole pool.
+// Draws the cards beside the tree, for one group or for the whole pool.
 import { ask } from './central.js';
 import { chart } from './chart.js';
 import { amount, count, duration, percent, ranks, times } from './format.js';
-import { askPart, card, choices, gauge, groupLink, h, moodOf, pager, table } from './parts.js';
-import { linkTo, linkToGroup, linkWith } from './place.js';
+import { askPage, card, choices, gauge, groupLink, h, toneOf, pager, table } from './parts.js';
+import { linkTo, linkToGroup, linkWith } from './route.js';
 import { holdsList } from './pool.js';
 
 const USERS_SHOWN = 8;
@@ -20,18 +20,18 @@ export function usersTable(users, withGroups) {
 			h('td.number.wide', count(user.running_cores)))));
 }
 
-function figure(label, value, mood = '') {
-	return h('div', h('dt', label), h(`dd.${mood}`, value));
+function figure(label, value, tone = '') {
+	return h('div', h('dt', label), h(`dd.${tone}`, value));
 }
 
-// The tree is ranked from the top down, so every ancestor's place bears on a group's.
+// The tree is ranked from the top down, so a group's rank depends on the rank of each ancestor.
 function reasons(path, pool) {
 	const group = path.at(-1);
 	const halfLife = pool.half_life_seconds;
 
 	return h('div.why',
 		h('h3', `Why it ranks ${ranks(group)} of ${count(pool.groups + 1)}`),
-		h('ol', path.map(step => h(`li.${moodOf(step)}`, h('strong', step.name), ' ', step.reason))),
+		h('ol', path.map(step => h(`li.${toneOf(step)}`, h('strong', step.name), ' ', step.reason))),
 		group.capped_by && h('p.notice.warn', groupLink(group.capped_by),
 			' has filled its quota and accepts no surplus, whatever its rank.'),
 		h('p.aside', `Its charge is ${amount(group.decayed_core_seconds / 3600)} core-hours, or ${percent(group.usage_share)} of all. `,
@@ -50,17 +50,17 @@ function groupCard(path, pool) {
 		h('dl.figures',
 			figure('Share', percent(group.pool_share)),
 			figure('Use', percent(group.usage_share)),
-			figure('Standing', group.standing === null ? 'no share' : times(group.standing), moodOf(group)),
+			figure('Standing', group.standing === null ? 'no share' : times(group.standing), toneOf(group)),
 			figure('Cores now', count(group.running_cores))),
 		reasons(path, pool));
 }
 
 // `path` is empty for the whole pool.
-export async function groupCards(place, pool, path) {
-	const group = path.at(-1)?.name, days = place.days ?? '30';
+export async function groupCards(route, pool, path) {
+	const group = path.at(-1)?.name, days = route.days ?? '30';
 	const [timeline, users, holds] = await Promise.all([
 		ask('timeline', { group, days }),
-		askPart(`users ${group}`, offset => ask('users', { group, offset, limit: USERS_SHOWN })),
+		askPage(`users ${group}`, offset => ask('users', { group, offset, limit: USERS_SHOWN })),
 		ask('holds', { group, limit: HOLDS_SHOWN }),
 	]);
 	const periods = ['7', '30', '90'].map(number => [`${number} d`, linkWith({ days: number }), number === days]);

@@ -1,8 +1,8 @@
 // Draws the view that the address names, and keeps it up to date.
-import { Refusal, ask, forgetAnswers } from './central.js';
+import { BadRequest, ask, clearCache } from './central.js';
 import { groupCards } from './group.js';
 import { card, empty, h } from './parts.js';
-import { currentPlace, linkWith } from './place.js';
+import { currentRoute, linkWith } from './route.js';
 import { holdsView, nodesView, notices, tiles } from './pool.js';
 import { hasShortTree, searchCards, treeCard } from './tree.js';
 
@@ -13,16 +13,16 @@ const main = document.querySelector('main');
 const search = document.getElementById('search');
 const trouble = document.getElementById('trouble');
 
-async function groupsView(place, pool) {
-	if (place.search)
-		return searchCards(place);
+async function groupsView(route, pool) {
+	if (route.search)
+		return searchCards(route);
 
-	const path = place.group ? (await ask('group', { group: place.group })).path : [];
+	const path = route.group ? (await ask('group', { group: route.group })).path : [];
 	const [tree, { standing, chart, users, holds }] =
-		await Promise.all([treeCard(place, pool, path), groupCards(place, pool, path)]);
+		await Promise.all([treeCard(route, pool, path), groupCards(route, pool, path)]);
 	const short = hasShortTree(pool);
 
-	return h(`div.columns.${place.group ? 'chosen' : ''}`,
+	return h(`div.columns.${route.group ? 'chosen' : ''}`,
 		h('div', tree, short && users), h('div', standing, chart, !short && users, holds));
 }
 
@@ -32,20 +32,20 @@ const VIEWS = new Map([
 	['nodes', { build: nodesView, title: 'Nodes', prompt: 'Find a node' }],
 ]);
 
-function drawHeader(place, view) {
-	document.title = `${place.group ?? view.title} · cgquota`;
+function drawHeader(route, view) {
+	document.title = `${route.group ?? view.title} · cgquota`;
 	for (const link of document.querySelectorAll('nav a'))
 		link.ariaCurrent = VIEWS.get(link.dataset.view) === view ? 'page' : null;
 	search.placeholder = view.prompt;
 }
 
-function explainRefusal(error) {
-	if (!(error instanceof Refusal))
+function explainBadRequest(error) {
+	if (!(error instanceof BadRequest))
 		throw error;
 	return card('Nothing to show', null, empty(error.message, h('a', { href: '#' }, 'Go to the groups')));
 }
 
-// Whatever had the focus gets it back, by its key or else its address.
+// The element that had the focus gets it back. It is found by its key, or else by its address.
 function replaceKeepingFocus(content) {
 	const keyOf = element => element.dataset.key ?? element.href;
 	const key = main.contains(document.activeElement) && keyOf(document.activeElement);
@@ -58,14 +58,14 @@ function replaceKeepingFocus(content) {
 let latestDrawing = 0;
 
 async function draw() {
-	const drawing = ++latestDrawing, place = currentPlace();
-	const view = VIEWS.get(place.view) ?? VIEWS.get('groups');
+	const drawing = ++latestDrawing, route = currentRoute();
+	const view = VIEWS.get(route.view) ?? VIEWS.get('groups');
 
-	drawHeader(place, view);
+	drawHeader(route, view);
 	main.ariaBusy = 'true';
 	try {
 		const pool = await ask('pool');
-		const content = await view.build(place, pool).catch(explainRefusal);
+		const content = await view.build(route, pool).catch(explainBadRequest);
 
 		if (drawing !== latestDrawing)
 			return;
@@ -76,7 +76,7 @@ async function draw() {
 	} catch (error) {
 		if (drawing !== latestDrawing)
 			return;
-		forgetAnswers();
+		clearCache();
 		trouble.replaceChildren(h('strong', error.message),
 			main.querySelector('.tiles') ? ' What is shown is out of date. ' : ' ',
 			h('button', { click: refresh }, 'Try again'));
@@ -86,11 +86,11 @@ async function draw() {
 }
 
 function refresh() {
-	forgetAnswers();
+	clearCache();
 	draw();
 }
 
-// A refresh would take away text that is selected, or the day that the keys have picked.
+// A refresh would clear selected text, or the day that was picked with the arrow keys.
 function refreshIfIdle() {
 	const reading = getSelection().type === 'Range' || main.querySelector(':focus-visible > .picked');
 
@@ -100,15 +100,15 @@ function refreshIfIdle() {
 
 let lastGroup;
 
-async function arrive() {
-	const place = currentPlace();
+async function onNavigation() {
+	const route = currentRoute();
 
-	search.value = place.search ?? '';
+	search.value = route.search ?? '';
 	await draw();
 	// The chosen group's card may be far above the click that chose it.
-	if (place.group !== lastGroup)
+	if (route.group !== lastGroup)
 		main.querySelector('.card:has(.figures)')?.scrollIntoView({ block: 'nearest' });
-	lastGroup = place.group;
+	lastGroup = route.group;
 }
 
 let typing;
@@ -136,8 +136,8 @@ addEventListener('keydown', event => {
 		search.focus();
 	}
 });
-addEventListener('hashchange', arrive);
+addEventListener('hashchange', onNavigation);
 addEventListener('redraw', draw);
 document.addEventListener('visibilitychange', refreshIfIdle);
 setInterval(refreshIfIdle, REFRESH_MSEC);
-arrive();
+onNavigation();

@@ -1,6 +1,6 @@
 // The pieces that views are built from. Text only ever enters the page as a text node.
 import { count, percent, times } from './format.js';
-import { linkToGroup, redraw } from './place.js';
+import { linkToGroup, redraw } from './route.js';
 
 const present = value => value !== undefined && value !== null && value !== false;
 
@@ -38,7 +38,7 @@ export function table(headings, rows) {
 	return h('table', h('thead', h('tr', cells)), h('tbody', rows));
 }
 
-// Links, of which one is in force. Each choice is a label, an address, and whether it is that one.
+// A row of links, of which one is selected. Each choice is a label, an address, and whether it is selected.
 export function choices(label, list) {
 	return h('div.choices', { role: 'group', 'aria-label': label },
 		list.map(([text, href, chosen]) => h('a', { href, 'aria-current': chosen && 'true', 'data-key': text }, text)));
@@ -48,19 +48,19 @@ export function groupLink(name) {
 	return h('a', { href: linkToGroup(name) }, name);
 }
 
-export function badge(mood, text) {
-	return h(`span.badge.${mood}`, text);
+export function badge(tone, text) {
+	return h(`span.badge.${tone}`, text);
 }
 
-export function moodOf({ standing }) {
+export function toneOf({ standing }) {
 	return standing === null ? 'none' : standing > 1.005 ? 'over' : 'under';
 }
 
-// The share is always the mark in the middle, so that a small group reads as well as a large one.
+// The group's share is always in the middle of the gauge, so that small groups are as easy to read as large ones.
 export function gauge(row) {
 	const filled = row.standing === null ? Number(row.usage_share > 0) : Math.min(row.standing / 2, 1);
 
-	return h(`span.standing.${moodOf(row)}`,
+	return h(`span.standing.${toneOf(row)}`,
 		{ title: `Uses ${percent(row.usage_share)} of the pool, and is due ${percent(row.pool_share)}` },
 		h('span.gauge', h('i', { style: { width: `${100 * filled}%` } })),
 		h('span.figure', row.standing === null ? 'no share' : times(row.standing)));
@@ -69,8 +69,8 @@ export function gauge(row) {
 // How far the reader has paged in each list.
 export const offsets = new Map();
 
-// Asks for the present part of a list, or for its start if it has since become shorter.
-export async function askPart(key, askFrom) {
+// Fetches the current page of a list. If the list has become too short for that page, it fetches the first.
+export async function askPage(key, askFrom) {
 	const part = await askFrom(offsets.get(key));
 	const gone = part.offset > 0 && part.rows.length === 0;
 

@@ -1,11 +1,11 @@
-// The pool as a whole: its figures, what is wrong with it, its holds and its nodes.
+// Draws the pool as a whole: its figures, its warnings, its holds and its nodes.
 import { ask } from './central.js';
 import { count, counted, duration, percent } from './format.js';
-import { askPart, badge, card, choices, empty, groupLink, h, pager, table } from './parts.js';
-import { linkTo, linkWith } from './place.js';
+import { askPage, badge, card, choices, empty, groupLink, h, pager, table } from './parts.js';
+import { linkTo, linkWith } from './route.js';
 
 const CAUSES = { runtime_limit: 'runtime limit', cpu_limit: 'CPU limit', killed: 'killed', refused: 'refused' };
-const STATE_MOODS = { silent: 'bad', troubled: 'bad', 'other policy': 'warn', ok: 'good' };
+const STATE_TONES = { silent: 'bad', troubled: 'bad', 'other policy': 'warn', ok: 'good' };
 
 const countNodes = pool => Object.values(pool.nodes).reduce((a, b) => a + b);
 
@@ -13,8 +13,8 @@ function countHolds(pool, observed) {
 	return pool.holds.reduce((total, row) => total + (row.observed === observed ? row.last_day : 0), 0);
 }
 
-function tile(label, value, note, href) {
-	return h(href ? 'a.tile' : 'div.tile', { href }, h('span.label', label), h('span.value', value), h('span.note', note));
+function tile(label, value, detail, href) {
+	return h(href ? 'a.tile' : 'div.tile', { href }, h('span.label', label), h('span.value', value), h('span.detail', detail));
 }
 
 export function tiles(pool) {
@@ -59,7 +59,7 @@ export function holdsList(holds, pool) {
 }
 
 export async function holdsView({ group, search }, pool) {
-	const holds = await askPart(`holds ${group} ${search}`, offset => ask('holds', { group, search, offset }));
+	const holds = await askPage(`holds ${group} ${search}`, offset => ask('holds', { group, search, offset }));
 	const nothing = search
 		? empty(`No recent hold matches “${search}”`, 'The search looks at users, groups, nodes and jobs.')
 		: empty('No job has been held', 'A job that is stopped at a limit, killed or refused shows here with the reason.');
@@ -78,7 +78,7 @@ function nodeRow(node) {
 
 	return h('tr',
 		h('th', { scope: 'row' }, h('bdi', node.name), h('small', remarks.filter(Boolean).join(' '))),
-		h('td', badge(STATE_MOODS[node.state], node.state)),
+		h('td', badge(STATE_TONES[node.state], node.state)),
 		h('td.number', `${duration(node.report_age_seconds)} ago`),
 		h('td.number.wide', count(node.cores)),
 		h('td.number.wide', count(node.jobs)),
@@ -91,7 +91,7 @@ export async function nodesView({ state, search }, pool) {
 		return card('Nodes', null, empty('No node has reported yet',
 			'Start ', h('code', 'cgquotad'), ' on one. If it does not show here, run ', h('code', 'cgquota doctor'), ' there.'));
 
-	const nodes = await askPart(`nodes ${state} ${search}`, offset => ask('nodes', { state, search, offset }));
+	const nodes = await askPage(`nodes ${state} ${search}`, offset => ask('nodes', { state, search, offset }));
 	const states = Object.entries(pool.nodes).filter(([name, number]) => number > 0 || name === state)
 		.map(([name, number]) => [`${count(number)} ${name}`, linkWith({ state: name }), name === state]);
 

@@ -1,9 +1,9 @@
-// The group tree, fetched one open branch at a time, and what a search finds in it.
+// Draws the group tree and the results of a search. The tree is fetched one open branch at a time.
 import { ask } from './central.js';
 import { count, counted, percent, ranks } from './format.js';
 import { usersTable } from './group.js';
-import { askPart, badge, card, empty, gauge, h, pager, table } from './parts.js';
-import { linkToGroup, linkWith, redraw } from './place.js';
+import { askPage, badge, card, empty, gauge, h, pager, table } from './parts.js';
+import { linkToGroup, linkWith, redraw } from './route.js';
 
 // A short tree starts with its top level open.
 export const hasShortTree = pool => pool.groups <= 30;
@@ -11,7 +11,7 @@ export const hasShortTree = pool => pool.groups <= 30;
 // What the reader has opened or closed, by name.
 const opened = new Map();
 
-// The last link that was followed into the tree. After that the reader may close it or page away.
+// The group that the tree last opened itself for. It does so only once, so that the reader can close it again.
 let revealed;
 
 function groupRow(group, label, depth, toggle, chosen) {
@@ -43,7 +43,7 @@ function toggleFor(group, open) {
 async function branchRows(parent, depth, tree) {
 	const { order, toReveal } = tree;
 	const around = toReveal[depth - 1] === parent ? toReveal[depth] : undefined;
-	const part = await askPart(`groups ${parent} ${order}`,
+	const part = await askPage(`groups ${parent} ${order}`,
 		offset => ask('groups', { group: parent, order, offset, around }));
 	const rows = await Promise.all(part.rows.map(async group => {
 		const open = group.descendants > 0 && (opened.get(group.name) ?? (tree.short && depth === 0));
@@ -76,11 +76,11 @@ function onKey(event) {
 	}
 }
 
-function groupsTable(place, rows) {
+function groupsTable(route, rows) {
 	const by = (order, text) => h('a', {
 		href: linkWith({ order }),
 		title: `Order by ${text.toLowerCase()}`,
-		'aria-current': place.order === order && 'true',
+		'aria-current': route.order === order && 'true',
 		'data-key': `order ${text}`,
 	}, text);
 	const element = table([
@@ -94,34 +94,34 @@ function groupsTable(place, rows) {
 }
 
 // `path` leads from the top to the chosen group, and is empty without one.
-export async function treeCard(place, pool, path) {
+export async function treeCard(route, pool, path) {
 	const names = path.map(group => group.name);
-	const wanted = `${names.at(-1)} ${place.order}`;
+	const wanted = `${names.at(-1)} ${route.order}`;
 	const toReveal = revealed === wanted ? [] : names;
 
 	for (const name of toReveal.slice(0, -1))
 		opened.set(name, true);
 	const rows = await branchRows(undefined, 0,
-		{ order: place.order, chosen: names.at(-1), toReveal, short: hasShortTree(pool) });
+		{ order: route.order, chosen: names.at(-1), toReveal, short: hasShortTree(pool) });
 	revealed = wanted;
 
-	return card('Groups', h('span.aside', 'Rank 1 goes first'), groupsTable(place, rows),
+	return card('Groups', h('span.aside', 'Rank 1 goes first'), groupsTable(route, rows),
 		pool.groups === 0 && empty('The policy declares no groups',
 			'Add a ', h('code', '[Group NAME]'), ' section, or start from ', h('code', 'cgquota import htcondor'), '.'));
 }
 
-export async function searchCards(place) {
-	const { search, order } = place;
+export async function searchCards(route) {
+	const { search, order } = route;
 	const [groups, users] = await Promise.all([
-		askPart(`found groups ${search} ${order}`, offset => ask('groups', { search, order, offset })),
-		askPart(`found users ${search}`, offset => ask('users', { search, offset })),
+		askPage(`found groups ${search} ${order}`, offset => ask('groups', { search, order, offset })),
+		askPage(`found users ${search}`, offset => ask('users', { search, offset })),
 	]);
 
 	if (groups.total + users.total === 0)
 		return card('Search', null, empty(`No group or user matches “${search}”`, 'A user is listed after a first charge.'));
 	return [
 		groups.total > 0 && card(counted(groups.total, 'group'), null,
-			groupsTable(place, groups.rows.map(group => groupRow(group, group.name, 0))), pager(groups)),
+			groupsTable(route, groups.rows.map(group => groupRow(group, group.name, 0))), pager(groups)),
 		users.total > 0 && card(counted(users.total, 'user'), null, usersTable(users.rows, true), pager(users)),
 	];
 }

@@ -1,23 +1,23 @@
-// Where the reader is. All of it is in the address, so a link or the back button restores it.
+// The route says what the page shows. It is all in the address, so a link or the back button restores it.
 
 export function toQuery(parameters) {
 	return new URLSearchParams(Object.entries(parameters).filter(([, value]) => value)).toString();
 }
 
-export function currentPlace() {
+export function currentRoute() {
 	return Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 }
 
-export function linkTo(place) {
-	return `#${toQuery(place)}`;
+export function linkTo(route) {
+	return `#${toQuery(route)}`;
 }
 
 export function linkWith(changes) {
-	return linkTo({ ...currentPlace(), ...changes });
+	return linkTo({ ...currentRoute(), ...changes });
 }
 
 export function linkToGroup(group) {
-	const { order, days } = currentPlace();
+	const { order, days } = currentRoute();
 
 	return linkTo({ group, order, days });
 }
