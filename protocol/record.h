@@ -79,7 +79,7 @@ typedef struct Record {
 } Record;
 
 /* A new field goes at the end and is optional. It also needs a column, from a new step in
- * central/store/schema.c. Central stores running jobs by the order of these fields and by the
+ * central/store/tables.h. Central stores running jobs by the order of these fields and by the
  * numbers of the two enums, so neither may change. */
 extern const Field record_fields[];
 

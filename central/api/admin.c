@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "central/store/billing.h"
+#include "central/billing/billing.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "policy/rank/standings.h"

@@ -1,6 +1,6 @@
 #include "central/handler/executor.h"
 
-#include "central/store/half_lives.h"
+#include "central/billing/half_lives.h"
 #include "central/store/schema.h"
 
 static int executor_start(Executor *executor, sd_event *loop, const char *database,

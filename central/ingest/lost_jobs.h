@@ -3,8 +3,8 @@
  */
 #pragma once
 
+#include "central/billing/billing.h"
 #include "central/ingest/sender.h"
-#include "central/store/billing.h"
 
 /* `jobs` are the sender's own, after the report's records were billed. */
 int lost_jobs_end(Billing *billing, NodeJobs *jobs, const Report *report, const Sender *sender,

@@ -1,8 +1,8 @@
 /* Adds up each user's decayed charge in each group, and ranks groups and users by it. */
 #include "central/query/queries.h"
 
+#include "central/billing/totals.h"
 #include "central/store/running.h"
-#include "central/store/totals.h"
 #include "policy/rank/standings.h"
 
 /* A user who has run nothing for this many half-lives has left. */

@@ -2,8 +2,8 @@
 
 #include <sys/param.h>
 
+#include "central/billing/totals.h"
 #include "central/store/running.h"
-#include "central/store/totals.h"
 
 typedef struct Loader {
 	Timeline *timeline;

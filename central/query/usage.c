@@ -6,10 +6,10 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "central/billing/totals.h"
 #include "central/store/records.h"
 #include "central/store/retention.h"
 #include "central/store/running.h"
-#include "central/store/totals.h"
 #include "common/text.h"
 #include "protocol/wire.h"
 

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "central/billing/half_lives.h"
 #include "central/ingest/arena.h"
 #include "central/ingest/store.h"
-#include "central/store/half_lives.h"
 #include "central/store/schema.h"
 
 Fixture fixture;

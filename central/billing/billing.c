@@ -1,4 +1,4 @@
-#include "central/store/billing.h"
+#include "central/billing/billing.h"
 
 #include <inttypes.h>
 #include <math.h>

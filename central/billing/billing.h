@@ -1,8 +1,8 @@
 /* Bills a record: updates the stored job, its user's charge, and the daily totals. */
 #pragma once
 
+#include "central/billing/totals.h"
 #include "central/store/running.h"
-#include "central/store/totals.h"
 
 /* The billing of one transaction. It adds up the changes, so that each row is written once. */
 typedef struct Billing {

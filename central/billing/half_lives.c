@@ -1,4 +1,4 @@
-#include "central/store/half_lives.h"
+#include "central/billing/half_lives.h"
 
 #include <math.h>
 #include <sys/param.h>

@@ -1,7 +1,7 @@
 /* Adds up usage and charges in memory. The totals are the values of a Map. */
 #pragma once
 
-#include "central/store/half_lives.h"
+#include "central/billing/half_lives.h"
 #include "central/store/packing.h"
 #include "common/map.h"
 

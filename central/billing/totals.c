@@ -1,4 +1,4 @@
-#include "central/store/totals.h"
+#include "central/billing/totals.h"
 
 #include <string.h>
 #include <sys/param.h>
