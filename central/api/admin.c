@@ -32,8 +32,9 @@ static int read_selection(const Call *call, const Group **group, const char **us
 	if (r < 0)
 		return r;
 	if (all == (group_name || *user))
-		return fail(error, -EINVAL,
-			    "A reset is of a \"group\" or a \"user\", or of \"all\"");
+		return fail(
+			error, -EINVAL,
+			"Say what to reset: either \"all\", or a \"group\", a \"user\" or both");
 	return group_name ? policy_require(call->policy, group_name, group, error) : 0;
 }
 
@@ -120,7 +121,7 @@ int post_factor(const Call *call, json_t *reply, Error *error)
 	if (r < 0)
 		return r;
 	if (!user || factor < USER_FACTOR_MIN || factor > USER_FACTOR_MAX)
-		return fail(error, -EINVAL, "A factor needs a user, and is from %g to %d",
+		return fail(error, -EINVAL, "Give a user, and a factor from %g to %d",
 			    USER_FACTOR_MIN, USER_FACTOR_MAX);
 
 	sql_do(call->sql,

@@ -12,7 +12,8 @@ static int replace_releases(const Call *call, const json_t *releases, Error *err
 	Release release;
 
 	if (!json_is_array(releases) || json_array_size(releases) > RELEASES_MAX)
-		return fail(error, -EBADMSG, "\"releases\" is an array of up to %d", RELEASES_MAX);
+		return fail(error, -EBADMSG, "\"releases\" must be an array of at most %d orders",
+			    RELEASES_MAX);
 
 	releases_remove_all(call->sql);
 	for (size_t i = 0; i < json_array_size(releases); i++) {
@@ -37,7 +38,7 @@ int post_feed(const Call *call, json_t *reply, Error *error)
 		return r;
 	if (!holder || seconds < 0 || seconds > LEASE_SECONDS_MAX)
 		return fail(error, -EINVAL,
-			    "A feed needs a \"holder\", and up to %d \"lease_seconds\"",
+			    "A feed must send a \"holder\", and \"lease_seconds\" from 0 to %d",
 			    LEASE_SECONDS_MAX);
 
 	sql_lock(call->sql, "the feed");

@@ -3,7 +3,7 @@
 
 #include "central/handler/call.h"
 
-/* A route for readers is a GET. Any other is a POST of a JSON object, and may write. */
+/* A route with RIGHT_READ is a GET. Every other route is a POST of a JSON object, and may write. */
 typedef struct Route {
 	const char *path;
 	Right right;

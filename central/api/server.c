@@ -56,8 +56,10 @@ static void on_connection(void *context, HttpConnection *connection)
 static int authenticate(ApiServer *server, HttpConnection *connection, Error *error)
 {
 	if (!server->tls)
-		return connection->peer.local ? 0
-					      : fail(error, -EACCES, "Cannot tell who is calling");
+		return connection->peer.local
+			       ? 0
+			       : fail(error, -EACCES,
+				      "The kernel did not say which user is calling");
 
 	int r = tls_identify(server->tls, &connection->tls, &connection->peer, error);
 	if (r >= 0)
@@ -73,7 +75,7 @@ static int on_headers(void *context, HttpRequest *request, Error *error)
 	if (r < 0)
 		return r;
 	if (!route)
-		return fail(error, -ENOENT, "There is no %.200s", request->path);
+		return fail(error, -ENOENT, "The API has no path %.200s", request->path);
 
 	const char *method = route_writes(route) ? "POST" : "GET";
 	if (!text_equal(request->method, method))
@@ -176,7 +178,8 @@ static int start_admin_socket(ApiServer *server, sd_event *loop, int listener, E
 	if (fd >= 0)
 		return http_server_start(&server->admin_http, loop, fd, NULL, &service, server,
 					 error);
-	log_warning("Going on without a second socket for root. %s", error->text);
+	log_warning("Going on without the second socket, which is reserved for root. %s",
+		    error->text);
 	return 0;
 }
 

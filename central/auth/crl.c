@@ -19,8 +19,8 @@ struct Crl {
 	gnutls_datum_t pem, issuer;
 	gnutls_datum_t distribution_point; /* tells the lists apart if an authority has several */
 	bool is_delta;
-	/* NULL if the folder lacks it, as with an intermediate authority that clients send along.
-	 * The list counts all the same, since only root can have put it there. */
+	/* NULL if the signer is not in the folder, as with an intermediate authority that clients
+	 * send. The list still counts, because only root can have put it there. */
 	gnutls_x509_crt_t signer;
 	time_t this_update, next_update;
 	Serial number;
@@ -78,7 +78,7 @@ static void read_extensions(gnutls_x509_crl_t parsed, Crl *crl)
 	}
 }
 
-/* Several authorities may have one name, as while a key is being replaced. */
+/* Several authorities may have one name, for example while a key is being replaced. */
 static int find_signer(gnutls_x509_crl_t parsed, const gnutls_x509_crt_t *authorities, size_t count,
 		       Crl *crl)
 {

@@ -15,7 +15,8 @@ void peer_from_credentials(Peer *peer, const struct ucred *credentials)
 	snprintf(peer->label, sizeof(peer->label), "uid %u", credentials->uid);
 }
 
-/* Whether one of the list's patterns matches: those that start with "!", or the others. */
+/* Whether a pattern in the list matches. `among_denied` selects the patterns that start with "!".
+ */
 static bool is_listed(const char *list, const char *name, bool among_denied)
 {
 	AUTO_FREE char *copy = string_copy(list);

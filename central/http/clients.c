@@ -153,7 +153,7 @@ static bool may_log(ClientPool *pool)
 
 	if (pool->log_count == 0 || now - pool->log_minute_usec >= USEC_PER_MINUTE) {
 		if (pool->log_count > MESSAGES_PER_MINUTE)
-			log_warning("Messages about callers that were left out: %zu",
+			log_warning("Left out %zu messages about callers, to keep the log short",
 				    pool->log_count - MESSAGES_PER_MINUTE);
 		pool->log_minute_usec = now;
 		pool->log_count = 0;

@@ -33,7 +33,10 @@ static int listen_with_mode(const char *path, mode_t mode, Error *error)
 	if (lstat(path, &status) == 0 && S_ISSOCK(status.st_mode)) {
 		if (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 ||
 		    errno != ECONNREFUSED)
-			return fail(error, -EADDRINUSE, "Another central listens on %s", path);
+			return fail(
+				error, -EADDRINUSE,
+				"Another central listens on %s. Stop it, or choose another --socket.",
+				path);
 		unlink(path);
 	}
 	if (bind(fd, (struct sockaddr *)&address, sizeof(address)) < 0 || chmod(path, mode) < 0 ||

@@ -164,7 +164,8 @@ int http_accept_body(HttpRequest *request, size_t max_bytes, Error *error)
 	uint64_t length = 0;
 
 	if (http_header(request, MHD_HTTP_HEADER_TRANSFER_ENCODING))
-		return fail(error, -ENODATA, "A body needs a Content-Length");
+		return fail(error, -ENODATA,
+			    "A request with a body must have a Content-Length header");
 	if (announced && !text_to_count(announced, 0, max_bytes, &length))
 		return fail(error, -E2BIG, "The body is over the limit of %zu bytes", max_bytes);
 

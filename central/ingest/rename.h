@@ -1,4 +1,4 @@
-/* Keeps each job billed once when its node changes its name. */
+/* Makes sure that each job is billed once, even when its node changes its name. */
 #pragma once
 
 #include "central/ingest/sender.h"

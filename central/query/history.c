@@ -143,7 +143,8 @@ static int add_complete_since(const Call *call, json_t *reply, Error *error)
 	return r;
 }
 
-/* A job's start never changes, so paging by it neither skips nor repeats a job that runs on. */
+/* A job's start never changes, so paging by it neither skips nor repeats a job that keeps running.
+ */
 int get_records(const Call *call, json_t *reply, Error *error)
 {
 	__attribute__((cleanup(page_clear))) Page page = { 0 };

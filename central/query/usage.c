@@ -160,7 +160,8 @@ int get_usage(const Call *call, json_t *reply, Error *error)
 	Period period;
 
 	if (!text_equal(by, "group") && !text_equal(by, "user") && !text_equal(by, "node"))
-		return fail(error, -EINVAL, "Usage is by group, user or node, not by \"%.64s\"",
+		return fail(error, -EINVAL,
+			    "Usage can be added up by group, user or node, but not by \"%.64s\"",
 			    by);
 	int r = call_read_period(call, &period, error);
 	if (r < 0)

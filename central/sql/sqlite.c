@@ -20,7 +20,8 @@ typedef struct Session {
 	Statement statements[SQL_QUERIES_MAX];
 } Session;
 
-/* SQLite lacks PostgreSQL's least() and greatest(). The queries use them on two numbers. */
+/* SQLite lacks PostgreSQL's least() and greatest(). These take two numbers, neither of them NULL.
+ */
 static bool first_is_less(sqlite3_value **values)
 {
 	return sqlite3_value_double(values[0]) < sqlite3_value_double(values[1]);

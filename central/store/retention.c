@@ -73,7 +73,7 @@ static int remove_some(Sql *sql, const Sweep *sweep, json_t *removed, Error *err
 	       sql_count(progress.steady_usec));
 	uint64_t reached_usec = MIN(progress.reached_usec, sweep->now_usec);
 
-	/* A lost job stays, as its node may yet report how it ended. */
+	/* A lost job stays, because its node may still report how it ended. */
 	sql_each(
 		sql, sql_take_object, removed,
 		"DELETE FROM records WHERE state = 'finished' AND (node, boot, attempt) IN"

@@ -5,7 +5,7 @@
 
 typedef struct Sweep {
 	uint64_t now_usec;
-	uint64_t elapsed_usec; /* since this process last swept, on a clock that nobody sets */
+	uint64_t elapsed_usec; /* since this process last swept, on CLOCK_BOOTTIME */
 	uint64_t keep_usec;
 } Sweep;
 
