@@ -6,7 +6,7 @@
 #include "condor/tool.h"
 
 /* Starts each answer, since a value may have several lines or none. */
-#define MARK "\x1e"
+#define SEPARATOR "\x1e"
 
 /* What an argument takes beyond the name in it. */
 #define ARGUMENT_OVERHEAD 32
@@ -19,9 +19,9 @@ static int fail_to_evaluate(const json_t *knobs, const char *name, Error *error)
 		    json_text_at(knobs, name));
 }
 
-/* HTCondor 23 exits with a complaint that quotes the value, but not its knob. */
-static int name_culprit(const json_t *knobs, const char *const *names, size_t count, int code,
-			Error *error)
+/* HTCondor 23 exits with a message that quotes the value, but does not name its knob. */
+static int name_failed_knob(const json_t *knobs, const char *const *names, size_t count, int code,
+			    Error *error)
 {
 	for (size_t i = 0; i < count; i++) {
 		AUTO_FREE char *quoted =
@@ -32,8 +32,8 @@ static int name_culprit(const json_t *knobs, const char *const *names, size_t co
 	return code;
 }
 
-static int ask_batch(const char *daemon, json_t *knobs, const char *const *names, size_t count,
-		     bool evaluate, Error *error)
+static int query_batch(const char *daemon, json_t *knobs, const char *const *names, size_t count,
+		       bool evaluate, Error *error)
 {
 	const char *fixed[] = { "condor_config_val", "-subsystem", daemon, "-macro" };
 	AUTO_FREE const char **argv = NEW(const char *, COUNT_OF(fixed) + count + 1);
@@ -43,22 +43,22 @@ static int ask_batch(const char *daemon, json_t *knobs, const char *const *names
 	memcpy(argv, fixed, sizeof(fixed));
 	for (size_t i = 0; i < count; i++)
 		argv[COUNT_OF(fixed) + i] = macros[i] =
-			evaluate ? string_format(MARK "$REAL(%s,%%.17g)", names[i])
-				 : string_format(MARK "$(%s)", names[i]);
+			evaluate ? string_format(SEPARATOR "$REAL(%s,%%.17g)", names[i])
+				 : string_format(SEPARATOR "$(%s)", names[i]);
 	int r = tool_run(argv, &output, error);
 	for (size_t i = 0; i < count; i++)
 		free(macros[i]);
 	if (r < 0)
-		return evaluate ? name_culprit(knobs, names, count, r, error) : r;
+		return evaluate ? name_failed_knob(knobs, names, count, r, error) : r;
 
 	char *rest = output;
-	strsep(&rest, MARK);
+	strsep(&rest, SEPARATOR);
 	for (size_t i = 0; i < count; i++) {
 		if (!rest)
 			return fail(error, -EPROTO, "condor_config_val gave no answer for %s",
 				    names[i]);
 
-		const char *text = text_strip(strsep(&rest, MARK));
+		const char *text = text_strip(strsep(&rest, SEPARATOR));
 		char *end;
 		double number = strtod(text, &end);
 
@@ -71,7 +71,7 @@ static int ask_batch(const char *daemon, json_t *knobs, const char *const *names
 	return 0;
 }
 
-/* As many as fit on a command line, since each call reads the whole configuration again. */
+/* A batch is as large as a command line allows, since each call reads the whole configuration. */
 static size_t batch_size(const char *const *names, size_t count)
 {
 	size_t room = (size_t)sysconf(_SC_ARG_MAX) * 3 / 4, used = 0, batch = 0;
@@ -81,7 +81,7 @@ static size_t batch_size(const char *const *names, size_t count)
 	return batch;
 }
 
-static int ask(const char *daemon, json_t *knobs, bool evaluate, Error *error)
+static int query(const char *daemon, json_t *knobs, bool evaluate, Error *error)
 {
 	AUTO_FREE const char **names = NULL;
 	const json_t *value;
@@ -100,19 +100,19 @@ static int ask(const char *daemon, json_t *knobs, bool evaluate, Error *error)
 	}
 	for (size_t done = 0, batch; r >= 0 && done < count; done += batch) {
 		batch = batch_size(names + done, count - done);
-		r = ask_batch(daemon, knobs, names + done, batch, evaluate, error);
+		r = query_batch(daemon, knobs, names + done, batch, evaluate, error);
 	}
 	return r;
 }
 
 int knobs_read(const char *daemon, json_t *knobs, Error *error)
 {
-	return ask(daemon, knobs, false, error);
+	return query(daemon, knobs, false, error);
 }
 
 int knobs_evaluate(const char *daemon, json_t *knobs, Error *error)
 {
-	return ask(daemon, knobs, true, error);
+	return query(daemon, knobs, true, error);
 }
 
 int knobs_list_changed(json_t **names, Error *error)

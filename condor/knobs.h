@@ -1,4 +1,4 @@
-/* HTCondor's configuration, as condor_config_val says that a daemon such as NEGOTIATOR sees it. */
+/* Reads HTCondor's configuration with condor_config_val, as a daemon such as NEGOTIATOR sees it. */
 #pragma once
 
 #include "common/error.h"

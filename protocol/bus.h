@@ -12,7 +12,7 @@
 
 #define AGENT_FOLDER "/run/cgquotad"
 
-/* Here root can call the same methods without the bus daemon. The path is public and must stay. */
+/* Here root can call the same methods without the bus daemon. The path is public. */
 #define AGENT_PRIVATE_SOCKET AGENT_FOLDER "/door"
 
 /* The startd feed reads these JSON files (see os/live_file.h). The access file has the answer to

@@ -380,21 +380,22 @@ static void a_newer_or_foreign_file_is_refused(void **state)
 	assert_contains(error.text, "text.db: file is not a database");
 }
 
-static void a_memo_comes_back_as_it_was_written(void **state)
+static void a_saved_state_comes_back_as_it_was_written(void **state)
 {
 	Record record = sample_record(7, "A", "alice"), record_again = { 0 };
 	SavedState saved = { .limits = { .max_runtime_usec = 5, .max_cpu_usec = USEC_INFINITY },
 			     .clock = { 1, 2, 3 },
 			     .warned = true };
-	SavedState memo_again = { 0 };
+	SavedState saved_again = { 0 };
 
 	AUTO_FREE char *text = saved_state_encode(&record, &saved);
-	assert_int_equal(saved_state_decode(text, &record_again, &memo_again, &error), 0);
-	AUTO_FREE char *text_again = saved_state_encode(&record_again, &memo_again);
+	assert_int_equal(saved_state_decode(text, &record_again, &saved_again, &error), 0);
+	AUTO_FREE char *text_again = saved_state_encode(&record_again, &saved_again);
 	assert_string_equal(text_again, text);
-	assert_int_equal(memo_again.limits.max_cpu_usec, USEC_INFINITY);
-	assert_int_equal(memo_again.clock.suspended_since_usec, 3);
-	assert_true(saved_state_decode("{\"version\": 2}", &record_again, &memo_again, &error) < 0);
+	assert_int_equal(saved_again.limits.max_cpu_usec, USEC_INFINITY);
+	assert_int_equal(saved_again.clock.suspended_since_usec, 3);
+	assert_true(saved_state_decode("{\"version\": 2}", &record_again, &saved_again, &error) <
+		    0);
 }
 
 static void the_wait_for_central_doubles_up_to_five_minutes(void **state)
@@ -423,7 +424,7 @@ int main(void)
 		cmocka_unit_test(a_record_goes_again_with_the_start_that_it_had),
 		cmocka_unit_test(salvage_keeps_the_latest_copy_of_every_record),
 		cmocka_unit_test(a_newer_or_foreign_file_is_refused),
-		cmocka_unit_test(a_memo_comes_back_as_it_was_written),
+		cmocka_unit_test(a_saved_state_comes_back_as_it_was_written),
 		cmocka_unit_test(the_wait_for_central_doubles_up_to_five_minutes),
 	};
 
