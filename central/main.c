@@ -144,6 +144,16 @@ static int central_start(Central *central, Error *error)
 	return r < 0 ? fail_errno(error, r, "Cannot set up the event loop") : 0;
 }
 
+static void tune_malloc(void)
+{
+	/* A large reply is a million small allocations, which are quicker without fast bins. */
+	mallopt(M_MXFAST, 0);
+	/* A full report needs some megabytes. By default malloc gives those back to the kernel
+	 * after each report, which made a backlog of finished jobs cost a fifth more CPU time. */
+	mallopt(M_MMAP_THRESHOLD, 8 << 20);
+	mallopt(M_TRIM_THRESHOLD, 16 << 20);
+}
+
 int main(int argc, char **argv)
 {
 	AUTO_FREE char *policy_copy = NULL;
@@ -180,9 +190,7 @@ int main(int argc, char **argv)
 
 	policy_copy = service_state_path(LAST_GOOD_FILE, central.socket_path);
 	central.policy_paths.copy = policy_copy;
-	/* A large reply is a million small allocations, which malloc frees sooner without fast
-	 * bins. */
-	mallopt(M_MXFAST, 0);
+	tune_malloc();
 
 	/* The upgrade of a large database may take longer than systemd would wait. */
 	sd_notifyf(false, "EXTEND_TIMEOUT_USEC=%" PRIu64, USEC_PER_DAY);
