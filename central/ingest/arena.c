@@ -7,7 +7,8 @@
 /* The arena that this thread is parsing into, or NULL. */
 static __thread Arena *current;
 
-static void *allocate(size_t size)
+/* obstack_alloc aligns by adding to a null pointer, which UBSan in clang would report. */
+__attribute__((no_sanitize("pointer-overflow"))) static void *allocate(size_t size)
 {
 	return current ? obstack_alloc(&current->stack, (int)size) : malloc(size);
 }
