@@ -24,11 +24,11 @@ WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wconversion -Wshadow -Wformat=2 
 SETTINGS = VERSION BINDIR SBINDIR LIBEXECDIR DATADIR CONDOR_PREFIX
 OUR_FLAGS = -std=gnu11 -D_GNU_SOURCE -iquote . -isystem $(BUILD)/bpf $(WARNINGS) \
 	$(foreach name,$(SETTINGS),-D$(name)='"$($(name))"')
-BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -iquote . -idirafter /usr/include/$(shell $(CC) -dumpmachine) \
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -iquote . -idirafter /usr/include/$(shell cc -dumpmachine) \
 	-Wall $(if $(WERROR),-Werror)
 # Each program keeps only the libraries that it calls.
 LDLIBS = -Wl,--as-needed -lsystemd -ljansson -linih -lsqlite3 -lmicrohttpd -lgnutls -lpq -lcgroup -lbpf \
-	-lcsv -lsmartcols -lncursesw -ltinfo -lz -lm
+	-lcsv -lz -lm
 
 FOLDERS = $(filter-out build debian docs tests units,$(patsubst %/,%,$(wildcard */)))
 BPF_SOURCE = bpf/jobs.bpf.c
