@@ -10,6 +10,8 @@
 # A test is "alone" or "long" if the line above it starts with "# Alone:" or "# Long:". A long test
 # runs only if LONG is set or a pattern picks it.
 #
+# Several runs of a suite share out its tests if TAKEN names the same empty folder for each.
+#
 # Test files are sourced inside a function, so they declare their arrays with `declare -g`.
 
 SUITE=$(realpath "$0")
@@ -100,6 +102,8 @@ run_suite() {
 				continue
 			elif $list; then
 				echo "$kind $title"
+			elif [[ ${TAKEN-} ]] && ! mkdir "$TAKEN/$title" 2>/dev/null; then
+				continue
 			elif [[ $kind == long && -z ${LONG-}$PATTERN ]]; then
 				echo "long $title"
 			elif ! report_test "$title" "$file" "$name" "${run%% *}"; then

@@ -1,4 +1,4 @@
-# The targets for people who work on cgquota. test, bench, demo and lint install what they lack.
+# The targets for people who work on cgquota. check, test, bench, demo and lint install what they lack.
 
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*/test_*.c))
 TEST_HELPERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/system/*.c tests/bench/node/*.c))
@@ -26,9 +26,15 @@ install-tests: test-programs
 		install -D $(BUILD)/tests/unit/$$test $(DESTDIR)$(LIBEXECDIR)/tests/$$test; \
 	done
 
-test:
-	@tests/packages/install build rig central web fuzz deb lintian
+sanitized:
+	@tests/packages/install build central web
 	@$(MAKE) -s $(JOBS) BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' all test-programs
+
+check: sanitized
+	@tests/run $(BUILD) check
+
+test: sanitized
+	@tests/packages/install rig fuzz deb lintian
 	@$(MAKE) -s $(JOBS) fuzzers
 	@tests/run $(BUILD)
 
@@ -46,9 +52,10 @@ TIDY_TARGETS = $(addprefix tidy/,$(filter-out $(BPF_SOURCE),$(filter %.c,$(C_FIL
 
 lint:
 	@tests/packages/install build lint
-	clang-format --dry-run --Werror $(C_FILES)
-	shellcheck --external-sources $(SHELL_FILES)
-	tests/lint/includes $(filter-out tests/%,$(C_FILES))
+	@clang-format --dry-run --Werror $(C_FILES)
+	@shellcheck --external-sources $(SHELL_FILES)
+	@tests/lint/includes $(filter-out tests/%,$(C_FILES))
+	@tests/lint/cycles $(C_FILES)
 	$(MAKE) -s $(JOBS) BUILD=$(BUILD)/strict WERROR=1 all test-programs bench-programs
 	$(MAKE) -s $(JOBS) BUILD=$(BUILD)/strict WERROR=1 --keep-going --output-sync tidy
 
@@ -61,4 +68,4 @@ $(TIDY_TARGETS): tidy/%: $(SKELETON)
 format:
 	clang-format -i $(C_FILES)
 
-.PHONY: test-programs install-tests test bench demo lint tidy $(TIDY_TARGETS) format
+.PHONY: test-programs install-tests sanitized check test bench demo lint tidy $(TIDY_TARGETS) format
