@@ -1,11 +1,22 @@
-/* Collects APEL records into messages, and writes those to standard output or to files. */
+/* Writes messages in the text format of APEL, the accounting system of the EGI and WLCG grids. */
 #pragma once
 
-#include "common/error.h"
 #include "common/text.h"
+#include "protocol/record.h"
+
+typedef struct ApelSite {
+	const char *name;
+	const char *submit_host;
+	const char *benchmark; /* si2k, hepspec or hepscore23 */
+	double score;          /* of one core */
+} ApelSite;
+
+/* Reads a text such as "hepscore23=15.3" into the site's benchmark and score. */
+bool apel_parse_benchmark(const char *text, ApelSite *site);
 
 typedef struct ApelWriter {
-	const char *header;    /* the first line of each message */
+	ApelSite site;
+	bool is_summary;       /* a message has either summaries or jobs */
 	const char *folder;    /* NULL to write a single message to standard output */
 	uint64_t started_usec; /* makes the files' names unique */
 
@@ -14,9 +25,10 @@ typedef struct ApelWriter {
 	size_t record_count, file_count;
 } ApelWriter;
 
-/* Returns the stream to write the next record to. Call apel_record_end after that record. */
-FILE *apel_record_begin(ApelWriter *writer);
-int apel_record_end(ApelWriter *writer, Error *error);
+int apel_write_job(ApelWriter *writer, const Record *record, Error *error);
+
+/* `row` is a row of central's summary for one calendar month. */
+int apel_write_summary(ApelWriter *writer, const json_t *row, Error *error);
 
 /* Writes the last message. */
 int apel_writer_finish(ApelWriter *writer, Error *error);

@@ -1,11 +1,9 @@
 /* cgquota export apel: gets finished jobs from central, and writes them as APEL records. */
-#include "apel/format.h"
 #include "apel/writer.h"
 #include "cli/pool/commands.h"
 #include "cli/pool/query.h"
 
 typedef struct Export {
-	ApelSite site;
 	Period period;
 	ApelWriter *writer;
 } Export;
@@ -17,8 +15,7 @@ static int add_job(void *context, const Record *record, Error *error)
 	if (record->state != JOB_FINISHED || record->end_reason == END_REFUSED ||
 	    record_ended_usec(record) >= export->period.until_usec)
 		return 0;
-	apel_write_job(apel_record_begin(export->writer), &export->site, record);
-	return apel_record_end(export->writer, error);
+	return apel_write_job(export->writer, record, error);
 }
 
 static int add_summaries(CentralClient *central, Export *export, Error *error)
@@ -31,11 +28,8 @@ static int add_summaries(CentralClient *central, Export *export, Error *error)
 		r = query_check_complete(reply, export->period, error);
 
 	const json_t *rows = json_object_get(reply, "rows");
-	for (size_t i = 0; r >= 0 && i < json_array_size(rows); i++) {
-		apel_write_summary(apel_record_begin(export->writer), &export->site,
-				   json_array_get(rows, i));
-		r = apel_record_end(export->writer, error);
-	}
+	for (size_t i = 0; r >= 0 && i < json_array_size(rows); i++)
+		r = apel_write_summary(export->writer, json_array_get(rows, i), error);
 	return r;
 }
 
@@ -67,9 +61,8 @@ int export_apel_main(Usage *usage, int argc, char **argv, Error *error)
 	Export export = { .writer = &writer };
 	AUTO_CENTRAL_CLIENT CentralClient central = { 0 };
 	const char *month = NULL, *benchmark = NULL;
-	ApelSite *site = &export.site;
+	ApelSite *site = &writer.site;
 	PeriodOptions times = { 0 };
-	bool summary = false;
 
 	usage->options = (const Option[]){
 		{ "site", "NAME", "the site's name in APEL", .text = &site->name },
@@ -80,7 +73,7 @@ int export_apel_main(Usage *usage, int argc, char **argv, Error *error)
 		  "a name for this pool, if the site has several (default: the site's name)",
 		  .text = &site->submit_host },
 		{ "summary", NULL, "export the totals of a month, not a record for each job",
-		  .flag = &summary },
+		  .flag = &writer.is_summary },
 		{ "month", "YYYY-MM",
 		  "export the jobs that ended in this month (default: the current month)",
 		  .text = &month },
@@ -99,7 +92,7 @@ int export_apel_main(Usage *usage, int argc, char **argv, Error *error)
 	bool has_times = times.since || times.until;
 	if (!site->name || !site->name[0] || !benchmark)
 		usage_fail(usage, "APEL needs --site and --benchmark");
-	if (has_times && (month || summary))
+	if (has_times && (month || writer.is_summary))
 		usage_fail(usage, "--since and --until cannot be used with --month or --summary");
 	if (!apel_parse_benchmark(benchmark, site))
 		usage_fail(
@@ -107,10 +100,9 @@ int export_apel_main(Usage *usage, int argc, char **argv, Error *error)
 			"--benchmark takes hepscore23, hepspec or si2k and the score of one core, such as hepscore23=15.3");
 	site->submit_host = site->submit_host ? site->submit_host : site->name;
 	export.period = has_times ? period_from_options(usage, &times) : parse_month(usage, month);
-	writer.header = summary ? APEL_SUMMARY_HEADER : APEL_JOBS_HEADER;
 
-	int r = summary ? add_summaries(&central, &export, error)
-			: query_each_record(&central, export.period, false, add_job, &export,
-					    error);
+	int r = writer.is_summary ? add_summaries(&central, &export, error)
+				  : query_each_record(&central, export.period, false, add_job,
+						      &export, error);
 	return r < 0 ? r : apel_writer_finish(&writer, error);
 }
