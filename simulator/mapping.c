@@ -7,6 +7,11 @@
 
 #include "common/text.h"
 
+typedef struct Target {
+	const Group *group; /* NULL if several groups match by default */
+	bool is_listed;
+} Target;
+
 static Label label_of_number(char kind, int64_t number)
 {
 	Label label;
@@ -52,15 +57,18 @@ static bool label_parse(const char *text, Label *label)
 
 static void add_default(Mapping *mapping, Label label, const Group *group)
 {
-	bool is_ambiguous = map_find(&mapping->groups, label.text);
+	bool is_ambiguous = map_find(&mapping->targets, label.text);
 
-	*MAP_ENSURE(&mapping->groups, label.text, const Group *) = is_ambiguous ? NULL : group;
+	MAP_ENSURE(&mapping->targets, label.text, Target)->group = is_ambiguous ? NULL : group;
 }
 
-static void add_defaults(Mapping *mapping)
+Mapping *mapping_new(const Policy *policy)
 {
-	for (size_t i = 1; i < mapping->policy->group_count; i++) {
-		const Group *group = mapping->policy->groups[i];
+	Mapping *mapping = NEW(Mapping, 1);
+
+	mapping->policy = policy;
+	for (size_t i = 1; i < policy->group_count; i++) {
+		const Group *group = policy->groups[i];
 		const char *dot = strrchr(group->name, '.'), *last = dot ? dot + 1 : group->name;
 		Label label;
 
@@ -69,18 +77,15 @@ static void add_defaults(Mapping *mapping)
 		if (dot)
 			add_default(mapping, label_of_name('g', group->name), group);
 	}
+	return mapping;
 }
 
-static int add_list(Mapping *mapping, const char *list, Error *error)
+int mapping_add(Mapping *mapping, const char *list, Error *error)
 {
 	AUTO_FREE char *copy = string_copy(list);
-	AUTO_MAP Map listed = { 0 };
-	char *position = NULL;
 
-	for (char *item = strtok_r(copy, ",", &position); item;
-	     item = strtok_r(NULL, ",", &position)) {
+	for (char *rest = copy, *item; (item = strtok_r(rest, ",", &rest));) {
 		const char *left = text_strip(strsep(&item, "="));
-		const Group *group;
 		Label label;
 
 		if (!item || !label_parse(left, &label))
@@ -88,46 +93,34 @@ static int add_list(Mapping *mapping, const char *list, Error *error)
 				error, -EINVAL,
 				"Cannot map \"%.64s\". Write g4=GROUP for the trace's group 4, or u17=GROUP for its user 17. For names, write g:atlas=GROUP or u:alice=GROUP.",
 				left);
-		if (!map_add_key(&listed, label.text))
+
+		Target *target = MAP_ENSURE(&mapping->targets, label.text, Target);
+		if (target->is_listed)
 			return fail(error, -EINVAL, "%s is mapped twice.", label.text);
 
-		int r = policy_require(mapping->policy, text_strip(item), &group, error);
+		int r = policy_require(mapping->policy, text_strip(item), &target->group, error);
 		if (r < 0)
 			return r;
-		*MAP_ENSURE(&mapping->groups, label.text, const Group *) = group;
+		target->is_listed = true;
 	}
-	return 0;
-}
-
-int mapping_new(const Policy *policy, const char *list, Mapping **mapping, Error *error)
-{
-	AUTO(mapping_free) Mapping *created = NEW(Mapping, 1);
-
-	created->policy = policy;
-	add_defaults(created);
-
-	int r = list ? add_list(created, list, error) : 0;
-	if (r < 0)
-		return r;
-	*mapping = TAKE(created);
 	return 0;
 }
 
 void mapping_free(Mapping *mapping)
 {
-	map_clear(&mapping->groups);
+	map_clear(&mapping->targets);
 	free(mapping);
 }
 
 static int find_label(const Mapping *mapping, Label label, const Group **group, Error *error)
 {
-	const Group *const *found = map_find(&mapping->groups, label.text);
+	const Target *found = map_find(&mapping->targets, label.text);
 
-	if (found && !*found)
+	if (found && !found->group)
 		return fail(error, -ENOTUNIQ,
 			    "Several groups' names end in %s. Choose one with --map %s=GROUP.",
 			    label.text, label.text);
-	*group = found ? *found : policy_root(mapping->policy);
+	*group = found ? found->group : policy_root(mapping->policy);
 	return found != NULL;
 }
 

@@ -18,14 +18,16 @@ Label label_of(const Trace *trace, char kind, int64_t id);
 
 typedef struct Mapping {
 	const Policy *policy;
-	Map groups; /* from a label to a Group pointer, which is NULL if several groups match */
+	Map targets; /* by label */
 } Mapping;
 
-/* `list` is NULL, or like "g4=Atlas,u17=Atlas.Prod". The policy must outlive the mapping. */
-int mapping_new(const Policy *policy, const char *list, Mapping **mapping, Error *error);
-
+/* Starts with the defaults. The policy must outlive the mapping. */
+Mapping *mapping_new(const Policy *policy);
 void mapping_free(Mapping *mapping);
 DEFINE_AUTO(Mapping, mapping_free);
+
+/* `list` is like "g4=Atlas,u17=Atlas.Prod". */
+int mapping_add(Mapping *mapping, const char *list, Error *error);
 
 /* Returns 1 with the group for the job's user, or else for the job's group. If neither is mapped,
  * returns 0 with the root. */

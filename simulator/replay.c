@@ -239,18 +239,6 @@ static uint64_t next_cycle(const Replay *replay)
 	return roundup(MAX(event, replay->now + 1), CYCLE_SECONDS);
 }
 
-static void run_cycle(Replay *replay)
-{
-	submit_jobs(replay);
-	pool_divide(replay->policy, (double)replay->workload->cores, replay->grants);
-	if (could_start_more(replay))
-		negotiate(replay);
-
-	replay->now = next_cycle(replay);
-	outcome_add_span(replay->outcome, replay->now, replay->held, replay->grants);
-	finish_jobs(replay);
-}
-
 static Replay replay_begin(const Workload *workload, Model model)
 {
 	const Policy *policy = &workload->groups.policy;
@@ -258,7 +246,7 @@ static Replay replay_begin(const Workload *workload, Model model)
 		.workload = workload,
 		.policy = policy,
 		.model = model,
-		.half_life_usec = group_setting(policy_root(policy), KEY_HALF_LIFE)->usec,
+		.half_life_usec = policy_half_life_usec(policy),
 		.outcome = outcome_new(workload),
 		.running.entries = NEW(HeapEntry, workload->job_count),
 		.group_order.entries = NEW(HeapEntry, policy->group_count),
@@ -297,7 +285,14 @@ Outcome *replay_run(const Workload *workload, Model model, ProgressHandler *on_p
 	Replay replay = replay_begin(workload, model);
 
 	while (replay.finished < workload->job_count) {
-		run_cycle(&replay);
+		submit_jobs(&replay);
+		pool_divide(replay.policy, (double)workload->cores, replay.grants);
+		if (could_start_more(&replay))
+			negotiate(&replay);
+
+		replay.now = next_cycle(&replay);
+		outcome_add_span(replay.outcome, replay.now, replay.held, replay.grants);
+		finish_jobs(&replay);
 		if (on_progress)
 			on_progress((double)replay.finished / (double)workload->job_count, context);
 	}

@@ -78,7 +78,7 @@ static int64_t read_id(Reader *reader, const char *text, char kind)
 
 static int parse_job(Reader *reader, char *line, TraceJob *job, Error *error)
 {
-	char *fields[SWF_FIELD_COUNT + 1], *position = NULL;
+	char *fields[SWF_FIELD_COUNT + 1];
 	size_t count = 0;
 	int64_t requested;
 	const struct {
@@ -93,8 +93,7 @@ static int parse_job(Reader *reader, char *line, TraceJob *job, Error *error)
 		{ SWF_STATUS, "status", &job->status },
 	};
 
-	for (char *field = strtok_r(line, WHITESPACE, &position); field && count < SWF_FIELD_COUNT;
-	     field = strtok_r(NULL, WHITESPACE, &position))
+	for (char *field; count < SWF_FIELD_COUNT && (field = strtok_r(line, WHITESPACE, &line));)
 		fields[++count] = field;
 	if (count < SWF_FIELD_COUNT)
 		return fail(

@@ -31,30 +31,30 @@ static SkipReason reason_to_skip(const Workload *workload, const TraceJob *job, 
 }
 
 /* Appends the next job to its submitter's list, and returns that submitter's index. */
-static size_t add_to_submitter(Workload *workload, Map *indices, const Group *group, int64_t user)
+static size_t add_to_submitter(Workload *workload, Map *last_jobs, const Group *group, int64_t user)
 {
 	size_t job = workload->job_count;
 	char key[48];
 
 	snprintf(key, sizeof(key), "%zu %" PRId64, group->index, user);
-	size_t *index = map_find(indices, key);
-	if (index) {
-		workload->jobs[workload->submitters[*index].last_job].next_job = job;
-		workload->submitters[*index].last_job = job;
-	} else {
-		index = MAP_ENSURE(indices, key, size_t);
-		*index = workload->submitter_count;
+	size_t *last_job = map_find(last_jobs, key);
+	if (!last_job) {
+		*MAP_ENSURE(last_jobs, key, size_t) = job;
 		APPEND(workload->submitters, workload->submitter_count,
-		       ((Submitter){ group, job, job }));
+		       ((Submitter){ group, job }));
+		return workload->submitter_count - 1;
 	}
-	return *index;
+
+	Submission *previous = &workload->jobs[*last_job];
+	previous->next_job = *last_job = job;
+	return previous->submitter;
 }
 
 /* Sets `example` to a job for an error message to name: one with a group, or else with a user. */
 static int add_jobs(Workload *workload, const Trace *trace, const Mapping *mapping,
 		    const TraceJob **example, Error *error)
 {
-	AUTO_MAP Map indices = { 0 };
+	AUTO_MAP Map last_jobs = { 0 };
 	int64_t first_submit_seconds = 0;
 
 	for (const TraceJob *job = trace->jobs; job < trace->jobs + trace->job_count; job++) {
@@ -72,7 +72,7 @@ static int add_jobs(Workload *workload, const Trace *trace, const Mapping *mappi
 		if (workload->job_count == 0)
 			first_submit_seconds = job->submit_seconds;
 
-		size_t submitter = add_to_submitter(workload, &indices, group, job->user);
+		size_t submitter = add_to_submitter(workload, &last_jobs, group, job->user);
 		workload->jobs[workload->job_count++] = (Submission){
 			.submit_seconds = (uint64_t)(job->submit_seconds - first_submit_seconds),
 			.run_seconds = (uint64_t)job->run_seconds,
@@ -104,22 +104,6 @@ static int fail_unmapped(const Trace *trace, const TraceJob *job, Error *error)
 		by_group ? "group" : "user", job->line, label.text, or_declare);
 }
 
-static int check_usable(const Workload *workload, const Trace *trace, const TraceJob *example,
-			Error *error)
-{
-	const size_t *skipped = workload->skipped;
-
-	if (workload->job_count == 0)
-		return fail(
-			error, -ENODATA,
-			"No job can run: %zu too wide for the pool or a cap, and %zu incomplete or partial.",
-			skipped[SKIP_OVER_POOL] + skipped[SKIP_OVER_CAP],
-			skipped[SKIP_INCOMPLETE] + skipped[SKIP_PARTIAL]);
-	return example && workload->unmapped == workload->job_count
-		       ? fail_unmapped(trace, example, error)
-		       : 0;
-}
-
 static void drop_unused_groups(Workload *workload, const Policy *policy)
 {
 	AUTO_FREE bool *used = NEW(bool, policy->group_count);
@@ -143,10 +127,17 @@ int workload_new(const Trace *trace, const Mapping *mapping, uint64_t cores, Wor
 
 	const TraceJob *example = NULL;
 	int r = add_jobs(created, trace, mapping, &example, error);
-	if (r >= 0)
-		r = check_usable(created, trace, example, error);
 	if (r < 0)
 		return r;
+	if (created->job_count == 0)
+		return fail(
+			error, -ENODATA,
+			"No job can run: %zu too wide for the pool or a cap, and %zu incomplete or partial.",
+			created->skipped[SKIP_OVER_POOL] + created->skipped[SKIP_OVER_CAP],
+			created->skipped[SKIP_INCOMPLETE] + created->skipped[SKIP_PARTIAL]);
+	if (example && created->unmapped == created->job_count)
+		return fail_unmapped(trace, example, error);
+
 	drop_unused_groups(created, mapping->policy);
 	*workload = TAKE(created);
 	return 0;

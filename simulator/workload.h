@@ -20,7 +20,6 @@ typedef enum SkipReason {
 typedef struct Submitter {
 	const Group *group;
 	size_t first_job;
-	size_t last_job;
 } Submitter;
 
 typedef struct Submission {

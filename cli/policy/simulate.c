@@ -33,24 +33,15 @@ static const struct {
 	[SKIP_OVER_CAP] = { "over_cap", "with more cores than the group's cap allows" },
 };
 
-static char *join_with_commas(const OptionList *list)
-{
-	TextStream stream;
-	FILE *out = text_stream_open(&stream);
-
-	for (size_t i = 0; i < list->count; i++)
-		fprintf(out, "%s,", list->values[i]);
-	return text_stream_close(&stream);
-}
-
 static int load_workload(const Policy *policy, const OptionList *maps, const char *path,
 			 double cores, Workload **workload, Error *error)
 {
-	AUTO_FREE char *map = join_with_commas(maps);
-	AUTO(mapping_free) Mapping *mapping = NULL;
+	AUTO(mapping_free) Mapping *mapping = mapping_new(policy);
 	AUTO(trace_free) Trace *trace = NULL;
+	int r = 0;
 
-	int r = mapping_new(policy, map, &mapping, error);
+	for (size_t i = 0; r >= 0 && i < maps->count; i++)
+		r = mapping_add(mapping, maps->values[i], error);
 	if (r >= 0)
 		r = trace_read(path, &trace, error);
 	if (r < 0)

@@ -68,12 +68,12 @@ static void check_plot(const Outcome *cgquota, const Outcome *flat)
 
 static void check_replays(const Trace *trace, Policy *policy, uint64_t cores)
 {
-	AUTO(mapping_free) Mapping *mapping = NULL;
+	AUTO(mapping_free) Mapping *mapping = mapping_new(policy);
 	AUTO(workload_free) Workload *workload = NULL;
 	Error error = { "" };
 
 	quota_compute_shares(policy, (double)cores);
-	REQUIRE(mapping_new(policy, MAP, &mapping, &error) == 0);
+	REQUIRE(mapping_add(mapping, MAP, &error) == 0);
 	if (explained(workload_new(trace, mapping, cores, &workload, &error), &error) < 0)
 		return;
 

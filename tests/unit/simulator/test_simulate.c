@@ -50,12 +50,11 @@ static void submit(Fixture *fixture, size_t count, TraceJob job)
 
 static int replay(Fixture *fixture, const char *policy, const char *map, uint64_t cores)
 {
-	AUTO(mapping_free) Mapping *mapping = NULL;
-
 	fixture->policy = policy_from(policy);
 	quota_compute_shares(fixture->policy, (double)cores);
 
-	int r = mapping_new(fixture->policy, map, &mapping, &fixture->error);
+	AUTO(mapping_free) Mapping *mapping = mapping_new(fixture->policy);
+	int r = mapping_add(mapping, map ? map : "", &fixture->error);
 	if (r >= 0)
 		r = workload_new(&fixture->trace, mapping, cores, &fixture->workload,
 				 &fixture->error);
