@@ -1,5 +1,6 @@
 #include "display/grid.h"
 
+#include <stdarg.h>
 #include <sys/param.h>
 
 #include "common/memory.h"
@@ -57,6 +58,17 @@ void grid_add_cell(Grid *grid, const char *text, Style style)
 	if (grid->cell_count >= grid->column_count && text[0] && !text_equal(text, NO_VALUE))
 		column->has_value = true;
 	APPEND(grid->cells, grid->cell_count, cell);
+}
+
+void grid_add_format(Grid *grid, Style style, const char *format, ...)
+{
+	va_list arguments;
+	char text[BUFSIZ];
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	grid_add_cell(grid, text, style);
 }
 
 void grid_add_column(Grid *grid, const char *heading, Content content)

@@ -32,6 +32,8 @@ void grid_add_column(Grid *grid, const char *heading, Content content);
 
 /* Cells fill the lines from left to right. The text is made printable. */
 void grid_add_cell(Grid *grid, const char *text, Style style);
+void grid_add_format(Grid *grid, Style style, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
 
 size_t grid_line_count(const Grid *grid);
 

@@ -102,8 +102,7 @@ static int read_key(const char **input)
 	length += sequence[length] != '\0';
 	*input = sequence + length;
 	for (size_t i = 0; i < COUNT_OF(known); i++)
-		if (strlen(known[i].sequence) == length &&
-		    strncmp(sequence, known[i].sequence, length) == 0)
+		if (text_after(sequence, known[i].sequence))
 			return known[i].key;
 	return 0;
 }

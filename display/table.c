@@ -1,6 +1,5 @@
 #include "display/table.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "common/text.h"
@@ -25,28 +24,22 @@ Style style_of_state(const char *word)
 	return STYLE_BAD;
 }
 
-static void add_text(Grid *grid, const char *text, CellKind kind)
+static void add_tree_name(Grid *grid, const char *name)
 {
 	int depth = 0;
 
-	for (const char *c = text; kind == CELL_TREE && *c; c++)
+	for (const char *c = name; *c; c++)
 		depth += *c == '.';
-
-	AUTO_FREE char *indented = depth ? string_format("%*s%s", INDENT * depth, "", text) : NULL;
-	grid_add_cell(grid, indented ? indented : text,
-		      kind == CELL_STATE ? style_of_state(text) : STYLE_PLAIN);
+	grid_add_format(grid, STYLE_PLAIN, "%*s%s", INDENT * depth, "", name);
 }
 
 static void add_decimal(Grid *grid, double number, int decimals, const char *unit)
 {
-	char text[DBL_MAX_10_EXP + 16];
-
 	/* printf formats an integer several times faster than a double. */
 	if (decimals == 0 && fabs(number) < 1e15)
-		snprintf(text, sizeof(text), "%lld%s", llrint(number), unit);
+		grid_add_format(grid, STYLE_PLAIN, "%lld%s", llrint(number), unit);
 	else
-		snprintf(text, sizeof(text), "%.*f%s", decimals, number, unit);
-	grid_add_cell(grid, text, STYLE_PLAIN);
+		grid_add_format(grid, STYLE_PLAIN, "%.*f%s", decimals, number, unit);
 }
 
 static void add_seconds(Grid *grid, double seconds)
@@ -61,12 +54,9 @@ static void add_seconds(Grid *grid, double seconds)
 
 static void add_number(Grid *grid, double number, CellKind kind)
 {
-	char text[32];
-
 	switch (kind) {
 	case CELL_NUMBER:
-		snprintf(text, sizeof(text), "%g", number);
-		grid_add_cell(grid, text, STYLE_PLAIN);
+		grid_add_format(grid, STYLE_PLAIN, "%g", number);
 		break;
 	case CELL_DATE:
 		grid_add_cell(grid, date_format(number).text, STYLE_PLAIN);
@@ -92,11 +82,16 @@ void table_add_row(Grid *grid, const Column *columns, const json_t *row)
 {
 	for (const Column *column = columns; column->key; column++) {
 		const json_t *value = json_object_get(row, column->key);
+		const char *text = json_is_string(value) ? json_string_value(value) : "";
 
 		if (json_is_number(value))
 			add_number(grid, json_number_value(value), column->kind);
-		else if (json_string_length(value) > 0)
-			add_text(grid, json_string_value(value), column->kind);
+		else if (text[0] && column->kind == CELL_TREE)
+			add_tree_name(grid, text);
+		else if (text[0])
+			grid_add_cell(grid, text,
+				      column->kind == CELL_STATE ? style_of_state(text)
+								 : STYLE_PLAIN);
 		else if (json_is_boolean(value))
 			grid_add_cell(grid, json_is_true(value) ? "yes" : "no", STYLE_PLAIN);
 		else
@@ -104,28 +99,18 @@ void table_add_row(Grid *grid, const Column *columns, const json_t *row)
 	}
 }
 
-static Content content_of(CellKind kind)
-{
-	switch (kind) {
-	case CELL_TEXT:
-	case CELL_TREE:
-		return CONTENT_NAME;
-	case CELL_SENTENCE:
-		return CONTENT_SENTENCE;
-	case CELL_ID:
-	case CELL_STATE:
-		return CONTENT_ID;
-	default:
-		return CONTENT_NUMBER;
-	}
-}
-
 Grid *table_new(const Column *columns)
 {
+	/* The other kinds are numbers. */
+	static const Content contents[CELL_KIND_COUNT] = {
+		[CELL_TEXT] = CONTENT_NAME,         [CELL_TREE] = CONTENT_NAME,
+		[CELL_SENTENCE] = CONTENT_SENTENCE, [CELL_ID] = CONTENT_ID,
+		[CELL_STATE] = CONTENT_ID,
+	};
 	Grid *grid = grid_new();
 
-	for (const Column *column = columns; column->key; column++)
-		grid_add_column(grid, column->heading, content_of(column->kind));
+	for (const Column *column = columns; column->heading; column++)
+		grid_add_column(grid, column->heading, contents[column->kind]);
 	return grid;
 }
 

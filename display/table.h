@@ -17,6 +17,7 @@ typedef enum CellKind {
 	CELL_SECONDS,
 	CELL_HOURS, /* from seconds */
 	CELL_DATE,  /* from seconds since 1970 */
+	CELL_KIND_COUNT,
 } CellKind;
 
 /* A list of columns ends with a zeroed one. */

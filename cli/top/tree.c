@@ -90,16 +90,13 @@ char *top_gauge(double used, double all, size_t width)
 	return gauge;
 }
 
-static void add_and_free(Grid *grid, char *text, Style style)
-{
-	grid_add_cell(grid, text, style);
-	free(text);
-}
-
 /* Leaves the cell empty for NAN. */
 static void add_cores(Grid *grid, double cores, Style style)
 {
-	add_and_free(grid, isnan(cores) ? string_copy("") : string_format("%.2f", cores), style);
+	if (isnan(cores))
+		grid_add_cell(grid, "", style);
+	else
+		grid_add_format(grid, style, "%.2f", cores);
 }
 
 static void add_use(Grid *grid, const json_t *row, Style style)
@@ -114,8 +111,8 @@ static void add_use(Grid *grid, const json_t *row, Style style)
 
 	add_cores(grid, granted, style);
 	add_cores(grid, used, style);
-	add_and_free(grid, string_format("%s%s", gauge, over_share ? "+" : ""),
-		     over_share ? STYLE_WARNING : gauge_style);
+	grid_add_format(grid, over_share ? STYLE_WARNING : gauge_style, "%s%s", gauge,
+			over_share ? "+" : "");
 	add_cores(grid, capped ? throttled : NAN,
 		  throttled >= CORES_SHOWN_MIN ? STYLE_WARNING : STYLE_FAINT);
 }
@@ -140,8 +137,7 @@ static void add_time_left(Grid *grid, const json_t *job)
 		grid_add_cell(grid, format_roughly(left).text,
 			      left < VERY_SOON_SECONDS ? STYLE_BAD : style);
 	else if (isfinite(unenforced_left))
-		add_and_free(grid, string_format("(%s)", format_roughly(unenforced_left).text),
-			     STYLE_FAINT);
+		grid_add_format(grid, STYLE_FAINT, "(%s)", format_roughly(unenforced_left).text);
 	else
 		grid_add_cell(grid, NO_VALUE, STYLE_FAINT);
 }
@@ -153,9 +149,8 @@ static void add_job(Grid *grid, const json_t *job, const char *prefix, bool last
 	bool nice = json_is_true(json_object_get(job, "nice"));
 
 	grid_add_cell(grid, json_text_at(job, "id"), STYLE_PLAIN);
-	add_and_free(grid,
-		     string_format("%s%s %s", prefix, last ? "└" : "├", json_text_at(job, "user")),
-		     STYLE_PLAIN);
+	grid_add_format(grid, STYLE_PLAIN, "%s%s %s", prefix, last ? "└" : "├",
+			json_text_at(job, "user"));
 	add_use(grid, job, STYLE_PLAIN);
 	add_time_left(grid, job);
 	grid_add_cell(grid, running && nice ? "nice" : state,
@@ -171,11 +166,10 @@ static void add_group(Grid *grid, const json_t *group, const char *prefix, const
 	size_t jobs = (size_t)json_number_at(group, "jobs");
 
 	grid_add_cell(grid, "", STYLE_PLAIN);
-	add_and_free(grid, string_format("%s%s%s", prefix, branch, dot ? dot + 1 : name),
-		     STYLE_BOLD);
+	grid_add_format(grid, STYLE_BOLD, "%s%s%s", prefix, branch, dot ? dot + 1 : name);
 	add_use(grid, group, STYLE_BOLD);
 	grid_add_cell(grid, "", STYLE_PLAIN);
-	add_and_free(grid, string_format("%zu job%s", jobs, plural_s(jobs)), STYLE_PLAIN);
+	grid_add_format(grid, STYLE_PLAIN, "%zu job%s", jobs, plural_s(jobs));
 	add_cores(grid, number_or(group, "cap_cores", NAN), STYLE_BOLD);
 	grid_add_cell(grid, "", STYLE_PLAIN);
 	grid_add_cell(grid, "", STYLE_PLAIN);
@@ -232,30 +226,26 @@ static void add_subtree(TreeBuilder *builder, const char *prefix)
 Grid *top_tree(const json_t *view, JobOrder order, bool groups_only)
 {
 	/* A narrow screen leaves out the last of these columns. */
-	static const struct {
-		const char *heading;
-		Content content;
-	} columns[] = {
-		{ "JOB", CONTENT_NUMBER },
-		{ "GROUP / USER", CONTENT_NAME },
-		{ "ENTITLED", CONTENT_NUMBER },
-		{ "USED", CONTENT_NUMBER },
-		{ "", CONTENT_ID },
-		{ "THROTTLED", CONTENT_NUMBER },
-		{ "LEFT", CONTENT_NUMBER },
-		{ "STATE", CONTENT_ID },
-		{ "CAP", CONTENT_NUMBER },
-		{ "HTCONDOR", CONTENT_ID },
-		{ "WALL", CONTENT_NUMBER },
+	static const Column columns[] = {
+		{ "JOB", .kind = CELL_COUNT },
+		{ "GROUP / USER", .kind = CELL_TEXT },
+		{ "ENTITLED", .kind = CELL_DECIMAL },
+		{ "USED", .kind = CELL_DECIMAL },
+		{ "", .kind = CELL_ID },
+		{ "THROTTLED", .kind = CELL_DECIMAL },
+		{ "LEFT", .kind = CELL_SECONDS },
+		{ "STATE", .kind = CELL_STATE },
+		{ "CAP", .kind = CELL_DECIMAL },
+		{ "HTCONDOR", .kind = CELL_ID },
+		{ "WALL", .kind = CELL_SECONDS },
+		{ 0 },
 	};
 	const json_t *jobs = json_object_get(view, "jobs");
 	size_t count = groups_only ? 0 : json_array_size(jobs);
 	AUTO_FREE SortedJob *sorted = sort_jobs(jobs, count, order);
-	TreeBuilder builder = { grid_new(), json_object_get(view, "groups"), 0, sorted,
+	TreeBuilder builder = { table_new(columns), json_object_get(view, "groups"), 0, sorted,
 				sorted + count };
 
-	for (size_t i = 0; i < COUNT_OF(columns); i++)
-		grid_add_column(builder.grid, columns[i].heading, columns[i].content);
 	while (builder.next_group < json_array_size(builder.groups))
 		add_subtree(&builder, "");
 	return builder.grid;
