@@ -6,15 +6,6 @@
 #include "protocol/central_client.h"
 #include "protocol/wire.h"
 
-/* A report without records changes nothing, but needs the same permission as a real report. */
-static int call_central(const char *address, bool as_node, Error *error)
-{
-	AUTO_CENTRAL_CLIENT CentralClient client = { .addresses = address };
-	AUTO_JSON json_t *report = as_node ? allocated(json_pack("{s[]}", "records")) : NULL;
-
-	return central_call(&client, as_node ? PATH_REPORTS : PATH_SET_ASIDE, report, NULL, error);
-}
-
 static const char *find_fix(const char *address, int code, const Machine *machine)
 {
 	if (code == -ELIBACC)
@@ -33,6 +24,7 @@ static const char *find_fix(const char *address, int code, const Machine *machin
 static bool check_address(Findings *findings, const char *address, const Machine *machine,
 			  const Site *site)
 {
+	AUTO_CENTRAL_CLIENT CentralClient client = { .addresses = address };
 	AUTO_FREE char *key = string_format("%s/" KEY_FILE, site->certificates);
 	Error error;
 
@@ -46,7 +38,12 @@ static bool check_address(Findings *findings, const char *address, const Machine
 		return false;
 	}
 
-	int r = call_central(address, machine->is_node && geteuid() == 0, &error);
+	/* A report without records changes nothing, but needs the same permission as a real one. */
+	bool as_node = machine->is_node && geteuid() == 0;
+	AUTO_JSON json_t *report = as_node ? allocated(json_pack("{s[]}", "records")) : NULL;
+	int r = central_call(&client, as_node ? PATH_REPORTS : PATH_SET_ASIDE, report, NULL,
+			     &error);
+
 	/* A machine that runs no jobs can do without access to central. */
 	if (r < 0)
 		findings_add(findings,

@@ -14,8 +14,11 @@ static char *build_column(const Map *conditions)
 	FILE *out = text_stream_open(&stream);
 
 	fputs("strcat(\"\"", out);
-	MAP_FOREACH (conditions, const bool, is_true)
-		fprintf(out, ", (%s) =?= true ? 1 : 0", map_key_of(is_true));
+	MAP_FOREACH (conditions, const Condition, condition)
+		fprintf(out,
+			condition->value ? ", (%s == %s) =?= true ? 1 : 0"
+					 : ", (%s) =?= true ? 1 : 0",
+			map_key_of(condition), condition->value);
 	fputs(")", out);
 	return text_stream_close(&stream);
 }
@@ -65,7 +68,7 @@ int evaluate_conditions(const char *attributes, json_t *knobs, Map *conditions, 
 		return fail(error, -EPROTO, "condor_status cannot parse one of the expressions.");
 
 	const char *digit = digits;
-	MAP_FOREACH (conditions, bool, is_true)
-		*is_true = *digit++ == '1';
+	MAP_FOREACH (conditions, Condition, condition)
+		condition->is_true = *digit++ == '1';
 	return 0;
 }

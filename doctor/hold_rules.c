@@ -89,17 +89,6 @@ static json_t *list_checked_knobs(const json_t *changed)
 	return knobs;
 }
 
-static char *condition_for(const char *name)
-{
-	return string_format("%s == %s", name, find_rule(name)->value);
-}
-
-/* If a _VANILLA or SLOT_TYPE_ form is not set, the plain knob applies instead. */
-static bool is_in_effect(const char *name, const json_t *value)
-{
-	return json_string_length(value) > 0 || text_equal(name, find_rule(name)->knob);
-}
-
 /* 99-cgquota.conf does not extend a knob that has the prefix of a slot type or a daemon. */
 static char *find_fix(const Rule *rule, const char *written_name)
 {
@@ -129,9 +118,11 @@ void check_hold_rules(Findings *findings, const json_t *changed)
 
 	int r = knobs_read("STARTD", knobs, &error);
 	json_object_foreach (knobs, name, value) {
-		AUTO_FREE char *condition = condition_for(name);
-		if (is_in_effect(name, value))
-			MAP_ENSURE(&conditions, condition, bool);
+		const Rule *rule = find_rule(name);
+
+		/* If a _VANILLA or SLOT_TYPE_ form is not set, the plain knob applies instead. */
+		if (json_string_length(value) > 0 || text_equal(name, rule->knob))
+			MAP_ENSURE(&conditions, name, Condition)->value = rule->value;
 	}
 	if (r >= 0)
 		r = evaluate_conditions(slot_ad, knobs, &conditions, &error);
@@ -141,13 +132,9 @@ void check_hold_rules(Findings *findings, const json_t *changed)
 		return;
 	}
 
-	json_object_foreach (knobs, name, value) {
-		AUTO_FREE char *condition = condition_for(name);
-		const bool *is_true = map_find(&conditions, condition);
-
-		if (is_true && !*is_true)
-			report_override(findings, name);
-	}
+	MAP_FOREACH (&conditions, const Condition, condition)
+		if (!condition->is_true)
+			report_override(findings, map_key_of(condition));
 }
 
 #define RELEASE "SYSTEM_PERIODIC_RELEASE"
@@ -183,20 +170,20 @@ void check_release_rules(Findings *findings)
 	/* If a rule names the subcode, the admin wants it to release such jobs. */
 	json_object_foreach (knobs, name, value)
 		if (json_string_length(value) > 0 && !strstr(json_string_value(value), "7101"))
-			MAP_ENSURE(&releases, name, bool);
+			MAP_ENSURE(&releases, name, Condition);
 	if (r >= 0 && map_count(&releases) > 0)
 		r = evaluate_conditions(job_ad, knobs, &releases, &error);
 	if (r < 0)
 		findings_fail(findings, FIX_SYNTAX, "Cannot try the schedd's release rules. %s",
 			      error.text);
 
-	MAP_FOREACH (&releases, const bool, is_true)
-		if (*is_true)
+	MAP_FOREACH (&releases, const Condition, release)
+		if (release->is_true)
 			findings_warn(
 				findings,
 				"Add to it: && !(HoldReasonCode == 21 && HoldReasonSubCode >= 7101 && HoldReasonSubCode <= 7104)",
 				"%s at %s releases a job that was held at its limit, which then runs again.",
-				map_key_of(is_true),
-				knob_find_origin("SCHEDD", map_key_of(is_true)).place);
+				map_key_of(release),
+				knob_find_origin("SCHEDD", map_key_of(release)).place);
 	findings_pass(findings, "No rule releases a job that was held at its limit.");
 }

@@ -27,14 +27,6 @@ static Error read_text(Query *query, const char *interface, const char *property
 	return text;
 }
 
-static void read_number(Query *query, const char *property, char type, void *value)
-{
-	if (query->result >= 0)
-		query->result = sd_bus_get_property_trivial(query->bus, SYSTEMD, query->object,
-							    SYSTEMD ".Service", property, NULL,
-							    type, value);
-}
-
 int unit_read(const char *name, Unit *unit, Error *error)
 {
 	AUTO(sd_bus_flush_close_unref) sd_bus *bus = NULL;
@@ -60,11 +52,11 @@ int unit_read(const char *name, Unit *unit, Error *error)
 		.stopped = text_equal(activity.text, "inactive"),
 		.status = read_text(&query, SYSTEMD ".Service", "StatusText"),
 	};
-	read_number(&query, "MainPID", 'u', &unit->pid);
-	read_number(&query, "ExecMainStartTimestamp", 't', &unit->started_usec);
-	return query.result < 0
-		       ? fail_errno(error, query.result, "Cannot ask systemd about %s", name)
-		       : 0;
+	r = query.result;
+	if (r >= 0)
+		r = sd_bus_get_property_trivial(bus, SYSTEMD, object, SYSTEMD ".Service", "MainPID",
+						NULL, 'u', &unit->pid);
+	return r < 0 ? fail_errno(error, r, "Cannot ask systemd about %s", name) : 0;
 }
 
 /* Only root can read that link. Other users just do not get this warning. */

@@ -13,8 +13,7 @@ typedef struct Unit {
 	bool active;
 	bool stopped; /* it is not running, has not failed, and is not about to start */
 	uint32_t pid;
-	uint64_t started_usec; /* since 1970 */
-	Error status;          /* the last STATUS= text that it sent to systemd */
+	Error status; /* the last STATUS= text that it sent to systemd */
 } Unit;
 
 int unit_read(const char *name, Unit *unit, Error *error);
