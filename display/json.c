@@ -34,24 +34,16 @@ void print_json(json_t *view)
 	putchar('\n');
 }
 
-void print_json_compact(json_t *value)
-{
-	AUTO_JSON json_t *plain = with_plain_numbers(value);
-	AUTO_FREE char *text = json_to_text(plain);
-
-	fputs(text, stdout);
-}
-
-static char *indented_json(json_t *value)
+char *format_json(json_t *value, size_t flags)
 {
 	AUTO_JSON json_t *plain = with_plain_numbers(value);
 
-	return allocated(json_dumps(plain, JSON_INDENT(2) | JSON_DIGITS));
+	return allocated(json_dumps(plain, flags | JSON_DIGITS));
 }
 
 static void json_stream_begin(const JsonStream *stream)
 {
-	AUTO_FREE char *text = indented_json(stream->head);
+	AUTO_FREE char *text = format_json(stream->head, JSON_INDENT(2));
 
 	*strrchr(text, '\n') = '\0';
 	printf("%s,\n  \"%s\": [", text, stream->key);
@@ -59,7 +51,7 @@ static void json_stream_begin(const JsonStream *stream)
 
 void json_stream_add(JsonStream *stream, json_t *row)
 {
-	AUTO_FREE char *text = indented_json(row);
+	AUTO_FREE char *text = format_json(row, JSON_INDENT(2));
 
 	if (stream->count++ == 0)
 		json_stream_begin(stream);

@@ -1,6 +1,7 @@
 /* Prints JSON on standard output, for --json. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #include "common/json.h"
@@ -10,10 +11,15 @@
 		"json", NULL, "print JSON", .flag = (variable)                                     \
 	}
 
+static inline json_t *json_real_if(bool is_known, double value)
+{
+	return is_known ? json_real(value) : json_null();
+}
+
 void print_json(json_t *view);
 
-/* Prints on one line, without a line break. */
-void print_json_compact(json_t *value);
+/* Returns the value as text, with the same numbers as in print_json. `flags` are jansson's. */
+char *format_json(json_t *value, size_t flags);
 
 /* Prints a view whose last member is a long array, without holding that array in memory. The output
  * is the same as that of print_json. */

@@ -90,8 +90,8 @@ void listing_add(Listing *listing, json_t *row)
 		listing_begin(listing);
 
 	if (listing->format->json) {
-		fputs(listing->count > 1 ? ",\n  " : "\n  ", stdout);
-		print_json_compact(row);
+		AUTO_FREE char *text = format_json(row, JSON_COMPACT);
+		printf("%s\n  %s", listing->count > 1 ? "," : "", text);
 	} else if (listing->format->csv) {
 		print_csv_row(listing->columns, row);
 	} else {

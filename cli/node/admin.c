@@ -25,22 +25,18 @@ int flush_main(Usage *usage, int argc, char **argv, Error *error)
 	return agent_ask(write_off ? "WriteOff" : "Flush", NULL, error, "");
 }
 
-static int set_paused(bool paused, const Usage *usage, int argc, char **argv, Error *error)
-{
-	options_parse(usage, argc, argv);
-	return agent_ask("SetPaused", NULL, error, "b", (int)paused);
-}
-
 int pause_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	usage->example = "cgquota pause    # lasts until cgquota resume or a reboot";
-	return set_paused(true, usage, argc, argv, error);
+	options_parse(usage, argc, argv);
+	return agent_ask("SetPaused", NULL, error, "b", true);
 }
 
 int resume_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	usage->example = "cgquota resume    # jobs that are past their limits are then stopped";
-	return set_paused(false, usage, argc, argv, error);
+	options_parse(usage, argc, argv);
+	return agent_ask("SetPaused", NULL, error, "b", false);
 }
 
 static uint64_t parse_job(const Usage *usage, const char *text)

@@ -4,31 +4,12 @@
 #include "display/view.h"
 #include "policy/share/pool.h"
 
-#define QUOTA_COLUMNS                                                                              \
-	{ "GROUP", "name", CELL_TREE }, { "POOL SHARE", "pool_share", CELL_PERCENT },              \
-		{ "CORES", "quota_cores", CELL_DECIMAL },                                          \
-	{                                                                                          \
-		"SURPLUS", "accept_surplus", CELL_TEXT                                             \
-	}
-
-static const Column columns[] = { QUOTA_COLUMNS, { 0 } };
-
-static const Column demand_columns[] = {
-	QUOTA_COLUMNS,
-	{ "DEMAND", "demand_cores", CELL_DECIMAL },
-	{ "GRANTED", "granted_cores", CELL_DECIMAL },
-	{ "CAPPED BY", "capped_by", CELL_TEXT },
-	{ 0 },
-};
-
 static int read_demand(const Usage *usage, const Policy *policy, const char *list,
 		       PoolGrant *grants, Error *error)
 {
 	AUTO_FREE char *copy = string_copy(list);
-	char *position = NULL;
 
-	for (char *item = strtok_r(copy, ",", &position); item;
-	     item = strtok_r(NULL, ",", &position)) {
+	for (char *rest = copy, *item; (item = strtok_r(rest, ",", &rest));) {
 		char *equals = strchr(item, '=');
 		const Group *group;
 		double cores;
@@ -49,25 +30,22 @@ static int read_demand(const Usage *usage, const Policy *policy, const char *lis
 	return 0;
 }
 
-static json_t *real_if(bool known, double value)
-{
-	return known ? json_real(value) : json_null();
-}
-
 /* `grant` is NULL without --demand. */
 static json_t *view_group(const Group *group, double pool_cores, const PoolGrant *grant)
 {
 	const PoolGrant *known = grant ? grant : &(PoolGrant){ 0 };
 	double share = group_shown_share(group);
+	double demand = group->parent ? known->demand : known->own_demand;
+	double granted = group->parent ? known->cores : known->own_cores;
 
 	/* clang-format off */
 	return allocated(json_pack("{ss sf so sb so so ss?}",
 		"name", group->name,
 		"pool_share", share,
-		"quota_cores", real_if(pool_cores > 0, share * pool_cores),
+		"quota_cores", json_real_if(pool_cores > 0, share * pool_cores),
 		"accept_surplus", group_accepts_surplus(group),
-		"demand_cores", real_if(grant, group->parent ? known->demand : known->own_demand),
-		"granted_cores", real_if(grant, group->parent ? known->cores : known->own_cores),
+		"demand_cores", json_real_if(grant, demand),
+		"granted_cores", json_real_if(grant, granted),
 		"capped_by", known->capped_by ? known->capped_by->name : NULL));
 	/* clang-format on */
 }
@@ -75,15 +53,27 @@ static json_t *view_group(const Group *group, double pool_cores, const PoolGrant
 static void print_quotas(const Policy *policy, double pool_cores, const PoolGrant *grants,
 			 const Format *format)
 {
+	const Column columns[] = {
+		{ "GROUP", "name", CELL_TREE },
+		{ "POOL SHARE", "pool_share", CELL_PERCENT },
+		{ "CORES", "quota_cores", CELL_DECIMAL },
+		{ "SURPLUS", "accept_surplus", CELL_TEXT },
+		/* Without --demand, the list ends here. */
+		grants ? (Column){ "DEMAND", "demand_cores", CELL_DECIMAL } : (Column){ 0 },
+		{ "GRANTED", "granted_cores", CELL_DECIMAL },
+		{ "CAPPED BY", "capped_by", CELL_TEXT },
+		{ 0 },
+	};
 	json_t *groups = allocated(json_array());
 
 	for (size_t i = 0; i < policy->group_count; i++)
 		json_array_append_new(groups, view_group(policy->groups[i], pool_cores,
 							 grants ? &grants[i] : NULL));
 
-	AUTO_JSON json_t *view = allocated(json_pack(
-		"{so so}", "pool_cores", real_if(pool_cores > 0, pool_cores), "groups", groups));
-	print_view(format, view, "groups", grants ? demand_columns : columns);
+	AUTO_JSON json_t *view =
+		allocated(json_pack("{so so}", "pool_cores",
+				    json_real_if(pool_cores > 0, pool_cores), "groups", groups));
+	print_view(format, view, "groups", columns);
 }
 
 int quota_main(Usage *usage, int argc, char **argv, Error *error)

@@ -99,15 +99,11 @@ static Outcome *replay_with_bar(const Workload *workload, Model model, const cha
 	return outcome;
 }
 
-static json_t *view_wait(const GroupOutcome *group, double seconds)
-{
-	return group->job_count > 0 ? json_real(seconds) : json_null();
-}
-
 static json_t *view_group(const Group *group, const Outcome *cgquota, const Outcome *flat)
 {
 	const GroupOutcome *with_cgquota = &cgquota->groups[group->index];
 	const GroupOutcome *with_flat = &flat->groups[group->index];
+	bool has_jobs = with_cgquota->job_count > 0;
 
 	/* clang-format off */
 	return allocated(json_pack("{ss sf sI sf sf so so so so}",
@@ -116,10 +112,10 @@ static json_t *view_group(const Group *group, const Outcome *cgquota, const Outc
 		"jobs", (json_int_t)with_cgquota->job_count,
 		"share_error", outcome_share_error(cgquota, group->index),
 		"flat_share_error", outcome_share_error(flat, group->index),
-		"mean_wait_seconds", view_wait(with_cgquota, with_cgquota->mean_wait_seconds),
-		"flat_mean_wait_seconds", view_wait(with_flat, with_flat->mean_wait_seconds),
-		"p95_wait_seconds", view_wait(with_cgquota, with_cgquota->p95_wait_seconds),
-		"flat_p95_wait_seconds", view_wait(with_flat, with_flat->p95_wait_seconds)));
+		"mean_wait_seconds", json_real_if(has_jobs, with_cgquota->mean_wait_seconds),
+		"flat_mean_wait_seconds", json_real_if(has_jobs, with_flat->mean_wait_seconds),
+		"p95_wait_seconds", json_real_if(has_jobs, with_cgquota->p95_wait_seconds),
+		"flat_p95_wait_seconds", json_real_if(has_jobs, with_flat->p95_wait_seconds)));
 	/* clang-format on */
 }
 

@@ -73,21 +73,6 @@ int query_check_complete(const json_t *reply, Period period, Error *error)
 		date_format(complete_since_usec / (double)USEC_PER_SEC).text);
 }
 
-static int handle_page(const json_t *page, RecordHandler handler, void *context, Error *error)
-{
-	const json_t *records = json_object_get(page, "records");
-	Record record;
-	int r = 0;
-
-	for (size_t i = 0; r >= 0 && i < json_array_size(records); i++) {
-		if (record_from_json(json_array_get(records, i), &record, error) < 0)
-			return fail(error, -EBADMSG, "Central sent a record that is not valid: %s",
-				    error->text);
-		r = handler(context, &record, error);
-	}
-	return r;
-}
-
 int query_each_record(CentralClient *central, Period period, bool allow_incomplete,
 		      RecordHandler handler, void *context, Error *error)
 {
@@ -104,8 +89,17 @@ int query_each_record(CentralClient *central, Period period, bool allow_incomple
 			if (from_usec == 0)
 				log_warning("%s", error->text);
 		}
-		if (r >= 0)
-			r = handle_page(page, handler, context, error);
+
+		const json_t *records = json_object_get(page, "records");
+		for (size_t i = 0; r >= 0 && i < json_array_size(records); i++) {
+			Record record;
+
+			if (record_from_json(json_array_get(records, i), &record, error) < 0)
+				return fail(error, -EBADMSG,
+					    "Central sent a record that is not valid: %s",
+					    error->text);
+			r = handler(context, &record, error);
+		}
 
 		from_usec = json_integer_value(json_object_get(page, "next_page_usec"));
 		if (r < 0 || from_usec == 0)

@@ -43,6 +43,7 @@ struct Reader {
 
 	const Policy *policy;
 	UsageFile *file;
+	char *next_name; /* the unused part of the file's names */
 };
 
 static void clear_row(Reader *reader)
@@ -116,7 +117,7 @@ static bool is_heading(const char *cell, const char *heading)
 	return *heading == '\0';
 }
 
-static bool find_columns(Reader *reader)
+static int look_for_heading(Reader *reader)
 {
 	for (CsvColumn wanted = 0; wanted < CSV_COLUMN_COUNT; wanted++) {
 		size_t matches = 0;
@@ -127,15 +128,8 @@ static bool find_columns(Reader *reader)
 				matches++;
 			}
 		if (matches != 1)
-			return false;
+			return reader->row_number > TITLE_ROWS_MAX;
 	}
-	return true;
-}
-
-static int look_for_heading(Reader *reader)
-{
-	if (!find_columns(reader))
-		return reader->row_number > TITLE_ROWS_MAX;
 	reader->layout.heading_row = reader->row_number;
 	reader->layout.width = reader->filled_count;
 	return 1;
@@ -167,15 +161,6 @@ static int read_hours(const char *text, double *hours, Error *error)
 		return fail(error, -EINVAL,
 			    "\"%.64s\" is not a number of core-hours, such as 1234.5.", text);
 	return 0;
-}
-
-static void add_user(UsageFile *file, UserStanding user)
-{
-	size_t size = strlen(user.user) + 1;
-
-	user.user = memcpy(file->names + file->names_size, user.user, size);
-	file->names_size += size;
-	APPEND(file->users, file->count, user);
 }
 
 static int read_user(Reader *reader)
@@ -210,7 +195,9 @@ static int read_user(Reader *reader)
 		return r;
 
 	user.charge *= 3600;
-	add_user(reader->file, user);
+	user.user = reader->next_name;
+	reader->next_name = stpcpy(reader->next_name, printable) + 1;
+	APPEND(reader->file->users, reader->file->count, user);
 	return 0;
 }
 
@@ -224,7 +211,7 @@ int usage_file_read(const char *path, const Policy *policy, UsageFile *file, Err
 		return r;
 
 	/* The names cannot be longer than the text. Pages that stay unused take no memory. */
-	file->names = allocated(malloc(strlen(text) + 1));
+	reader.next_name = file->names = allocated(malloc(strlen(text) + 1));
 	reader.layout = find_layout(text, error);
 	r = read_rows(&reader, text);
 	if (r < 0)

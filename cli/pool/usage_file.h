@@ -7,7 +7,6 @@ typedef struct UsageFile {
 	UserStanding *users;
 	size_t count;
 	char *names; /* the users' names, one after another */
-	size_t names_size;
 } UsageFile;
 
 /* A heading row may give the columns in any order, and may have other columns too. Rows above the
