@@ -89,21 +89,18 @@ static json_t *list_checked_knobs(const json_t *changed)
 	return knobs;
 }
 
-/* 99-cgquota.conf does not extend a knob that has the prefix of a slot type or a daemon. */
-static char *find_fix(const Rule *rule, const char *written_name)
-{
-	if (strcasestr(written_name, "SLOT_TYPE_"))
-		return string_format("Write it as: %s = %s", written_name, rule->advice);
-	return string_format("Move it%s to a file that is read before 99-cgquota.conf.",
-			     strchr(written_name, '.') ? ", without its prefix," : "");
-}
-
 static void report_override(Findings *findings, const char *name)
 {
 	const Rule *rule = find_rule(name);
 	KnobOrigin origin = knob_find_origin("STARTD", name);
-	AUTO_FREE char *fix = find_fix(rule, origin.name);
+	AUTO_FREE char *fix = NULL;
 
+	/* 99-cgquota.conf does not extend a knob that has the prefix of a slot type or a daemon. */
+	if (strcasestr(origin.name, "SLOT_TYPE_"))
+		fix = string_format("Write it as: %s = %s", origin.name, rule->advice);
+	else
+		fix = string_format("Move it%s to a file that is read before 99-cgquota.conf.",
+				    strchr(origin.name, '.') ? ", without its prefix," : "");
 	findings_add(findings, rule->severity, fix, "%s at %s overrides cgquota's, %s.",
 		     origin.name, origin.place, rule->effect);
 }

@@ -30,22 +30,17 @@ static void check_owners(Findings *findings)
 	globfree(&found);
 }
 
-static bool policy_has_blank_file(const Policy *policy)
-{
-	for (size_t i = 0; i < policy->file_count; i++)
-		if (policy->files[i].is_blank)
-			return true;
-	return false;
-}
-
 /* Only the agent knows whether an empty file had content before. */
 static void check_loaded(Findings *findings, const Policy *policy, const json_t *loaded)
 {
 	const char *running = json_text_at(loaded, "digest");
 	char digest[POLICY_DIGEST_SIZE];
+	bool has_blank_file = false;
 
+	for (size_t i = 0; i < policy->file_count; i++)
+		has_blank_file |= policy->files[i].is_blank;
 	policy_digest(policy, digest);
-	if (policy_has_blank_file(policy) && json_text_at(loaded, "error")[0])
+	if (has_blank_file && json_text_at(loaded, "error")[0])
 		findings_fail(findings, "Correct the file, then: cgquota check && cgquota reload",
 			      "The agent has refused the policy. %s",
 			      json_text_at(loaded, "error"));

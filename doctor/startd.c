@@ -13,8 +13,6 @@
 #include "os/file.h"
 #include "policy/job/limits.h"
 
-#define VERSION_OF(major, minor) ((major)*1000UL + (minor))
-
 /* A hold waits for the startd's next poll. By default the startd polls every five seconds. */
 #define SLOW_POLL_USEC (30 * USEC_PER_SEC)
 
@@ -48,24 +46,16 @@ static int read_knobs(json_t *knobs, Error *error)
 	return knobs_read("STARTD", knobs, error);
 }
 
-static unsigned long read_version(const json_t *knobs)
-{
-	char *dot;
-	unsigned long major = strtoul(json_text_at(knobs, "CONDOR_VERSION"), &dot, 10);
-
-	return VERSION_OF(major, *dot ? strtoul(dot + 1, NULL, 10) : 0);
-}
-
 static void check_installation(Findings *findings, const json_t *knobs)
 {
 	static const char *const helpers[] = { LIBEXECDIR "/cgquota-starter",
 					       LIBEXECDIR "/cgquota-startd-feed",
 					       LIBEXECDIR "/cgquota-await-hold" };
+	const char *version = json_text_at(knobs, "CONDOR_VERSION");
 
-	if (read_version(knobs) < VERSION_OF(23, 9))
+	if (strverscmp(version, "23.9") < 0)
 		findings_fail(findings, "Upgrade HTCondor to 23.9 or later.",
-			      "HTCondor %s creates its jobs' cgroups outside the tree.",
-			      json_text_at(knobs, "CONDOR_VERSION"));
+			      "HTCondor %s creates its jobs' cgroups outside the tree.", version);
 	if (access(CONDOR_PREFIX "/sbin/condor_starter", X_OK) < 0)
 		findings_fail(findings, "Build cgquota with: make CONDOR_PREFIX=DIR",
 			      "HTCondor's bin and sbin are not in " CONDOR_PREFIX ".");
@@ -155,7 +145,7 @@ static void check_write_access(Findings *findings, const json_t *knobs)
 
 static void check_hooks(Findings *findings, const json_t *knobs, const json_t *changed)
 {
-	if (read_version(knobs) > VERSION_OF(24, 3))
+	if (strverscmp(json_text_at(knobs, "CONDOR_VERSION"), "24.4") >= 0)
 		return;
 	for (size_t i = 0; i < json_array_size(changed); i++) {
 		const char *name = json_string_value(json_array_get(changed, i));
