@@ -20,11 +20,6 @@ struct Screen {
 	bool entered;
 };
 
-bool screen_is_possible(void)
-{
-	return isatty(STDIN_FILENO) && terminal_has_escapes();
-}
-
 static bool in_foreground(void)
 {
 	pid_t group = tcgetpgrp(STDIN_FILENO);

@@ -32,9 +32,6 @@ typedef struct ScreenHandlers {
 
 typedef struct Screen Screen;
 
-/* True if standard input and output are a terminal that understands escape sequences. */
-bool screen_is_possible(void);
-
 /* This blocks signals, so call it before any thread starts. A closed terminal ends the loop. */
 int screen_open(sd_event *loop, const ScreenHandlers *handlers, Screen **screen, Error *error);
 void screen_close(Screen *screen);

@@ -17,25 +17,6 @@ static json_t *copy_keys(const json_t *from, const char *const *keys)
 
 #define COPY_KEYS(from, ...) copy_keys((from), (const char *const[]){ __VA_ARGS__, NULL })
 
-/* Maps each row's text under `key` to a pointer to that row. */
-static Map index_by(const json_t *rows, const char *key)
-{
-	Map index = { 0 };
-	const json_t *row;
-	size_t i;
-
-	json_array_foreach (rows, i, row)
-		*MAP_ENSURE(&index, json_text_at(row, key), const json_t *) = row;
-	return index;
-}
-
-static const json_t *find_row(const Map *index, const char *key)
-{
-	const json_t *const *row = map_find(index, key);
-
-	return row ? *row : NULL;
-}
-
 /* More than three decimals would show only noise from the scheduler's ticks. */
 static json_t *json_cores(double cores)
 {
@@ -50,28 +31,31 @@ static double rate(const json_t *before, const json_t *after, const char *key, d
 	return (to >= from ? to - from : to) / seconds;
 }
 
-static json_t *add_rates(json_t *row, const json_t *before, const json_t *after, double seconds)
+/* Copies the rows of the array `list`, and adds their rates. The text under `key` names a row. */
+static json_t *rows_with_rates(const json_t *earlier, const json_t *later, const char *list,
+			       const char *key, double seconds)
 {
-	const JsonEntry entries[] = {
-		{ "used_cores", json_cores(rate(before, after, "cpu_seconds", seconds)) },
-		{ "throttled_cores",
-		  json_cores(rate(before, after, "throttled_seconds", seconds)) },
-	};
-
-	return json_add_entries(row, entries, COUNT_OF(entries));
-}
-
-static json_t *jobs_with_rates(const json_t *earlier, const json_t *later, double seconds)
-{
-	AUTO_MAP Map earlier_rows = index_by(json_object_get(earlier, "running"), "id");
-	json_t *rows = allocated(json_array()), *job;
+	AUTO_MAP Map earlier_rows = { 0 };
+	json_t *rows = allocated(json_array()), *row;
 	size_t i;
 
-	json_array_foreach (json_object_get(later, "running"), i, job)
-		json_array_append_new(rows,
-				      add_rates(allocated(json_copy(job)),
-						find_row(&earlier_rows, json_text_at(job, "id")),
-						job, seconds));
+	json_array_foreach (json_object_get(earlier, list), i, row)
+		*MAP_ENSURE(&earlier_rows, json_text_at(row, key), json_t *) = row;
+
+	json_array_foreach (json_object_get(later, list), i, row) {
+		/* A group without jobs is not shown. */
+		if (json_object_get(row, "jobs") && json_number_at(row, "jobs") == 0)
+			continue;
+
+		const json_t *before = *MAP_ENSURE(&earlier_rows, json_text_at(row, key), json_t *);
+		const JsonEntry rates[] = {
+			{ "used_cores", json_cores(rate(before, row, "cpu_seconds", seconds)) },
+			{ "throttled_cores",
+			  json_cores(rate(before, row, "throttled_seconds", seconds)) },
+		};
+		json_array_append_new(
+			rows, json_add_entries(allocated(json_copy(row)), rates, COUNT_OF(rates)));
+	}
 	return rows;
 }
 
@@ -97,32 +81,20 @@ static void add_ungrouped(json_t *groups, const json_t *jobs, bool has_rates)
 							"throttled_cores", json_cores(throttled)));
 }
 
-static void add_groups(json_t *groups, const json_t *earlier, const json_t *later, double seconds)
-{
-	AUTO_MAP Map earlier_rows = index_by(json_object_get(earlier, "groups"), "name");
-	const json_t *group;
-	size_t i;
-
-	json_array_foreach (json_object_get(later, "groups"), i, group) {
-		const json_t *before = find_row(&earlier_rows, json_text_at(group, "name"));
-
-		if (json_number_at(group, "jobs") == 0)
-			continue;
-
-		json_t *row = COPY_KEYS(group, "name", "jobs", "granted_cores", "cap_cores");
-		json_array_append_new(groups, add_rates(row, before, group, seconds));
-	}
-}
-
 json_t *top_rates(const json_t *earlier, const json_t *later)
 {
 	double seconds = earlier ? json_number_at(later, "monotonic_seconds") -
 					   json_number_at(earlier, "monotonic_seconds")
 				 : NAN;
-	json_t *jobs = jobs_with_rates(earlier, later, seconds), *groups = allocated(json_array());
+	AUTO_JSON json_t *busy_groups = rows_with_rates(earlier, later, "groups", "name", seconds);
+	json_t *jobs = rows_with_rates(earlier, later, "running", "id", seconds);
+	json_t *groups = allocated(json_array());
 
 	add_ungrouped(groups, jobs, earlier != NULL);
-	add_groups(groups, earlier, later, seconds);
+	for (size_t i = 0; i < json_array_size(busy_groups); i++)
+		json_array_append_new(groups, COPY_KEYS(json_array_get(busy_groups, i), "name",
+							"jobs", "granted_cores", "cap_cores",
+							"used_cores", "throttled_cores"));
 
 	const JsonEntry entries[] = {
 		{ "used_cores", json_cores(rate(earlier, later, "cpu_seconds", seconds)) },

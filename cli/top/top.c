@@ -170,8 +170,8 @@ int top_main(Usage *usage, int argc, char **argv, Error *error)
 	if (top.interval_usec < INTERVAL_MIN_USEC || top.interval_usec > INTERVAL_MAX_USEC)
 		usage_fail(usage, "--interval takes a time from 100ms to 1h, not \"%s\"", interval);
 
-	int r = !json && screen_is_possible() ? show_live(&top, error)
-					      : show_once(&top, json, error);
+	bool is_live = !json && isatty(STDIN_FILENO) && terminal_has_escapes();
+	int r = is_live ? show_live(&top, error) : show_once(&top, json, error);
 	json_decref(top.frame.view);
 	json_decref(top.snapshot);
 	return r;
