@@ -82,13 +82,13 @@ size_t grid_line_count(const Grid *grid)
 	return grid->cell_count / grid->column_count;
 }
 
-static size_t block_width(const Grid *grid)
+static size_t block_width(const Grid *grid, size_t gap)
 {
 	size_t width = 0;
 
 	for (size_t i = 0; i < grid->column_count; i++)
 		if (grid->columns[i].width > 0)
-			width += (width > 0 ? grid->gap : 0) + grid->columns[i].width;
+			width += (width > 0 ? gap : 0) + grid->columns[i].width;
 	return width;
 }
 
@@ -103,7 +103,7 @@ static size_t min_width(const GridColumn *column)
 /* Gives the spare width to the narrowest columns first, so that only the longest stay shortened. */
 static void widen(Grid *grid, Content content, size_t max_width)
 {
-	while (block_width(grid) < max_width) {
+	while (block_width(grid, grid->gap) < max_width) {
 		GridColumn *narrowest = NULL;
 
 		for (GridColumn *column = grid->columns;
@@ -118,21 +118,16 @@ static void widen(Grid *grid, Content content, size_t max_width)
 	}
 }
 
-static bool lay_out_in_full(Grid *grid, size_t max_width)
-{
-	grid->gap = GAP;
-	for (size_t i = 0; i < grid->column_count; i++)
-		grid->columns[i].width = grid->columns[i].widest;
-	return block_width(grid) <= max_width;
-}
-
 /* Lays out a block of column 0 and as many columns from `first` on as fit. Returns the first column
  * of the next block. */
 static size_t lay_out_block(Grid *grid, size_t first, size_t min_gap, size_t max_width)
 {
 	size_t end = grid->column_count;
 
-	if (first == 1 && lay_out_in_full(grid, max_width))
+	grid->gap = GAP;
+	for (size_t i = 0; i < grid->column_count; i++)
+		grid->columns[i].width = grid->columns[i].widest;
+	if (first == 1 && block_width(grid, GAP) <= max_width)
 		return end;
 
 	for (size_t i = 0; i < grid->column_count; i++) {
@@ -141,16 +136,13 @@ static size_t lay_out_block(Grid *grid, size_t first, size_t min_gap, size_t max
 
 		column->width = wanted ? min_width(column) : 0;
 	}
-	grid->gap = min_gap;
-	bool fits_narrowly = block_width(grid) <= max_width;
-	grid->gap = GAP;
-	if (fits_narrowly && block_width(grid) > max_width)
+	if (block_width(grid, GAP) > max_width && block_width(grid, min_gap) <= max_width)
 		grid->gap = min_gap;
 
 	/* Each block takes at least one column, even if its lines must wrap. */
 	while (first < end && !grid->columns[first].has_value)
 		first++;
-	while (block_width(grid) > max_width && end > first + 1)
+	while (block_width(grid, grid->gap) > max_width && end > first + 1)
 		grid->columns[--end].width = 0;
 	while (end < grid->column_count && !grid->columns[end].has_value)
 		end++;
