@@ -5,7 +5,6 @@
 #include <math.h>
 #include <zlib.h>
 
-#include "common/map.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -30,7 +29,6 @@ typedef struct Reader {
 	gzFile file;
 	const char *name;
 	Trace *trace;
-	Map ids; /* from a name to its int64_t id */
 	size_t line;
 	bool after_return;
 	bool after_titles; /* some line has looked like a job */
@@ -60,23 +58,22 @@ bool trace_parse_id(const char *text, char kind, int64_t *id)
 	return true;
 }
 
-static int64_t read_id(Reader *reader, const char *text, char kind)
+static int64_t read_id(Trace *trace, const char *text, char kind)
 {
-	Trace *trace = reader->trace;
 	int64_t id;
 
 	if (trace_parse_id(text, kind, &id))
 		return id;
 
-	int64_t *name_id = MAP_ENSURE(&reader->ids, text, int64_t);
+	int64_t *name_id = MAP_ENSURE(&trace->ids, text, int64_t);
 	if (*name_id == 0) {
 		*name_id = TRACE_FIRST_NAME + (int64_t)trace->name_count;
-		APPEND(trace->names, trace->name_count, string_copy(text));
+		APPEND(trace->names, trace->name_count, map_key_of(name_id));
 	}
 	return *name_id;
 }
 
-static int parse_job(Reader *reader, char *line, TraceJob *job, Error *error)
+static int parse_job(Trace *trace, char *line, TraceJob *job, Error *error)
 {
 	char *fields[SWF_FIELD_COUNT + 1];
 	size_t count = 0;
@@ -110,8 +107,8 @@ static int parse_job(Reader *reader, char *line, TraceJob *job, Error *error)
 				UINT32_MAX);
 	if (job->cores <= 0)
 		job->cores = requested;
-	job->user = read_id(reader, fields[SWF_USER], 'u');
-	job->group = read_id(reader, fields[SWF_GROUP], 'g');
+	job->user = read_id(trace, fields[SWF_USER], 'u');
+	job->group = read_id(trace, fields[SWF_GROUP], 'g');
 	return 0;
 }
 
@@ -128,7 +125,7 @@ static void parse_line(Reader *reader, char *line)
 		return;
 
 	/* Titles and headings above the first job do not count as unreadable lines. */
-	int r = parse_job(reader, line, &job, &error);
+	int r = parse_job(trace, line, &job, &error);
 	if (r >= 0 && !reader->after_titles)
 		trace->unreadable_count = 0;
 	reader->after_titles = reader->after_titles || r >= 0 || isdigit((unsigned char)line[0]);
@@ -214,9 +211,7 @@ int trace_read(const char *path, Trace **trace, Error *error)
 	if (!file)
 		return fail_errno(error, -errno, "Cannot read %s", name);
 
-	Reader reader = { .file = file, .name = name, .trace = loaded };
-	int r = read_lines(&reader, error);
-	map_clear(&reader.ids);
+	int r = read_lines(&(Reader){ .file = file, .name = name, .trace = loaded }, error);
 	if (r < 0)
 		return r;
 	qsort(loaded->jobs, loaded->job_count, sizeof(TraceJob), compare_submissions);
@@ -226,8 +221,7 @@ int trace_read(const char *path, Trace **trace, Error *error)
 
 void trace_free(Trace *trace)
 {
-	for (size_t i = 0; i < trace->name_count; i++)
-		free(trace->names[i]);
+	map_clear(&trace->ids);
 	free(trace->names);
 	free(trace->jobs);
 	free(trace);

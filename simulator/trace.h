@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "common/cleanup.h"
 #include "common/error.h"
+#include "common/map.h"
 
 #define TRACE_LINES_MAX 10000000
 
@@ -28,7 +28,8 @@ typedef struct TraceJob {
 typedef struct Trace {
 	TraceJob *jobs; /* in the order of submission; at least one */
 	size_t job_count;
-	char **names;
+	Map ids;            /* from a name to its int64_t id */
+	const char **names; /* the keys of `ids` */
 	size_t name_count;
 
 	size_t unreadable_count; /* lines that are neither a job nor a comment */
