@@ -35,14 +35,6 @@ static void print_time_left(const json_t *view)
 		puts("The admin has paused enforcement. When it resumes, a job that is past a limit is stopped.");
 }
 
-static void print_seconds(uint64_t usec)
-{
-	if (usec == USEC_INFINITY)
-		puts("infinity");
-	else
-		printf("%.0f\n", usec_to_seconds(usec));
-}
-
 int time_left_main(Usage *usage, int argc, char **argv, Error *error)
 {
 	AUTO_JSON json_t *view = NULL;
@@ -64,10 +56,13 @@ int time_left_main(Usage *usage, int argc, char **argv, Error *error)
 	if (r < 0)
 		return r;
 
+	uint64_t usec = usec_at(view, "seconds_left");
 	if (json)
 		print_json(view);
+	else if (seconds && usec == USEC_INFINITY)
+		puts("infinity");
 	else if (seconds)
-		print_seconds(usec_at(view, "seconds_left"));
+		printf("%.0f\n", usec_to_seconds(usec));
 	else
 		print_time_left(view);
 	return 0;
