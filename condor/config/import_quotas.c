@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <math.h>
 
-#include "common/text.h"
 #include "condor/config/export.h"
 #include "condor/knobs.h"
 #include "condor/tool.h"
