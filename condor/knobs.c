@@ -1,6 +1,7 @@
 #include "condor/knobs.h"
 
 #include <errno.h>
+#include <math.h>
 
 #include "common/text.h"
 #include "condor/tool.h"
@@ -13,27 +14,91 @@
 
 #define KNOB_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
 
-static int fail_to_evaluate(const json_t *knobs, const char *name, Error *error)
+void knobs_add(Map *knobs, const char *name)
 {
-	return fail(error, -EINVAL, "%s = %s, which HTCondor cannot work out.", name,
-		    json_text_at(knobs, name));
+	Knob *knob = MAP_ENSURE(knobs, name, Knob);
+
+	if (!knob->text)
+		*knob = (Knob){ string_copy(""), NAN };
+}
+
+Map knobs_named(const char *const *names)
+{
+	Map knobs = { 0 };
+
+	while (*names)
+		knobs_add(&knobs, *names++);
+	return knobs;
+}
+
+void knobs_clear(Map *knobs)
+{
+	MAP_FOREACH (knobs, Knob, knob)
+		free(knob->text);
+	map_clear(knobs);
+}
+
+const char *knob_text(const Map *knobs, const char *name)
+{
+	const Knob *knob = map_find(knobs, name);
+
+	return knob ? knob->text : "";
+}
+
+double knob_number(const Map *knobs, const char *name, double if_unset)
+{
+	const Knob *knob = map_find(knobs, name);
+
+	return knob && !isnan(knob->number) ? knob->number : if_unset;
+}
+
+bool knob_list_has(const char *list, const char *item)
+{
+	AUTO_FREE char *copy = string_copy(list);
+
+	for (char *rest = copy, *word; (word = strtok_r(rest, KNOB_LIST_SEPARATORS, &rest));)
+		if (strcasecmp(word, item) == 0)
+			return true;
+	return false;
+}
+
+static int fail_to_evaluate(const Knob *knob, Error *error)
+{
+	return fail(error, -EINVAL, "%s = %s, which HTCondor cannot work out.", map_key_of(knob),
+		    knob->text);
 }
 
 /* HTCondor 23 exits with a message that quotes the value, but does not name its knob. */
-static int name_failed_knob(const json_t *knobs, const char *const *names, size_t count, int code,
-			    Error *error)
+static int name_failed_knob(Knob *const *knobs, size_t count, int code, Error *error)
 {
 	for (size_t i = 0; i < count; i++) {
-		AUTO_FREE char *quoted =
-			string_format(": %s does not", json_text_at(knobs, names[i]));
+		AUTO_FREE char *quoted = string_format(": %s does not", knobs[i]->text);
 		if (strstr(error->text, quoted))
-			return fail_to_evaluate(knobs, names[i], error);
+			return fail_to_evaluate(knobs[i], error);
 	}
 	return code;
 }
 
-static int query_batch(const char *daemon, json_t *knobs, const char *const *names, size_t count,
-		       bool evaluate, Error *error)
+static int store_answer(Knob *knob, const char *text, bool evaluate, Error *error)
+{
+	char *end;
+
+	if (!evaluate) {
+		free(knob->text);
+		knob->text = string_copy(text);
+		return 0;
+	}
+
+	/* HTCondor 25 does not fail on a bad value, but prints the macro as it was. */
+	double number = strtod(text, &end);
+	if (end == text || *end || !isfinite(number))
+		return fail_to_evaluate(knob, error);
+	knob->number = number;
+	return 0;
+}
+
+static int query_batch(const char *daemon, Knob *const *knobs, size_t count, bool evaluate,
+		       Error *error)
 {
 	const char *fixed[] = { "condor_config_val", "-subsystem", daemon, "-macro" };
 	AUTO_FREE const char **argv = NEW(const char *, COUNT_OF(fixed) + count + 1);
@@ -43,74 +108,61 @@ static int query_batch(const char *daemon, json_t *knobs, const char *const *nam
 	memcpy(argv, fixed, sizeof(fixed));
 	for (size_t i = 0; i < count; i++)
 		argv[COUNT_OF(fixed) + i] = macros[i] =
-			evaluate ? string_format(SEPARATOR "$REAL(%s,%%.17g)", names[i])
-				 : string_format(SEPARATOR "$(%s)", names[i]);
+			string_format(evaluate ? SEPARATOR "$REAL(%s,%%.17g)" : SEPARATOR "$(%s)",
+				      map_key_of(knobs[i]));
 	int r = tool_run(argv, &output, error);
 	for (size_t i = 0; i < count; i++)
 		free(macros[i]);
 	if (r < 0)
-		return evaluate ? name_failed_knob(knobs, names, count, r, error) : r;
+		return evaluate ? name_failed_knob(knobs, count, r, error) : r;
 
 	char *rest = output;
 	strsep(&rest, SEPARATOR);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; r >= 0 && i < count; i++) {
 		if (!rest)
 			return fail(error, -EPROTO, "condor_config_val gave no answer for %s",
-				    names[i]);
-
-		const char *text = text_strip(strsep(&rest, SEPARATOR));
-		char *end;
-		double number = strtod(text, &end);
-
-		/* HTCondor 25 succeeds, and prints the macro as it was. */
-		if (evaluate && (end == text || *end))
-			return fail_to_evaluate(knobs, names[i], error);
-		json_object_set_new(knobs, names[i],
-				    evaluate ? json_real(number) : json_string_nocheck(text));
-	}
-	return 0;
-}
-
-/* A batch is as large as a command line allows, since each call reads the whole configuration. */
-static size_t batch_size(const char *const *names, size_t count)
-{
-	size_t room = (size_t)sysconf(_SC_ARG_MAX) * 3 / 4, used = 0, batch = 0;
-
-	while (batch < count && used < room)
-		used += strlen(names[batch++]) + ARGUMENT_OVERHEAD;
-	return batch;
-}
-
-static int query(const char *daemon, json_t *knobs, bool evaluate, Error *error)
-{
-	AUTO_FREE const char **names = NULL;
-	const json_t *value;
-	const char *name;
-	size_t count = 0;
-	int r = 0;
-
-	json_object_foreach (knobs, name, value) {
-		/* A name that no configuration file could hold is not set. */
-		bool worth_asking = evaluate ? json_string_length(value) > 0
-					     : name[strspn(name, KNOB_CHARACTERS)] == '\0';
-		if (worth_asking)
-			APPEND(names, count, name);
-		else
-			json_object_set_new(knobs, name, evaluate ? json_null() : json_string(""));
-	}
-	for (size_t done = 0, batch; r >= 0 && done < count; done += batch) {
-		batch = batch_size(names + done, count - done);
-		r = query_batch(daemon, knobs, names + done, batch, evaluate, error);
+				    map_key_of(knobs[i]));
+		r = store_answer(knobs[i], text_strip(strsep(&rest, SEPARATOR)), evaluate, error);
 	}
 	return r;
 }
 
-int knobs_read(const char *daemon, json_t *knobs, Error *error)
+/* A batch is as large as a command line allows, since each call reads the whole configuration. */
+static size_t batch_size(Knob *const *knobs, size_t count)
+{
+	size_t room = (size_t)sysconf(_SC_ARG_MAX) * 3 / 4, used = 0, batch = 0;
+
+	while (batch < count && used < room)
+		used += strlen(map_key_of(knobs[batch++])) + ARGUMENT_OVERHEAD;
+	return batch;
+}
+
+static int query(const char *daemon, const Map *knobs, bool evaluate, Error *error)
+{
+	AUTO_FREE Knob **wanted = NULL;
+	size_t count = 0;
+	int r = 0;
+
+	MAP_FOREACH (knobs, Knob, knob) {
+		const char *name = map_key_of(knob);
+
+		/* A name that no configuration file could hold is not set. */
+		if (evaluate ? knob->text[0] != '\0' : name[strspn(name, KNOB_CHARACTERS)] == '\0')
+			APPEND(wanted, count, knob);
+	}
+	for (size_t done = 0, batch; r >= 0 && done < count; done += batch) {
+		batch = batch_size(wanted + done, count - done);
+		r = query_batch(daemon, wanted + done, batch, evaluate, error);
+	}
+	return r;
+}
+
+int knobs_read(const char *daemon, Map *knobs, Error *error)
 {
 	return query(daemon, knobs, false, error);
 }
 
-int knobs_evaluate(const char *daemon, json_t *knobs, Error *error)
+int knobs_evaluate(const char *daemon, Map *knobs, Error *error)
 {
 	return query(daemon, knobs, true, error);
 }

@@ -84,26 +84,24 @@ static void copy_digits(void *context, char *const *cells)
 	*digits = string_copy(cells[0]);
 }
 
-static int write_ad(int fd, const char *attributes, json_t *knobs)
+static int write_ad(int fd, const char *attributes, const Map *knobs)
 {
-	const json_t *value;
-	const char *name;
-
 	int written = dprintf(fd, "MyType = \"Machine\"\nName = \"slot1\"\n%s", attributes);
-	json_object_foreach (knobs, name, value) {
-		AUTO_FREE char *line = string_copy(json_string_value(value));
+	MAP_FOREACH (knobs, const Knob, knob) {
+		AUTO_FREE char *line = string_copy(knob->text);
 
 		for (char *newline = line; (newline = strchr(newline, '\n'));)
 			*newline = ' ';
 		if (written >= 0 && line[0])
-			written = dprintf(fd, "%s = %s\n", name, line);
+			written = dprintf(fd, "%s = %s\n", map_key_of(knob), line);
 	}
 	return written < 0 ? -errno : 0;
 }
 
 /* Has HTCondor evaluate `conditions`, which maps the name of a knob to a Condition, in a made-up
  * ClassAd. The ad has the lines of `attributes`, and each of the `knobs` that is set. */
-static int evaluate_conditions(const char *attributes, json_t *knobs, Map *conditions, Error *error)
+static int evaluate_conditions(const char *attributes, const Map *knobs, Map *conditions,
+			       Error *error)
 {
 	char path[] = P_tmpdir "/cgquota-doctor.XXXXXX";
 	AUTO_CLOSE int fd = mkstemp(path);
@@ -145,12 +143,12 @@ static const Rule *find_rule(const char *name)
 }
 
 /* Lists the knobs that have a rule, in upper case and without a prefix such as "STARTD.". */
-static json_t *list_checked_knobs(const json_t *changed)
+static Map list_checked_knobs(const json_t *changed)
 {
-	json_t *knobs = allocated(json_object());
+	Map knobs = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
-		json_object_set_new(knobs, rules[i].knob, json_null());
+		knobs_add(&knobs, rules[i].knob);
 	for (size_t i = 0; i < json_array_size(changed); i++) {
 		AUTO_FREE char *name = string_copy(json_string_value(json_array_get(changed, i)));
 		const char *dot = strrchr(name, '.'), *bare = dot ? dot + 1 : name;
@@ -158,7 +156,7 @@ static json_t *list_checked_knobs(const json_t *changed)
 		for (char *letter = name; *letter; letter++)
 			*letter = (char)toupper((unsigned char)*letter);
 		if (find_rule(bare))
-			json_object_set_new(knobs, bare, json_null());
+			knobs_add(&knobs, bare);
 	}
 	return knobs;
 }
@@ -181,22 +179,21 @@ static void report_override(Findings *findings, const char *name)
 
 void check_hold_rules(Findings *findings, const json_t *changed)
 {
-	AUTO_JSON json_t *knobs = list_checked_knobs(changed);
+	AUTO_KNOBS Map knobs = list_checked_knobs(changed);
 	AUTO_MAP Map conditions = { 0 };
-	const json_t *value;
-	const char *name;
 	Error error;
 
-	int r = knobs_read("STARTD", knobs, &error);
-	json_object_foreach (knobs, name, value) {
+	int r = knobs_read("STARTD", &knobs, &error);
+	MAP_FOREACH (&knobs, const Knob, knob) {
+		const char *name = map_key_of(knob);
 		const Rule *rule = find_rule(name);
 
 		/* If a _VANILLA or SLOT_TYPE_ form is not set, the plain knob applies instead. */
-		if (json_string_length(value) > 0 || text_equal(name, rule->knob))
+		if (knob->text[0] || text_equal(name, rule->knob))
 			MAP_ENSURE(&conditions, name, Condition)->value = rule->value;
 	}
 	if (r >= 0)
-		r = evaluate_conditions(slot_ad, knobs, &conditions, &error);
+		r = evaluate_conditions(slot_ad, &knobs, &conditions, &error);
 	if (r < 0) {
 		findings_fail(findings, FIX_SYNTAX, "Cannot try the startd's expressions. %s",
 			      error.text);
@@ -211,39 +208,37 @@ void check_hold_rules(Findings *findings, const json_t *changed)
 #define RELEASE "SYSTEM_PERIODIC_RELEASE"
 
 /* Reads SYSTEM_PERIODIC_RELEASE, and the rule for each name in SYSTEM_PERIODIC_RELEASE_NAMES. */
-static int read_release_rules(json_t *knobs, Error *error)
+static int read_release_rules(Map *knobs, Error *error)
 {
-	AUTO_JSON json_t *list = allocated(json_pack("{sn}", RELEASE "_NAMES"));
+	AUTO_KNOBS Map list = KNOBS(RELEASE "_NAMES");
 
-	int r = knobs_read("SCHEDD", list, error);
+	int r = knobs_read("SCHEDD", &list, error);
 	if (r < 0)
 		return r;
 
-	AUTO_FREE char *names = string_copy(json_text_at(list, RELEASE "_NAMES"));
-	json_object_set_new(knobs, RELEASE, json_null());
+	AUTO_FREE char *names = string_copy(knob_text(&list, RELEASE "_NAMES"));
+	knobs_add(knobs, RELEASE);
 	for (char *rest = names, *word; (word = strtok_r(rest, KNOB_LIST_SEPARATORS, &rest));) {
 		AUTO_FREE char *name = string_format(RELEASE "_%s", word);
-		json_object_set_new(knobs, name, json_null());
+		knobs_add(knobs, name);
 	}
 	return knobs_read("SCHEDD", knobs, error);
 }
 
 void check_release_rules(Findings *findings)
 {
-	AUTO_JSON json_t *knobs = allocated(json_object());
+	AUTO_KNOBS Map knobs = { 0 };
 	AUTO_MAP Map releases = { 0 };
-	const json_t *value;
-	const char *name;
 	Error error;
 
 	findings->topic = "schedd";
-	int r = read_release_rules(knobs, &error);
+	int r = read_release_rules(&knobs, &error);
 	/* If a rule names the subcode, the admin wants it to release such jobs. */
-	json_object_foreach (knobs, name, value)
-		if (json_string_length(value) > 0 && !strstr(json_string_value(value), "7101"))
-			MAP_ENSURE(&releases, name, Condition);
+	MAP_FOREACH (&knobs, const Knob, knob)
+		if (knob->text[0] && !strstr(knob->text, "7101"))
+			MAP_ENSURE(&releases, map_key_of(knob), Condition);
 	if (r >= 0 && map_count(&releases) > 0)
-		r = evaluate_conditions(job_ad, knobs, &releases, &error);
+		r = evaluate_conditions(job_ad, &knobs, &releases, &error);
 	if (r < 0)
 		findings_fail(findings, FIX_SYNTAX, "Cannot try the schedd's release rules. %s",
 			      error.text);

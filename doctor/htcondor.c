@@ -6,13 +6,12 @@
 
 static void check_negotiator(Findings *findings, bool feed_is_up)
 {
-	AUTO_JSON json_t *knobs =
-		allocated(json_pack("{sn sn}", "GROUP_SORT_EXPR", "CLASSAD_USER_MAPFILE_cgquota"));
+	AUTO_KNOBS Map knobs = KNOBS("GROUP_SORT_EXPR", "CLASSAD_USER_MAPFILE_cgquota");
 	Error error;
 
 	findings->topic = "negotiator";
-	int r = knobs_read("NEGOTIATOR", knobs, &error);
-	bool reads_order = json_text_at(knobs, "CLASSAD_USER_MAPFILE_cgquota")[0];
+	int r = knobs_read("NEGOTIATOR", &knobs, &error);
+	bool reads_order = knob_text(&knobs, "CLASSAD_USER_MAPFILE_cgquota")[0];
 
 	if (r < 0)
 		findings_fail(findings, "See: condor_config_val -summary", "%s", error.text);
@@ -20,7 +19,7 @@ static void check_negotiator(Findings *findings, bool feed_is_up)
 		findings_warn(
 			findings, LINK_INTO_CONFIG("99-cgquota-negotiator.conf") "condor_reconfig",
 			"The feed runs, but the negotiator does not read its order of groups.");
-	else if (reads_order && !strstr(json_text_at(knobs, "GROUP_SORT_EXPR"), "\"cgquota\""))
+	else if (reads_order && !strstr(knob_text(&knobs, "GROUP_SORT_EXPR"), "\"cgquota\""))
 		findings_fail(findings,
 			      "Move it to a file that is read before 99-cgquota-negotiator.conf.",
 			      "GROUP_SORT_EXPR at %s overrides cgquota's order of groups.",

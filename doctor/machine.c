@@ -5,16 +5,6 @@
 #include "os/process.h"
 #include "protocol/bus.h"
 
-bool knob_list_has(const char *list, const char *item)
-{
-	AUTO_FREE char *copy = string_copy(list);
-
-	for (char *rest = copy, *word; (word = strtok_r(rest, KNOB_LIST_SEPARATORS, &rest));)
-		if (strcasecmp(word, item) == 0)
-			return true;
-	return false;
-}
-
 /* A condor_master that root did not start belongs to a user's personal pool. */
 static void on_condor_master(void *is_running, pid_t pid)
 {
@@ -23,17 +13,16 @@ static void on_condor_master(void *is_running, pid_t pid)
 
 static CondorSetup read_condor_setup(const Unit *unit)
 {
-	AUTO_JSON json_t *knobs =
-		allocated(json_pack("{sn sn}", "DAEMON_LIST", "CGQUOTA_CONFINABLE"));
+	AUTO_KNOBS Map knobs = KNOBS("DAEMON_LIST", "CGQUOTA_CONFINABLE");
 	Error error;
 
-	int r = knobs_read("STARTD", knobs, &error);
-	const char *daemons = json_text_at(knobs, "DAEMON_LIST");
+	int r = knobs_read("STARTD", &knobs, &error);
+	const char *daemons = knob_text(&knobs, "DAEMON_LIST");
 	CondorSetup setup = {
 		.has_startd = knob_list_has(daemons, "STARTD"),
 		.has_schedd = knob_list_has(daemons, "SCHEDD"),
 		.has_negotiator = knob_list_has(daemons, "NEGOTIATOR"),
-		.reads_drop_in = json_text_at(knobs, "CGQUOTA_CONFINABLE")[0],
+		.reads_drop_in = knob_text(&knobs, "CGQUOTA_CONFINABLE")[0],
 	};
 	process_each_named("condor_master", on_condor_master, &setup.is_running);
 

@@ -23,6 +23,3 @@ typedef struct Machine {
 
 /* Fails only if systemd cannot be asked. The caller releases `status`. */
 int machine_read(Machine *machine, Error *error);
-
-/* Whether the value of an HTCondor knob, which is a list, has this item. Case is ignored. */
-bool knob_list_has(const char *list, const char *item);

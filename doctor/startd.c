@@ -37,21 +37,21 @@ static const char *const other_knobs[] = {
 	"STARTD_CRON_NAME",   "VM_TYPE",
 };
 
-static int read_knobs(json_t *knobs, Error *error)
+static int read_knobs(Map *knobs, Error *error)
 {
 	for (size_t i = 0; i < COUNT_OF(settings); i++)
-		json_object_set_new(knobs, settings[i].knob, json_null());
+		knobs_add(knobs, settings[i].knob);
 	for (size_t i = 0; i < COUNT_OF(other_knobs); i++)
-		json_object_set_new(knobs, other_knobs[i], json_null());
+		knobs_add(knobs, other_knobs[i]);
 	return knobs_read("STARTD", knobs, error);
 }
 
-static void check_installation(Findings *findings, const json_t *knobs)
+static void check_installation(Findings *findings, const Map *knobs)
 {
 	static const char *const helpers[] = { LIBEXECDIR "/cgquota-starter",
 					       LIBEXECDIR "/cgquota-startd-feed",
 					       LIBEXECDIR "/cgquota-await-hold" };
-	const char *version = json_text_at(knobs, "CONDOR_VERSION");
+	const char *version = knob_text(knobs, "CONDOR_VERSION");
 
 	if (strverscmp(version, "23.9") < 0)
 		findings_fail(findings, "Upgrade HTCondor to 23.9 or later.",
@@ -79,12 +79,12 @@ static void report_setting(Findings *findings, Severity severity, const char *kn
 
 #define FIX_REMOVE "Remove that line"
 
-static void check_settings(Findings *findings, const json_t *knobs)
+static void check_settings(Findings *findings, const Map *knobs)
 {
-	const char *confinable = json_text_at(knobs, "CGQUOTA_CONFINABLE");
+	const char *confinable = knob_text(knobs, "CGQUOTA_CONFINABLE");
 
 	for (size_t i = 0; i < COUNT_OF(settings); i++) {
-		const char *knob = settings[i].knob, *value = json_text_at(knobs, knob);
+		const char *knob = settings[i].knob, *value = knob_text(knobs, knob);
 		AUTO_FREE char *extend = string_format("Start its value with $(%s)", knob);
 
 		if (!(settings[i].is_list ? knob_list_has : text_equal)(value, settings[i].value))
@@ -93,33 +93,33 @@ static void check_settings(Findings *findings, const json_t *knobs)
 				       settings[i].effect);
 	}
 
-	if (json_text_at(knobs, "STARTD_CRON_NAME")[0] &&
-	    !knob_list_has(json_text_at(knobs, "STARTD_CRON_NAME"), "STARTD_CRON"))
+	if (knob_text(knobs, "STARTD_CRON_NAME")[0] &&
+	    !knob_list_has(knob_text(knobs, "STARTD_CRON_NAME"), "STARTD_CRON"))
 		report_setting(findings, SEVERITY_FAILED, "STARTD_CRON_NAME", FIX_REMOVE,
 			       "the startd hears nothing from the agent");
-	if (knob_list_has(json_text_at(knobs, "CGROUP_ALL_DAEMONS"), "true"))
+	if (knob_list_has(knob_text(knobs, "CGROUP_ALL_DAEMONS"), "true"))
 		report_setting(findings, SEVERITY_FAILED, "CGROUP_ALL_DAEMONS", FIX_REMOVE,
 			       "HTCondor may move jobs out of the tree");
-	if (json_text_at(knobs, "DOCKER")[0] && strstr(confinable, "WantDocker"))
+	if (knob_text(knobs, "DOCKER")[0] && strstr(confinable, "WantDocker"))
 		report_setting(findings, SEVERITY_WARNING, "DOCKER", FIX_REMOVE,
 			       "a job that gets past START can run outside the tree");
-	if (json_text_at(knobs, "VM_TYPE")[0] && strstr(confinable, "JobUniverse"))
+	if (knob_text(knobs, "VM_TYPE")[0] && strstr(confinable, "JobUniverse"))
 		report_setting(findings, SEVERITY_WARNING, "VM_TYPE", FIX_REMOVE,
 			       "a job that gets past START can run outside the tree");
 }
 
-static void check_polling(Findings *findings, const json_t *knobs)
+static void check_polling(Findings *findings, const Map *knobs)
 {
-	const char *text = json_text_at(knobs, "POLLING_INTERVAL");
+	const char *text = knob_text(knobs, "POLLING_INTERVAL");
 	uint64_t seconds;
 
 	/* HTCondor must evaluate a value such as 5 * $(MINUTE). */
 	if (!text_to_count(text, 0, UINT32_MAX, &seconds)) {
-		AUTO_JSON json_t *knob = allocated(json_object());
+		AUTO_KNOBS Map polling = KNOBS("POLLING_INTERVAL");
 
-		json_object_set_new(knob, "POLLING_INTERVAL", json_string_nocheck(text));
-		knobs_evaluate("STARTD", knob, &(Error){ "" });
-		seconds = (uint64_t)fmin(fmax(json_number_at(knob, "POLLING_INTERVAL"), 0),
+		knobs_read("STARTD", &polling, &(Error){ "" });
+		knobs_evaluate("STARTD", &polling, &(Error){ "" });
+		seconds = (uint64_t)fmin(fmax(knob_number(&polling, "POLLING_INTERVAL", 0), 0),
 					 UINT32_MAX);
 	}
 
@@ -131,21 +131,21 @@ static void check_polling(Findings *findings, const json_t *knobs)
 					  : "a job at its limit is held late");
 }
 
-static void check_write_access(Findings *findings, const json_t *knobs)
+static void check_write_access(Findings *findings, const Map *knobs)
 {
 	const char *knob =
-		json_text_at(knobs, "ALLOW_WRITE_STARTD")[0] ? "ALLOW_WRITE_STARTD" : "ALLOW_WRITE";
+		knob_text(knobs, "ALLOW_WRITE_STARTD")[0] ? "ALLOW_WRITE_STARTD" : "ALLOW_WRITE";
 
-	if (knob_list_has(json_text_at(knobs, knob), "*") ||
-	    knob_list_has(json_text_at(knobs, knob), "*/*"))
+	if (knob_list_has(knob_text(knobs, knob), "*") ||
+	    knob_list_has(knob_text(knobs, knob), "*/*"))
 		report_setting(findings, SEVERITY_WARNING, knob,
 			       "Set ALLOW_WRITE_STARTD = $(ALLOW_DAEMON)",
 			       "any user can overwrite the slot ads and so escape a hold");
 }
 
-static void check_hooks(Findings *findings, const json_t *knobs, const json_t *changed)
+static void check_hooks(Findings *findings, const Map *knobs, const json_t *changed)
 {
-	if (strverscmp(json_text_at(knobs, "CONDOR_VERSION"), "24.4") >= 0)
+	if (strverscmp(knob_text(knobs, "CONDOR_VERSION"), "24.4") >= 0)
 		return;
 	for (size_t i = 0; i < json_array_size(changed); i++) {
 		const char *name = json_string_value(json_array_get(changed, i));
@@ -184,9 +184,9 @@ static bool lacks_transform(const char *address_path)
 	       memmem(message, size, RESTART_STARTD, strlen(RESTART_STARTD));
 }
 
-static void check_running_startd(Findings *findings, const json_t *knobs, bool condor_is_running)
+static void check_running_startd(Findings *findings, const Map *knobs, bool condor_is_running)
 {
-	const char *address_path = json_text_at(knobs, "STARTD_ADDRESS_FILE");
+	const char *address_path = knob_text(knobs, "STARTD_ADDRESS_FILE");
 	AUTO_FREE char *address = NULL;
 	bool lacks_feed = false;
 	Error error;
@@ -217,7 +217,8 @@ static void check_running_startd(Findings *findings, const json_t *knobs, bool c
 
 void check_startd(Findings *findings, const Machine *machine)
 {
-	AUTO_JSON json_t *knobs = allocated(json_object()), *changed = NULL;
+	AUTO_KNOBS Map knobs = { 0 };
+	AUTO_JSON json_t *changed = NULL;
 	Error error;
 
 	findings->topic = "startd";
@@ -230,19 +231,19 @@ void check_startd(Findings *findings, const Machine *machine)
 		return;
 	}
 
-	if (read_knobs(knobs, &error) < 0) {
+	if (read_knobs(&knobs, &error) < 0) {
 		findings_fail(findings, "See: condor_config_val -summary", "%s", error.text);
 		return;
 	}
 	if (knobs_list_changed(&changed, &error) < 0)
 		findings_fail(findings, "See: condor_config_val -summary", "%s", error.text);
-	check_installation(findings, knobs);
-	check_settings(findings, knobs);
+	check_installation(findings, &knobs);
+	check_settings(findings, &knobs);
 	check_hold_rules(findings, changed);
-	check_polling(findings, knobs);
-	check_write_access(findings, knobs);
-	check_hooks(findings, knobs, changed);
-	check_running_startd(findings, knobs, machine->setup.is_running);
+	check_polling(findings, &knobs);
+	check_write_access(findings, &knobs);
+	check_hooks(findings, &knobs, changed);
+	check_running_startd(findings, &knobs, machine->setup.is_running);
 	findings_pass(findings, "HTCondor %s is set up for cgquota, and nothing delays a hold.",
-		      json_text_at(knobs, "CONDOR_VERSION"));
+		      knob_text(&knobs, "CONDOR_VERSION"));
 }

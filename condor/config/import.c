@@ -52,12 +52,12 @@ static int read_groups(Draft *draft, Error *error)
 	char *position = NULL;
 	size_t count = 0;
 
-	AUTO_JSON json_t *texts = allocated(json_pack("{sn}", "GROUP_NAMES"));
-	int r = knobs_read("NEGOTIATOR", texts, error);
+	AUTO_KNOBS Map texts = KNOBS("GROUP_NAMES");
+	int r = knobs_read("NEGOTIATOR", &texts, error);
 	if (r < 0)
 		return r;
 
-	AUTO_FREE char *list = string_copy(json_text_at(texts, "GROUP_NAMES"));
+	AUTO_FREE char *list = string_copy(knob_text(&texts, "GROUP_NAMES"));
 	for (char *name = strtok_r(list, WHITESPACE ",", &position); name;
 	     name = strtok_r(NULL, WHITESPACE ",", &position))
 		APPEND(names, count, name);

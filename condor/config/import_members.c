@@ -147,11 +147,11 @@ static bool is_among(const char *path, const char *const *files, size_t count)
 }
 
 /* A central manager often shares the schedd's configuration, but has only a copy of its map. */
-static int read_schedd_map(MemberImport *import, const json_t *knobs, const char *const *files,
+static int read_schedd_map(MemberImport *import, const Map *knobs, const char *const *files,
 			   size_t file_count, Error *error)
 {
-	const char *path = json_text_at(knobs, MAP_FILE_KNOB);
-	AUTO_FREE char *data = string_copy(json_text_at(knobs, MAP_DATA_KNOB));
+	const char *path = knob_text(knobs, MAP_FILE_KNOB);
+	AUTO_FREE char *data = string_copy(knob_text(knobs, MAP_DATA_KNOB));
 
 	if (!path[0])
 		return groupmap_read(MAP_DATA_KNOB, data, on_map_entry, import, error);
@@ -169,21 +169,11 @@ static int read_schedd_map(MemberImport *import, const json_t *knobs, const char
 
 /* A bare name in Members= is a user of the node's UID_DOMAIN. By default each machine has a
  * UID_DOMAIN of its own, which the nodes do not share. This returns such a domain, or else NULL. */
-static const char *unshared_domain(const json_t *knobs)
+static const char *unshared_domain(const Map *knobs)
 {
-	const char *domain = json_text_at(knobs, "UID_DOMAIN");
+	const char *domain = knob_text(knobs, "UID_DOMAIN");
 
-	return strcasecmp(domain, json_text_at(knobs, "FULL_HOSTNAME")) == 0 ? domain : NULL;
-}
-
-static bool requires_group(const json_t *knobs)
-{
-	AUTO_FREE char *list = string_copy(json_text_at(knobs, "SUBMIT_REQUIREMENT_NAMES"));
-
-	for (char *rest = list, *name; (name = strsep(&rest, KNOB_LIST_SEPARATORS));)
-		if (strcasecmp(name, FEATURE) == 0)
-			return true;
-	return false;
+	return strcasecmp(domain, knob_text(knobs, "FULL_HOSTNAME")) == 0 ? domain : NULL;
 }
 
 static void note_uncertain_members(Draft *draft)
@@ -212,9 +202,10 @@ static void note_uncertain_members(Draft *draft)
 
 /* The feature refuses every job that its map puts in no group, so the root can be closed. A map
  * file may come from another submit node, whose rules are not known. Then the root stays open. */
-static void set_root_members(Draft *draft, const json_t *knobs, size_t file_count)
+static void set_root_members(Draft *draft, const Map *knobs, size_t file_count)
 {
-	if (file_count > 0 || !requires_group(knobs)) {
+	if (file_count > 0 ||
+	    !knob_list_has(knob_text(knobs, "SUBMIT_REQUIREMENT_NAMES"), FEATURE)) {
 		draft->groups[0].open = true;
 		draft_please_check(
 			draft,
@@ -227,7 +218,7 @@ static void set_root_members(Draft *draft, const json_t *knobs, size_t file_coun
 	}
 }
 
-static int read_maps(Draft *draft, const json_t *knobs, const char *const *files, size_t file_count,
+static int read_maps(Draft *draft, const Map *knobs, const char *const *files, size_t file_count,
 		     Error *error)
 {
 	MemberImport import = { .draft = draft, .domain = unshared_domain(knobs) };
@@ -237,7 +228,7 @@ static int read_maps(Draft *draft, const json_t *knobs, const char *const *files
 
 	int r = read_schedd_map(&import, knobs, files, file_count, error);
 	for (size_t i = 0; r >= 0 && i < file_count; i++) {
-		bool is_schedds = is_among(json_text_at(knobs, MAP_FILE_KNOB), files + i, 1);
+		bool is_schedds = is_among(knob_text(knobs, MAP_FILE_KNOB), files + i, 1);
 
 		import.domain = is_schedds ? unshared_domain(knobs) : NULL;
 		if (!is_among(files[i], files, i))
@@ -257,18 +248,17 @@ static int read_maps(Draft *draft, const json_t *knobs, const char *const *files
 
 int import_members(Draft *draft, const char *const *files, size_t file_count, Error *error)
 {
-	AUTO_JSON json_t *knobs =
-		allocated(json_pack("{sn sn sn sn sn}", MAP_FILE_KNOB, MAP_DATA_KNOB,
-				    "SUBMIT_REQUIREMENT_NAMES", "UID_DOMAIN", "FULL_HOSTNAME"));
+	AUTO_KNOBS Map knobs = KNOBS(MAP_FILE_KNOB, MAP_DATA_KNOB, "SUBMIT_REQUIREMENT_NAMES",
+				     "UID_DOMAIN", "FULL_HOSTNAME");
 
-	int r = knobs_read("SCHEDD", knobs, error);
+	int r = knobs_read("SCHEDD", &knobs, error);
 	if (r < 0)
 		return r;
 
-	draft->has_members = file_count > 0 || json_text_at(knobs, MAP_FILE_KNOB)[0] ||
-			     json_text_at(knobs, MAP_DATA_KNOB)[0];
+	draft->has_members = file_count > 0 || knob_text(&knobs, MAP_FILE_KNOB)[0] ||
+			     knob_text(&knobs, MAP_DATA_KNOB)[0];
 	if (draft->has_members)
-		return read_maps(draft, knobs, files, file_count, error);
+		return read_maps(draft, &knobs, files, file_count, error);
 	if (draft->group_count > 1)
 		draft_not_carried(
 			draft,

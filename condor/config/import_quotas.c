@@ -16,21 +16,16 @@
 /* A smaller difference would not show in the two decimals of a note. */
 #define CORES_PRECISION 0.005
 
-static int read_numbers(const Draft *draft, json_t *numbers, Error *error)
+static int read_numbers(const Draft *draft, Map *numbers, Error *error)
 {
 	static const char *const per_group[] = { "GROUP_QUOTA_", "GROUP_QUOTA_DYNAMIC_",
 						 "GROUP_ACCEPT_SURPLUS_", "GROUP_AUTOREGROUP_" };
-	static const char *const per_pool[] = { "GROUP_ACCEPT_SURPLUS", "GROUP_AUTOREGROUP",
-						"PRIORITY_HALFLIFE",    OVERSUBSCRIPTION_KNOB,
-						USE_WEIGHTS_KNOB,       POOL_CORES_KNOB };
 
-	for (size_t i = 0; i < COUNT_OF(per_pool); i++)
-		json_object_set_new(numbers, per_pool[i], json_null());
 	for (size_t i = 1; i < draft->group_count; i++)
 		for (size_t j = 0; j < COUNT_OF(per_group); j++) {
 			AUTO_FREE char *knob =
 				string_format("%s%s", per_group[j], draft->groups[i].name);
-			json_object_set_new(numbers, knob, json_null());
+			knobs_add(numbers, knob);
 		}
 
 	int r = knobs_read("NEGOTIATOR", numbers, error);
@@ -38,24 +33,23 @@ static int read_numbers(const Draft *draft, json_t *numbers, Error *error)
 }
 
 /* NAN if the knob is not set. */
-static double number_of(const json_t *numbers, const char *prefix, const DraftGroup *group)
+static double number_of(const Map *numbers, const char *prefix, const DraftGroup *group)
 {
 	AUTO_FREE char *knob = string_format("%s_%s", prefix, group->name);
-	const json_t *value = json_object_get(numbers, knob);
 
-	return json_is_number(value) ? json_number_value(value) : NAN;
+	return knob_number(numbers, knob, NAN);
 }
 
 /* A group's own value of a knob such as GROUP_ACCEPT_SURPLUS, or else the pool's. */
-static bool is_on_for(const json_t *numbers, const char *knob, const DraftGroup *group)
+static bool is_on_for(const Map *numbers, const char *knob, const DraftGroup *group)
 {
 	double own = number_of(numbers, knob, group);
 
-	return (isnan(own) ? json_number_at(numbers, knob) : own) != 0;
+	return (isnan(own) ? knob_number(numbers, knob, 0) : own) != 0;
 }
 
 /* The negotiator does not start with a quota out of range, so such a quota is a mistake. */
-static int import_quota(const json_t *numbers, DraftGroup *group, Error *error)
+static int import_quota(const Map *numbers, DraftGroup *group, Error *error)
 {
 	double cores = number_of(numbers, "GROUP_QUOTA", group);
 	double part = number_of(numbers, "GROUP_QUOTA_DYNAMIC", group);
@@ -75,27 +69,26 @@ static int import_quota(const json_t *numbers, DraftGroup *group, Error *error)
 	return 0;
 }
 
-static const char *text_or(const json_t *knobs, const char *name, const char *otherwise)
+static const char *text_or(const Map *knobs, const char *name, const char *otherwise)
 {
-	return json_text_at(knobs, name)[0] ? json_text_at(knobs, name) : otherwise;
+	return knob_text(knobs, name)[0] ? knob_text(knobs, name) : otherwise;
 }
 
 /* Counts the pool as the negotiator does: only the slots that it counts, and by their weights. */
 static int ask_collector_for_cores(bool weighted, double *cores, Error *error)
 {
-	AUTO_JSON json_t *knobs =
-		allocated(json_pack("{sn sn sn}", SLOT_CONSTRAINT_KNOB, SIZE_CONSTRAINT_KNOB,
-				    OLD_SIZE_CONSTRAINT_KNOB));
+	AUTO_KNOBS Map knobs =
+		KNOBS(SLOT_CONSTRAINT_KNOB, SIZE_CONSTRAINT_KNOB, OLD_SIZE_CONSTRAINT_KNOB);
 	AUTO_FREE char *output = NULL;
 
-	int r = knobs_read("NEGOTIATOR", knobs, error);
+	int r = knobs_read("NEGOTIATOR", &knobs, error);
 	if (r < 0)
 		return r;
 
 	AUTO_FREE char *constraint =
-		string_format("(%s) && (%s)", text_or(knobs, SLOT_CONSTRAINT_KNOB, "true"),
-			      text_or(knobs, SIZE_CONSTRAINT_KNOB,
-				      text_or(knobs, OLD_SIZE_CONSTRAINT_KNOB, "true")));
+		string_format("(%s) && (%s)", text_or(&knobs, SLOT_CONSTRAINT_KNOB, "true"),
+			      text_or(&knobs, SIZE_CONSTRAINT_KNOB,
+				      text_or(&knobs, OLD_SIZE_CONSTRAINT_KNOB, "true")));
 	const char *size =
 		weighted ? "SlotWeight ?: Cpus" : "PartitionableSlot =?= true ? Cpus : 1";
 
@@ -111,13 +104,13 @@ static int ask_collector_for_cores(bool weighted, double *cores, Error *error)
 		    r < 0 ? error->text : "The collector knows of no slots.");
 }
 
-static int import_pool_size(Draft *draft, const json_t *numbers, Error *error)
+static int import_pool_size(Draft *draft, const Map *numbers, Error *error)
 {
 	if (draft->pool_cores < 1)
-		draft->pool_cores = json_number_at(numbers, POOL_CORES_KNOB);
+		draft->pool_cores = knob_number(numbers, POOL_CORES_KNOB, 0);
 	for (size_t i = 1; i < draft->group_count && draft->pool_cores < 1; i++)
 		if (!isnan(draft->groups[i].quota_cores))
-			return ask_collector_for_cores(json_number_at(numbers, USE_WEIGHTS_KNOB) !=
+			return ask_collector_for_cores(knob_number(numbers, USE_WEIGHTS_KNOB, 0) !=
 							       0,
 						       &draft->pool_cores, error);
 	return 0;
@@ -224,7 +217,7 @@ static void note_moved_cap(Draft *draft, const DraftGroup *group, const DraftGro
 
 /* A group with autoregroup may use any spare core, in spite of its own cap and its ancestors' caps.
  * Surplus does the same, except that a cap in a policy applies to a whole subtree. */
-static void import_autoregroup(Draft *draft, const json_t *numbers)
+static void import_autoregroup(Draft *draft, const Map *numbers)
 {
 	AUTO_FREE const DraftGroup **caps = NEW(const DraftGroup *, draft->group_count);
 	AUTO_MAP Map regrouped = { 0 };
@@ -253,19 +246,21 @@ static void import_autoregroup(Draft *draft, const json_t *numbers)
 
 int import_quotas(Draft *draft, Error *error)
 {
-	AUTO_JSON json_t *numbers = allocated(json_object());
+	AUTO_KNOBS Map numbers =
+		KNOBS("GROUP_ACCEPT_SURPLUS", "GROUP_AUTOREGROUP", "PRIORITY_HALFLIFE",
+		      OVERSUBSCRIPTION_KNOB, USE_WEIGHTS_KNOB, POOL_CORES_KNOB);
 
-	int r = read_numbers(draft, numbers, error);
+	int r = read_numbers(draft, &numbers, error);
 	for (size_t i = 1; r >= 0 && i < draft->group_count; i++)
-		r = import_quota(numbers, &draft->groups[i], error);
+		r = import_quota(&numbers, &draft->groups[i], error);
 	if (r >= 0)
-		r = import_pool_size(draft, numbers, error);
+		r = import_pool_size(draft, &numbers, error);
 	if (r < 0)
 		return r;
 
-	draft->half_life_seconds = json_number_at(numbers, "PRIORITY_HALFLIFE");
-	import_autoregroup(draft, numbers);
-	if (json_number_at(numbers, OVERSUBSCRIPTION_KNOB) != 0)
+	draft->half_life_seconds = knob_number(&numbers, "PRIORITY_HALFLIFE", 0);
+	import_autoregroup(draft, &numbers);
+	if (knob_number(&numbers, OVERSUBSCRIPTION_KNOB, 0) != 0)
 		import_oversubscription(draft);
 	return 0;
 }

@@ -32,11 +32,10 @@ static bool is_only_wrapper(const char *knob)
 	if (!text_equal(knob, "PREEMPT") && !text_equal(knob, "WANT_HOLD"))
 		return false;
 
-	AUTO_JSON json_t *knobs = allocated(json_pack("{sn sn}", knob, "CGQUOTA_HOLD"));
-	knobs_read("STARTD", knobs, &(Error){ "" });
-	AUTO_FREE char *wrapper =
-		string_format("%s || (false)", json_text_at(knobs, "CGQUOTA_HOLD"));
-	return strcasecmp(json_text_at(knobs, knob), wrapper) == 0;
+	AUTO_KNOBS Map knobs = KNOBS(knob, "CGQUOTA_HOLD");
+	knobs_read("STARTD", &knobs, &(Error){ "" });
+	AUTO_FREE char *wrapper = string_format("%s || (false)", knob_text(&knobs, "CGQUOTA_HOLD"));
+	return strcasecmp(knob_text(&knobs, knob), wrapper) == 0;
 }
 
 int import_note_unsupported(Draft *draft, Error *error)
