@@ -23,7 +23,7 @@ static void check_status(Findings *findings, const json_t *status)
 	 * below covers it. */
 	if (json_is_true(json_object_get(status, "paused")))
 		findings_warn(findings, "cgquota resume", "Enforcement is paused.");
-	else if (problem[0] && !(unconfined > 0 && text_after(problem, "HTCondor runs")))
+	else if (problem[0] && !(unconfined > 0 && text_after(problem, AGENT_UNCONFINED_WORDS)))
 		findings_fail(findings,
 			      "See journalctl -u cgquotad, then: systemctl restart cgquotad", "%s",
 			      problem);

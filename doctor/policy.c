@@ -41,7 +41,7 @@ static void check_loaded(Findings *findings, const Policy *policy, const json_t 
 		has_blank_file |= policy->files[i].is_blank;
 	policy_digest(policy, digest);
 	if (has_blank_file && json_text_at(loaded, "error")[0])
-		findings_fail(findings, "Correct the file, then: cgquota check && cgquota reload",
+		findings_fail(findings, "Mend the file, then: cgquota check && cgquota reload",
 			      "The agent has refused the policy. %s",
 			      json_text_at(loaded, "error"));
 	else if (json_text_at(loaded, "error")[0] || (running[0] && !text_equal(running, digest)))
@@ -65,7 +65,7 @@ void check_policy(Findings *findings, const Machine *machine)
 	int r = policy_load(POLICY_PATH, &policy, &error);
 	if (r < 0) {
 		findings_fail_to_load(findings, r,
-				      "Correct the file, then: cgquota check && cgquota reload",
+				      "Mend the file, then: cgquota check && cgquota reload",
 				      error.text);
 		return;
 	}

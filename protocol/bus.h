@@ -21,6 +21,9 @@
 #define AGENT_SLOTS_FILE AGENT_FOLDER "/slots.json"
 #define AGENT_ACCESS_FILE AGENT_FOLDER "/access.json"
 
+/* The `error` of GetStatus starts with these words if jobs run outside the tree. */
+#define AGENT_UNCONFINED_WORDS "HTCondor runs"
+
 #define AGENT_ERROR_REFUSED AGENT_INTERFACE ".Refused"
 #define AGENT_ERROR_TRY_AGAIN AGENT_INTERFACE ".TryAgain"
 #define AGENT_ERROR_FAILED AGENT_INTERFACE ".Failed"

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/text.h"
+#include "protocol/bus.h"
 
 /* A shorter outage of central is routine. */
 #define UNBILLED_AFTER_USEC USEC_PER_HOUR
@@ -17,7 +18,8 @@ Error health_enforcement_error(const Node *node)
 	else if (!trouble.text[0] && node->unconfined > 0)
 		error_format(
 			&trouble,
-			"HTCondor runs %zu job%s outside the tree. Is 99-cgquota.conf in its configuration?",
+			AGENT_UNCONFINED_WORDS
+			" %zu job%s outside the tree. Is 99-cgquota.conf in its configuration?",
 			node->unconfined, plural_s(node->unconfined));
 	else if (!trouble.text[0] && jobs->unadopted > 0)
 		error_format(

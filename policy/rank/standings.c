@@ -64,7 +64,8 @@ static char *explain_group(const ViewContext *context, const Group *group, doubl
 	const Group *ahead = context->standings[group->index].behind;
 
 	if (!ahead && group->depth > 1)
-		return string_format("first in %s, and no higher than it", group->parent->name);
+		return string_format("first in %s, but after the groups that rank before %s",
+				     group->parent->name, group->parent->name);
 	if (!ahead)
 		return string_copy("first: no sibling has used less of its share");
 	if (isnan(standing))
