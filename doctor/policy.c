@@ -4,7 +4,7 @@
 
 #include "common/text.h"
 #include "doctor/checks.h"
-#include "os/account.h"
+#include "os/users.h"
 #include "policy/digest.h"
 #include "policy/lint.h"
 #include "policy/loader/load.h"

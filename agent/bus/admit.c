@@ -7,8 +7,8 @@
 #include "agent/bus/reply.h"
 #include "cgroup/scope.h"
 #include "common/text.h"
-#include "os/account.h"
 #include "os/process.h"
+#include "os/users.h"
 #include "policy/job/admission.h"
 
 /* While this many requests wait, callers other than root are refused at once. */

@@ -1,7 +1,7 @@
 /* cgquota strays: lists the CPU time that users used outside any job. */
 #include "cli/node/commands.h"
 #include "display/view.h"
-#include "os/account.h"
+#include "os/users.h"
 #include "protocol/bus.h"
 
 static const Column columns[] = {

@@ -2,7 +2,7 @@
 #include "cli/policy/commands.h"
 #include "common/text.h"
 #include "display/json.h"
-#include "os/account.h"
+#include "os/users.h"
 #include "policy/lint.h"
 
 static void collect_warning(void *warnings, const char *text)

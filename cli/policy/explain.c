@@ -3,7 +3,7 @@
 #include "common/text.h"
 #include "display/json.h"
 #include "display/table.h"
-#include "os/account.h"
+#include "os/users.h"
 #include "policy/job/admission.h"
 
 #define VALUE_SHOWN_MAX 60

@@ -2,7 +2,7 @@
 #include "cli/policy/commands.h"
 #include "common/text.h"
 #include "condor/config/export.h"
-#include "os/account.h"
+#include "os/users.h"
 
 int export_htcondor_main(Usage *usage, int argc, char **argv, Error *error)
 {

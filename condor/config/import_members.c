@@ -6,8 +6,8 @@
 #include "common/text.h"
 #include "condor/config/groupmap.h"
 #include "condor/knobs.h"
-#include "os/account.h"
 #include "os/file.h"
+#include "os/users.h"
 #include "policy/members.h"
 
 /* HTCondor's feature of this name defines a map and a submit requirement with the same name. */

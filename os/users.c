@@ -1,4 +1,4 @@
-#include "os/account.h"
+#include "os/users.h"
 
 #include <errno.h>
 #include <grp.h>
