@@ -115,7 +115,7 @@ const char *attempt_unpack(const char *text, Attempt *attempt)
 {
 	text = unpack_field(text, &charge_field, attempt);
 	for (const Field *field = record_fields; text && field->key; field++)
-		if (*text == '\n' && field->rule == RULE_OPTIONAL)
+		if (*text == '\n' && field->rule != RULE_REQUIRED)
 			field_clear(field, &attempt->record);
 		else
 			text = unpack_field(text, field, &attempt->record);

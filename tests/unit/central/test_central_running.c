@@ -73,6 +73,23 @@ static void the_packed_form_is_fixed_and_any_damage_is_safe_to_read(void **state
 	}
 }
 
+/* The fields after cpu_usec are informative. Here they stand for fields that a release has added.
+ */
+static void an_older_line_may_lack_every_field_that_is_not_required(void **state)
+{
+	const char *cpu = strstr(packed, "0]4C\t");
+	AUTO_FREE char *older = string_format("%.*s0]4C\t\n", (int)(cpu - packed), packed);
+	AUTO_FREE char *too_short = string_format("%.*s\n", (int)(cpu - packed), packed);
+	Attempt attempt = { .record.processes = 7 };
+
+	const char *rest = attempt_unpack(older, &attempt);
+	assert_non_null(rest);
+	assert_string_equal(rest, "");
+	assert_int_equal(attempt.record.cpu_usec, 5 * USEC_PER_SEC);
+	assert_int_equal(attempt.record.processes, 0);
+	assert_null(attempt_unpack(too_short, &attempt));
+}
+
 static void the_numbers_of_states_and_end_reasons_are_fixed(void **state)
 {
 	const JobState states[] = { JOB_RUNNING, JOB_SUSPENDED, JOB_STOPPING, JOB_FINISHED,
@@ -262,6 +279,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(attempts_unpack_as_they_were_packed),
 		cmocka_unit_test(the_packed_form_is_fixed_and_any_damage_is_safe_to_read),
+		cmocka_unit_test(an_older_line_may_lack_every_field_that_is_not_required),
 		cmocka_unit_test(the_numbers_of_states_and_end_reasons_are_fixed),
 		with_fixture(the_next_report_mends_a_damaged_row_and_each_job_counts_once),
 		with_fixture(forgetting_a_node_settles_what_can_be_read_of_its_damaged_row),
