@@ -38,6 +38,7 @@ typedef struct SqlSchema {
 } SqlSchema;
 
 typedef struct SqlDriver {
+	/* The caller closes the session even if this fails. */
 	int (*open)(const char *location, const SqlSchema *schema, void **session, Error *error);
 	int (*begin)(void *session, bool writes, Error *error);
 	/* Each distinct query has its own `number`, so that the driver prepares it only once. */

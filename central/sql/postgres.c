@@ -30,7 +30,7 @@ typedef struct Pending {
 } Pending;
 
 typedef struct Session {
-	char *connection_string;
+	const char *connection_string;
 	const char *const *steps; /* of the schema */
 	PGconn *connection;       /* closed after any failure, to get back to a known state */
 	bool prepared[SQL_QUERIES_MAX];
@@ -85,20 +85,16 @@ static int check_format(Session *session, bool may_upgrade, Error *error)
 			   &version, error);
 	while (session->steps[newest])
 		newest++;
-	if (r >= 0 && version > newest) {
-		disconnect(session);
+	if (r >= 0 && version > newest)
 		return fail(error, -EPROTONOSUPPORT,
 			    "The database has format version %" PRIu64
 			    " and this release reads up to %" PRIu64 ". Upgrade cgquota.",
 			    version, newest);
-	}
-	if (r >= 0 && version < newest && !may_upgrade) {
-		disconnect(session);
+	if (r >= 0 && version < newest && !may_upgrade)
 		return fail(error, -EPROTONOSUPPORT,
 			    "The database has gone back to format version %" PRIu64
 			    ". Restart central to upgrade it.",
 			    version);
-	}
 
 	for (; r >= 0 && version < newest; version++) {
 		AUTO_FREE char *step =
@@ -123,7 +119,9 @@ static int connect_to_server(Session *session, bool may_upgrade, Error *error)
 		return fail_session(session, error);
 
 	int r = check_format(session, may_upgrade, error);
-	if (r >= 0 && !PQenterPipelineMode(session->connection))
+	if (r < 0)
+		disconnect(session);
+	else if (!PQenterPipelineMode(session->connection))
 		return fail_session(session, error);
 	return r;
 }
@@ -255,27 +253,19 @@ static void session_roll_back(void *context)
 		run_now(session, "ROLLBACK", &(Error){ "" });
 }
 
-static void session_close(void *context)
+static void session_close(void *session)
 {
-	Session *session = context;
-
 	disconnect(session);
-	free(session->connection_string);
 	free(session);
 }
 
 static int session_open(const char *connection_string, const SqlSchema *schema, void **session,
 			Error *error)
 {
-	Session *opened = NEW(Session, 1);
+	Session *opened = *session = NEW(Session, 1);
 
-	*opened = (Session){ string_copy(connection_string), .steps = schema->postgres_steps };
-	int r = connect_to_server(opened, true, error);
-	if (r < 0)
-		session_close(opened);
-	else
-		*session = opened;
-	return r;
+	*opened = (Session){ connection_string, .steps = schema->postgres_steps };
+	return connect_to_server(opened, true, error);
 }
 
 const SqlDriver postgres_driver = {

@@ -23,16 +23,13 @@ bool sql_is_postgres(const char *location)
 
 int sql_open(const char *location, const SqlSchema *schema, Sql **sql, Error *error)
 {
-	const SqlDriver *driver = sql_is_postgres(location) ? &postgres_driver : &sqlite_driver;
-	void *session;
+	AUTO(sql_close) Sql *opened = NEW(Sql, 1);
 
-	int r = driver->open(location, schema, &session, error);
-	if (r < 0)
-		return r;
-
-	*sql = NEW(Sql, 1);
-	**sql = (Sql){ driver, .session = session };
-	return 0;
+	opened->driver = sql_is_postgres(location) ? &postgres_driver : &sqlite_driver;
+	int r = opened->driver->open(location, schema, &opened->session, error);
+	if (r >= 0)
+		*sql = TAKE(opened);
+	return r;
 }
 
 void sql_close(Sql *sql)
@@ -62,6 +59,7 @@ void sql_lock_shared(Sql *sql, const char *name)
 		sql_do(sql, sql->driver->shared_lock_query, sql_text(name));
 }
 
+/* A Map would hash each long query, which made finished jobs cost 6% more CPU time to store. */
 static size_t query_number(Sql *sql, const char *query)
 {
 	for (size_t i = 0; i < sql->query_count; i++)

@@ -27,7 +27,8 @@ static inline SqlValue sql_text(const char *text)
 
 bool sql_is_postgres(const char *location);
 
-/* `location` is a file, or a PostgreSQL connection string. The schema is brought up to date. */
+/* `location` is a file or a PostgreSQL connection string, and must outlive `sql`. The schema is
+ * brought up to date. */
 int sql_open(const char *location, const SqlSchema *schema, Sql **sql, Error *error);
 void sql_close(Sql *sql);
 DEFINE_AUTO(Sql, sql_close);

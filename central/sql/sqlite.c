@@ -37,14 +37,6 @@ static void greatest(sqlite3_context *context, int count, sqlite3_value **values
 	sqlite3_result_value(context, values[first_is_less(values) ? 1 : 0]);
 }
 
-static void add_function(sqlite3 *database, const char *name,
-			 void (*function)(sqlite3_context *, int, sqlite3_value **))
-{
-	if (sqlite3_create_function(database, name, 2, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
-				    function, NULL, NULL) != SQLITE_OK)
-		abort();
-}
-
 static int session_begin(void *context, bool writes, Error *error)
 {
 	const Session *session = context;
@@ -143,25 +135,22 @@ static void session_close(void *context)
 
 static int session_open(const char *path, const SqlSchema *schema, void **session, Error *error)
 {
-	AUTO(sqlite3_close_v2) sqlite3 *database = NULL;
+	const int flags = SQLITE_UTF8 | SQLITE_DETERMINISTIC;
+	Session *opened = *session = NEW(Session, 1);
 
 	/* Only one thread uses a connection at a time, so SQLite needs no lock around each call.
 	 * These settings take effect before the first database is opened, and are ignored later. */
 	sqlite3_config(SQLITE_CONFIG_MULTITHREAD);
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, false);
 
-	int r = database_open(path, &schema->sqlite, &database, error);
-	if (r >= 0)
-		r = database_run(database, TUNING, error);
+	int r = database_open(path, &schema->sqlite, &opened->database, error);
 	if (r < 0)
 		return r;
 
-	add_function(database, "least", least);
-	add_function(database, "greatest", greatest);
-
-	Session *opened = *session = NEW(Session, 1);
-	opened->database = TAKE(database);
-	return 0;
+	/* If one of these fails, each query that needs the function reports that it is missing. */
+	sqlite3_create_function(opened->database, "least", 2, flags, NULL, least, NULL, NULL);
+	sqlite3_create_function(opened->database, "greatest", 2, flags, NULL, greatest, NULL, NULL);
+	return database_run(opened->database, TUNING, error);
 }
 
 const SqlDriver sqlite_driver = {
