@@ -7,7 +7,7 @@
 #include "central/api/server.h"
 #include "central/backup.h"
 #include "central/http/listen.h"
-#include "central/ingest/arena.h"
+#include "central/ingest/parse.h"
 #include "central/store/retention.h"
 #include "central/web/server.h"
 #include "common/log.h"
@@ -21,11 +21,12 @@ typedef struct Central {
 	const char *database;
 	const char *socket_path;
 	const char *backup_path;
+	const char *clock_path;
 
 	Site *site;
 	sd_event *loop;
 	Executors executors;
-	IngestQueue *ingest;
+	IngestQueue ingest;
 	TlsFiles tls;
 	ApiServer *local_server;
 	ApiServer *network_server;
@@ -41,7 +42,6 @@ static void central_clear(Central *central)
 	api_server_stop(central->network_server);
 	api_server_stop(central->local_server);
 	tls_files_clear(&central->tls);
-	free(central->ingest);
 	executors_clear(&central->executors);
 	sd_event_source_unref(central->sweep_timer);
 	sd_event_unref(central->loop);
@@ -103,7 +103,7 @@ static int serve_network(Central *central, Error *error)
 	int fd = listen_on_network(site->listen, error);
 	return fd < 0 ? fd
 		      : api_server_start(central->loop, fd, &central->tls, &central->executors,
-					 central->ingest, &central->network_server, error);
+					 &central->ingest, &central->network_server, error);
 }
 
 static int serve_locally(Central *central, Error *error)
@@ -112,23 +112,22 @@ static int serve_locally(Central *central, Error *error)
 
 	return fd < 0 ? fd
 		      : api_server_start(central->loop, fd, NULL, &central->executors,
-					 central->ingest, &central->local_server, error);
+					 &central->ingest, &central->local_server, error);
 }
 
 static int central_start(Central *central, Error *error)
 {
-	AUTO_FREE char *clock_path = service_state_path(POOL_CLOCK_FILE, central->socket_path);
 	Executors *executors = &central->executors;
 
-	arena_install_allocator();
+	report_install_allocator();
 	backup_remove_stale_log(central->database);
 
 	int r = service_loop_new(&central->loop, NULL, NULL, error);
 	if (r >= 0)
 		r = executors_start(executors, central->loop, central->database,
-				    central->policy_paths, clock_path, error);
+				    central->policy_paths, central->clock_path, error);
 	if (r >= 0)
-		r = ingest_queue_start(central->loop, &executors->writer, &central->ingest, error);
+		r = ingest_queue_start(&central->ingest, central->loop, &executors->writer, error);
 	if (r >= 0 && central->site->listen[0])
 		r = serve_network(central, error);
 	if (r >= 0)
@@ -157,6 +156,7 @@ static void tune_malloc(void)
 int main(int argc, char **argv)
 {
 	AUTO_FREE char *policy_copy = NULL;
+	AUTO_FREE char *clock_path = NULL;
 	__attribute__((cleanup(central_clear)))
 	Central central = { .policy_paths.files = POLICY_PATH, .socket_path = CENTRAL_SOCKET };
 	const Option options[] = {
@@ -188,8 +188,9 @@ int main(int argc, char **argv)
 			       ? service_fail(&error)
 			       : EXIT_SUCCESS;
 
-	policy_copy = service_state_path(LAST_GOOD_FILE, central.socket_path);
-	central.policy_paths.copy = policy_copy;
+	central.policy_paths.copy = policy_copy =
+		service_state_path(LAST_GOOD_FILE, central.socket_path);
+	central.clock_path = clock_path = service_state_path(POOL_CLOCK_FILE, central.socket_path);
 	tune_malloc();
 
 	/* The upgrade of a large database may take longer than systemd would wait. */

@@ -88,7 +88,7 @@ int post_reset(const Call *call, json_t *reply, Error *error)
 	if (r < 0)
 		return r;
 
-	running_lock_all_nodes(call->sql);
+	sql_lock(call->sql, ALL_NODES);
 	sql_each(call->sql, take_settled, &reset,
 		 "SELECT \"group\", \"user\" FROM settled_charges");
 	r = running_for_each(call->sql, END_OF_TIME_USEC, take_running, &reset, error);

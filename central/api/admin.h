@@ -1,4 +1,4 @@
-/* The admin's commands that change stored data. */
+/* The requests that need an admin's right, and change stored data. */
 #pragma once
 
 #include "central/handler/call.h"
@@ -11,3 +11,6 @@ Handler post_factor;
 
 /* Removes a node from the list, and ends its running jobs as lost. */
 Handler post_forget;
+
+/* Grants or renews the lease of the negotiator feed, and stores its orders. */
+Handler post_feed;

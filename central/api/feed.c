@@ -1,4 +1,5 @@
-#include "central/api/feed.h"
+/* Grants the lease that allows only one negotiator feed at a time, and takes that feed's orders. */
+#include "central/api/admin.h"
 
 #include <errno.h>
 
@@ -15,12 +16,14 @@ static int replace_releases(const Call *call, const json_t *releases, Error *err
 		return fail(error, -EBADMSG, "\"releases\" must be an array of at most %d orders",
 			    RELEASES_MAX);
 
-	releases_remove_all(call->sql);
+	sql_do(call->sql, "DELETE FROM releases");
 	for (size_t i = 0; i < json_array_size(releases); i++) {
 		if (fields_from_json(release_fields, json_array_get(releases, i), &release, error) <
 		    0)
 			return fail(error, -EBADMSG, "Release %zu: %s", i, error->text);
-		releases_add(call->sql, &release);
+		sql_do(call->sql, "INSERT INTO releases VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+		       sql_text(releases_host_of(release.slot)), sql_text(release.slot),
+		       sql_count(release.claimed));
 	}
 	return 0;
 }
@@ -60,6 +63,6 @@ int post_feed(const Call *call, json_t *reply, Error *error)
 	       sql_text(trouble), sql_count(call->now_usec),
 	       sql_count(call->now_usec + (uint64_t)(seconds * (double)USEC_PER_SEC)));
 	if (!releases && !lease)
-		releases_remove_all(call->sql);
+		sql_do(call->sql, "DELETE FROM releases");
 	return releases ? replace_releases(call, releases, error) : 0;
 }

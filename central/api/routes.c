@@ -1,7 +1,6 @@
 #include "central/api/routes.h"
 
 #include "central/api/admin.h"
-#include "central/api/feed.h"
 #include "central/query/queries.h"
 #include "common/text.h"
 #include "protocol/wire.h"

@@ -22,6 +22,8 @@ int executors_start(Executors *executors, sd_event *loop, const char *database,
 	Executor *writer = &executors->writer;
 
 	*executors = (Executors){ .writer.writes = true };
+	writer->clock = executors->admin_reader.clock = executors->public_reader.clock =
+		&executors->clock;
 	int r = executor_start(writer, loop, database, policy_paths, error);
 	if (r >= 0)
 		r = schema_finish_upgrade(writer->sql, error);
@@ -29,10 +31,7 @@ int executors_start(Executors *executors, sd_event *loop, const char *database,
 		r = executor_start(&executors->admin_reader, loop, database, policy_paths, error);
 	if (r >= 0)
 		r = executor_start(&executors->public_reader, loop, database, policy_paths, error);
-	if (r >= 0)
-		r = pool_clock_open(clock_path, writer->sql, &writer->clock, error);
-	executors->admin_reader.clock = executors->public_reader.clock = writer->clock;
-	return r;
+	return r < 0 ? r : pool_clock_open(&executors->clock, clock_path, writer->sql, error);
 }
 
 static void executor_clear(Executor *executor)
@@ -46,7 +45,6 @@ void executors_clear(Executors *executors)
 	executor_clear(&executors->admin_reader);
 	executor_clear(&executors->public_reader);
 	executor_clear(&executors->writer);
-	pool_clock_free(executors->writer.clock);
 }
 
 void executor_store_half_life(Executor *writer)

@@ -20,6 +20,7 @@ typedef struct Executors {
 	Executor writer;
 	Executor admin_reader;  /* for admins, which includes the negotiator feed */
 	Executor public_reader; /* for everyone else, whose queries may take any time */
+	PoolClock clock;
 } Executors;
 
 /* Opens the database, and upgrades it if needed. Clear `executors` even if this fails. */

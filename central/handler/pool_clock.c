@@ -1,25 +1,13 @@
 #include "central/handler/pool_clock.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-#include <systemd/sd-id128.h>
 
 #include "common/log.h"
 #include "common/text.h"
 #include "os/file.h"
-#include "protocol/pool_time.h"
 #include "protocol/skew.h"
 
 #define FILE_VERSION 1
-
-struct PoolClock {
-	pthread_mutex_t lock;
-	PoolTime time;
-	char boot[SD_ID128_STRING_MAX];
-	char *path;
-	int64_t saved_offset;
-	bool is_skewed;
-};
 
 static ClockReading read_clocks(void)
 {
@@ -51,7 +39,7 @@ static void save_offset(PoolClock *clock)
 	clock->saved_offset = clock->time.offset;
 }
 
-int pool_clock_open(const char *path, Sql *sql, PoolClock **clock, Error *error)
+int pool_clock_open(PoolClock *clock, const char *path, Sql *sql, Error *error)
 {
 	uint64_t last_usec = 0, nodes = 0;
 	sd_id128_t boot = SD_ID128_NULL;
@@ -65,23 +53,14 @@ int pool_clock_open(const char *path, Sql *sql, PoolClock **clock, Error *error)
 	if (r < 0)
 		return r;
 
-	PoolClock *opened = *clock = NEW(PoolClock, 1);
-	pthread_mutex_init(&opened->lock, NULL);
-	opened->time = pool_time_start(read_clocks(), last_usec);
-	opened->time.has_other_machines = nodes > 1;
-	opened->path = string_copy(path);
+	*clock = (PoolClock){ PTHREAD_MUTEX_INITIALIZER, pool_time_start(read_clocks(), last_usec),
+			      .path = path };
+	clock->time.has_other_machines = nodes > 1;
 	r = sd_id128_get_boot(&boot);
-	sd_id128_to_string(boot, opened->boot);
+	sd_id128_to_string(boot, clock->boot);
 	if (r >= 0)
-		load_offset(opened);
+		load_offset(clock);
 	return 0;
-}
-
-void pool_clock_free(PoolClock *clock)
-{
-	if (clock)
-		free(clock->path);
-	free(clock);
 }
 
 void pool_clock_add_report(PoolClock *clock, uint64_t arrived_usec, const NodeStatus *node)

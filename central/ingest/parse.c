@@ -1,12 +1,36 @@
 #include "central/ingest/parse.h"
 
 #include <errno.h>
+#include <obstack.h>
 #include <sys/param.h>
 
-#include "central/ingest/arena.h"
+#include "central/handler/call.h"
 #include "common/text.h"
 
 #define EXCERPT_SIZE 4096
+#define ARENA_CHUNK_SIZE (1 << 20)
+
+/* A report of 100 jobs is some 10,000 small allocations. They come from an arena, which is freed
+ * all at once. With malloc and free, central took about a fifth more CPU time for each report (500
+ * nodes of 100 jobs). This is the arena that this thread is parsing into, or NULL. */
+static __thread struct obstack *current_arena;
+
+/* obstack_alloc aligns by adding to a null pointer, which UBSan in clang would report. */
+__attribute__((no_sanitize("pointer-overflow"))) static void *allocate(size_t size)
+{
+	return current_arena ? obstack_alloc(current_arena, (int)size) : malloc(size);
+}
+
+static void release(void *memory)
+{
+	if (!current_arena)
+		free(memory);
+}
+
+void report_install_allocator(void)
+{
+	json_set_alloc_funcs(allocate, release);
+}
 
 void report_clear(Report *report)
 {
@@ -131,10 +155,18 @@ static int read_report(const json_t *body, Report *report, Error *error)
 
 int report_parse(const char *text, size_t length, const Peer *peer, Report *report, Error *error)
 {
-	AUTO_ARENA Arena arena;
-	const json_t *body;
+	struct obstack arena;
+	json_t *body; /* in the arena, so nothing may change it or keep a reference to a part of it
+		       */
 
 	*report = (Report){ .peer = peer, .refused = allocated(json_array()) };
-	int r = arena_parse(&arena, text, length, &body, error);
-	return r < 0 ? r : read_report(body, report, error);
+	obstack_specify_allocation(&arena, ARENA_CHUNK_SIZE, 0, malloc, free);
+	current_arena = &arena;
+	int r = call_parse_body(text, length, &body, error);
+	current_arena = NULL;
+
+	if (r >= 0)
+		r = read_report(body, report, error);
+	obstack_free(&arena, NULL);
+	return r;
 }

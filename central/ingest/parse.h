@@ -20,6 +20,10 @@ typedef struct Report {
 	json_t *refused; /* an array of objects with "index", "cause", "billed" and "record" */
 } Report;
 
+/* Call this before any thread starts. jansson has only one allocator for the whole process, so this
+ * installs one that calls malloc and free everywhere but inside report_parse. */
+void report_install_allocator(void);
+
 /* Fails only if the report is wrong as a whole. A wrong record goes to `refused`. `peer` must
  * outlive the report. Clear the report even if this fails. */
 int report_parse(const char *text, size_t length, const Peer *peer, Report *report, Error *error);

@@ -1,7 +1,5 @@
 #include "central/ingest/queue.h"
 
-#include <sys/queue.h>
-
 #include "central/ingest/store.h"
 
 /* One batch is parsed while the other is stored. All other reports wait as text, which is smaller.
@@ -25,13 +23,6 @@ typedef struct Task {
 	Error parse_error;
 	json_t *reply;
 } Task;
-
-struct IngestQueue {
-	Worker *parser;
-	Executor *writer;
-	STAILQ_HEAD(, Task) waiting;
-	size_t batch_count;
-};
 
 typedef struct Batch {
 	IngestQueue *queue;
@@ -182,16 +173,11 @@ void ingest_queue_submit(IngestQueue *queue, const char *body, size_t length, co
 	start_batches(queue);
 }
 
-int ingest_queue_start(sd_event *loop, Executor *writer, IngestQueue **queue, Error *error)
+int ingest_queue_start(IngestQueue *queue, sd_event *loop, Executor *writer, Error *error)
 {
-	AUTO_FREE IngestQueue *started = NEW(IngestQueue, 1);
-
-	started->writer = writer;
-	STAILQ_INIT(&started->waiting);
-	int r = worker_start(loop, "parsing", &started->parser, error);
-	if (r >= 0)
-		*queue = TAKE(started);
-	return r;
+	*queue = (IngestQueue){ .writer = writer };
+	STAILQ_INIT(&queue->waiting);
+	return worker_start(loop, "parsing", &queue->parser, error);
 }
 
 void ingest_queue_drain(IngestQueue *queue)

@@ -26,11 +26,6 @@ void running_lock_nodes(Sql *sql, const char **nodes, size_t count)
 			sql_lock(sql, nodes[i]);
 }
 
-void running_lock_all_nodes(Sql *sql)
-{
-	sql_lock(sql, ALL_NODES);
-}
-
 /* Returns false if the row is damaged. */
 static bool visit_row(const char *packed, RunningVisitor *visit, void *context)
 {

@@ -8,13 +8,12 @@
 /* Twice what an agent can run, which leaves room for the jobs of the boot before. */
 #define NODE_JOBS_MAX 16384
 
-/* The name of the lock on all nodes. No node has this name, because a tab is not printable. */
+/* sql_lock of this name locks all nodes. No node has this name, because a tab is not printable. */
 #define ALL_NODES "\tall nodes"
 
 /* Locks the nodes whose jobs this transaction may change. Call it once, before any other lock. It
  * sorts the names, so that two centrals cannot deadlock. */
 void running_lock_nodes(Sql *sql, const char **nodes, size_t count);
-void running_lock_all_nodes(Sql *sql);
 
 /* The jobs of one node while a transaction changes them. The node must be locked. */
 typedef struct NodeJobs {

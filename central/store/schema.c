@@ -59,7 +59,7 @@ int schema_finish_upgrade(Sql *sql, Error *error)
 	AUTO_JSON json_t *nodes = allocated(json_array());
 
 	sql_begin(sql, true);
-	running_lock_all_nodes(sql);
+	sql_lock(sql, ALL_NODES);
 	sql_each(sql, sql_take_object, nodes, "SELECT DISTINCT node FROM unpacked");
 	int r = sql_wait(sql, error);
 	for (size_t i = 0; r >= 0 && i < json_array_size(nodes); i++)

@@ -2,7 +2,6 @@
 #include <errno.h>
 
 #include "central/api/routes.h"
-#include "central/ingest/arena.h"
 #include "central/ingest/store.h"
 #include "central/store/schema.h"
 #include "common/text.h"
@@ -186,7 +185,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static const Error no_error;
 
 	if (!policy) {
-		arena_install_allocator();
+		report_install_allocator();
 		policy = example_policy();
 	}
 

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "central/billing/half_lives.h"
-#include "central/ingest/arena.h"
 #include "central/ingest/store.h"
 #include "central/store/schema.h"
 
@@ -26,7 +25,7 @@ int fixture_open(void **state)
 {
 	const char *location = getenv("CGQUOTA_TEST_DATABASE");
 
-	arena_install_allocator();
+	report_install_allocator();
 	fixture = (Fixture){ .now_usec = 1000 * USEC_PER_DAY };
 	use_policy("[Defaults]\nHalfLife=infinity\n[Group A]\n");
 	peer_from_credentials(&fixture.peer, &(struct ucred){ .uid = 0 });

@@ -25,26 +25,27 @@ static void submit_all(char *bodies[REPORTS], Outcome outcomes[REPORTS])
 	AUTO_FREE char *clock_path = string_copy(scratch_path(POOL_CLOCK_FILE));
 	AUTO_FREE char *policy_path = string_copy(scratch_path("policy.conf"));
 	AUTO_FREE char *copy_path = string_copy(scratch_path(LAST_GOOD_FILE));
-	Executor writer = { true, .sql = fixture.sql, .policy.paths = { policy_path, copy_path } };
-	AUTO_FREE IngestQueue *queue = NULL;
+	PoolClock clock;
+	Executor writer = { true, .sql = fixture.sql, .clock = &clock,
+			    .policy.paths = { policy_path, copy_path } };
+	IngestQueue queue;
 	sd_event *loop;
 
 	policy_follow_first(&writer.policy);
 	assert_true(sd_event_new(&loop) >= 0);
 	assert_int_equal(worker_start(loop, "writing", &writer.worker, &fixture.error), 0);
-	assert_int_equal(pool_clock_open(clock_path, writer.sql, &writer.clock, &fixture.error), 0);
-	assert_int_equal(ingest_queue_start(loop, &writer, &queue, &fixture.error), 0);
+	assert_int_equal(pool_clock_open(&clock, clock_path, writer.sql, &fixture.error), 0);
+	assert_int_equal(ingest_queue_start(&queue, loop, &writer, &fixture.error), 0);
 
 	for (size_t i = 0; i < REPORTS; i++)
-		ingest_queue_submit(queue, bodies[i], strlen(bodies[i]), &fixture.peer, on_done,
+		ingest_queue_submit(&queue, bodies[i], strlen(bodies[i]), &fixture.peer, on_done,
 				    &outcomes[i]);
-	ingest_queue_drain(queue);
+	ingest_queue_drain(&queue);
 
 	for (size_t i = 0; i < REPORTS; i++) {
 		assert_int_equal(outcomes[i].calls, 1);
 		free(bodies[i]);
 	}
-	pool_clock_free(writer.clock);
 	policy_unref(writer.policy.policy);
 	sd_event_unref(loop);
 }
