@@ -108,7 +108,7 @@ static int serve_network(Central *central, Error *error)
 
 static int serve_locally(Central *central, Error *error)
 {
-	int fd = listen_on_path(central->socket_path, error);
+	int fd = listen_on_path(central->socket_path, 0666, error);
 
 	return fd < 0 ? fd
 		      : api_server_start(central->loop, fd, NULL, &central->executors,

@@ -121,7 +121,7 @@ static void take_list_as(Authority *authority, const char *path, const gnutls_da
 		return;
 	}
 
-	time_t end = crl_next_update(list);
+	time_t end = list->next_update;
 	if (add_list(authority, list) && end != -1 && end <= time(NULL))
 		add_problem(authority,
 			    "%s has a revocation list that expired on %s. It still counts.", path,
@@ -238,16 +238,8 @@ char *authority_export_lists(const Authority *authority)
 	FILE *stream = text_stream_open(&text);
 
 	for (size_t i = 0; i < authority->list_count; i++)
-		fputs(crl_pem(authority->lists[i]), stream);
+		fputs((const char *)authority->lists[i]->pem.data, stream);
 	return text_stream_close(&text);
-}
-
-static bool is_listed(const Authority *authority, gnutls_x509_crt_t certificate)
-{
-	for (size_t i = 0; i < authority->list_count; i++)
-		if (crl_revokes(authority->lists[i], certificate))
-			return true;
-	return false;
 }
 
 /* NULL for a root, and if the issuer is not among the trusted. */
@@ -266,8 +258,9 @@ static gnutls_x509_crt_t find_issuer(const Authority *authority, gnutls_x509_crt
 bool authority_revokes(const Authority *authority, gnutls_x509_crt_t certificate)
 {
 	for (unsigned depth = 0; certificate && depth < AUTHORITY_DEPTH_MAX; depth++) {
-		if (is_listed(authority, certificate))
-			return true;
+		for (size_t i = 0; i < authority->list_count; i++)
+			if (crl_revokes(authority->lists[i], certificate))
+				return true;
 		certificate = find_issuer(authority, certificate);
 	}
 	return false;

@@ -10,24 +10,6 @@
 
 #define NOT_SIGNED (GNUTLS_CERT_SIGNATURE_FAILURE | GNUTLS_CERT_SIGNER_NOT_FOUND)
 
-/* The standard allows 20 bytes. */
-typedef struct Serial {
-	unsigned char size, bytes[39];
-} Serial;
-
-struct Crl {
-	gnutls_datum_t pem, issuer;
-	gnutls_datum_t distribution_point; /* tells the lists apart if an authority has several */
-	bool is_delta;
-	/* NULL if the signer is not in the folder, as with an intermediate authority that clients
-	 * send. The list still counts, because only root can have put it there. */
-	gnutls_x509_crt_t signer;
-	time_t this_update, next_update;
-	Serial number;
-	Serial *serials; /* sorted */
-	size_t count;
-};
-
 DEFINE_AUTO(Crl, crl_free);
 DEFINE_AUTO(struct gnutls_x509_crl_int, gnutls_x509_crl_deinit);
 
@@ -162,11 +144,6 @@ bool crl_revokes(const Crl *crl, gnutls_x509_crt_t certificate)
 	return bsearch(&serial, crl->serials, crl->count, sizeof(Serial), compare_serials);
 }
 
-time_t crl_next_update(const Crl *crl)
-{
-	return crl->next_update;
-}
-
 static bool is_current(const Crl *crl)
 {
 	time_t now = time(NULL);
@@ -185,9 +162,4 @@ bool crl_replaces(const Crl *newer, const Crl *older)
 	return newer->this_update > older->this_update ||
 	       (newer->this_update == older->this_update &&
 		compare_serials(&newer->number, &older->number) > 0);
-}
-
-const char *crl_pem(const Crl *crl)
-{
-	return (const char *)crl->pem.data;
 }

@@ -6,7 +6,23 @@
 
 #include "common/error.h"
 
-typedef struct Crl Crl;
+/* The standard allows 20 bytes. */
+typedef struct Serial {
+	unsigned char size, bytes[39];
+} Serial;
+
+typedef struct Crl {
+	gnutls_datum_t pem, issuer;
+	gnutls_datum_t distribution_point; /* tells the lists apart if an authority has several */
+	bool is_delta;
+	/* NULL if the signer is not in the folder, as with an intermediate authority that clients
+	 * send. The list still counts, because only root can have put it there. */
+	gnutls_x509_crt_t signer;
+	time_t this_update, next_update; /* `next_update` is -1 if the list does not say */
+	Serial number;
+	Serial *serials; /* sorted */
+	size_t count;
+} Crl;
 
 /* It fails if the list is damaged, or names one of the authorities and lacks its signature. The
  * authorities must outlive the list. */
@@ -17,10 +33,5 @@ void crl_free(Crl *crl);
 /* The list counts even if it has expired or is not valid yet. */
 bool crl_revokes(const Crl *crl, gnutls_x509_crt_t certificate);
 
-/* When the next version of the list is due, or -1 if the list does not say. */
-time_t crl_next_update(const Crl *crl);
-
 /* Whether `newer` is the same list as `older`, or a later version that is valid now. */
 bool crl_replaces(const Crl *newer, const Crl *older);
-
-const char *crl_pem(const Crl *crl);

@@ -35,14 +35,6 @@ static const char *credentials_folder(const Site *site)
 								 : NULL;
 }
 
-static int read_key(const Site *site, gnutls_datum_t *key, Error *error)
-{
-	const char *folder = credentials_folder(site);
-	AUTO_FREE char *path = string_format("%s/" KEY_FILE, folder ? folder : site->certificates);
-
-	return read_file(path, key, error);
-}
-
 static int fetch_key(gnutls_datum_t *key, Error *error)
 {
 	const struct sockaddr_un address = { AF_UNIX, KEY_SOCKET };
@@ -90,17 +82,11 @@ static int load_with_key(const Site *site, const gnutls_datum_t *key, Identity *
 
 int identity_load(const Site *site, Identity **identity, Error *error)
 {
+	const char *folder = credentials_folder(site);
+	AUTO_FREE char *path = string_format("%s/" KEY_FILE, folder ? folder : site->certificates);
 	AUTO_WIPE gnutls_datum_t key = { 0 };
 
-	int r = read_key(site, &key, error);
-	return r < 0 ? r : load_with_key(site, &key, identity, error);
-}
-
-static int load_with_fetched_key(const Site *site, Identity **identity, Error *error)
-{
-	AUTO_WIPE gnutls_datum_t key = { 0 };
-
-	int r = fetch_key(&key, error);
+	int r = read_file(path, &key, error);
 	return r < 0 ? r : load_with_key(site, &key, identity, error);
 }
 
@@ -124,10 +110,14 @@ static bool is_valid_now(const Identity *identity)
 int identity_load_renewed(const Site *site, Identity **identity, Error *error)
 {
 	AUTO(identity_unref) Identity *loaded = NULL;
+	AUTO_WIPE gnutls_datum_t key = { 0 };
 
 	int r = identity_load(site, &loaded, error);
-	if (r == -EINVAL && credentials_folder(site))
-		r = load_with_fetched_key(site, &loaded, error);
+	if (r == -EINVAL && credentials_folder(site)) {
+		r = fetch_key(&key, error);
+		if (r >= 0)
+			r = load_with_key(site, &key, &loaded, error);
+	}
 	if (r < 0)
 		return r;
 	if (!is_valid_now(loaded))

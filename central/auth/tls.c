@@ -13,11 +13,6 @@ typedef struct Chain {
 	unsigned length;
 } Chain;
 
-void tls_session_clear(TlsSession *session)
-{
-	identity_unref(TAKE(session->identity));
-}
-
 void tls_prepare(const TlsFiles *files, gnutls_session_t session, TlsSession *prepared)
 {
 	*prepared = (TlsSession){ session, .identity = identity_ref(files->identity) };
@@ -127,16 +122,14 @@ int tls_identify(const TlsFiles *files, TlsSession *session, Peer *peer, Error *
 	if (r < 0)
 		return r;
 
-	Peer named;
-	name_peer(files->site, chain.certificates[0], &named);
+	name_peer(files->site, chain.certificates[0], peer);
 	r = verify(files->authority, chain, error);
 	if (r < 0) {
-		error_format(error, "%s: %s", named.label, error->text);
-		peer_clear(&named);
+		error_format(error, "%s: %s", peer->label, error->text);
+		peer_clear(peer);
 		return r;
 	}
 
-	*peer = named;
 	session->generation = files->generation;
 	session->valid_until = gnutls_x509_crt_get_expiration_time(chain.certificates[0]);
 	return 0;

@@ -11,9 +11,8 @@ typedef struct TlsSession {
 	time_t valid_until;
 } TlsSession;
 
-/* Call this before the handshake. */
+/* Call this before the handshake. Unref the session's identity when the connection closes. */
 void tls_prepare(const TlsFiles *files, gnutls_session_t session, TlsSession *prepared);
-void tls_session_clear(TlsSession *session);
 
 /* Call this for each request. It verifies the client again if the authority has changed or the
  * certificate has expired. It fails with -EACCES. The handshake itself accepts any client, so that

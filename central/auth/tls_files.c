@@ -1,6 +1,5 @@
 #include "central/auth/tls_files.h"
 
-#include <libgen.h>
 #include <malloc.h>
 #include <sys/stat.h>
 
@@ -10,6 +9,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "os/file.h"
+#include "os/service.h"
 
 /* Central polls, because inotify misses changes to a link's target and changes on NFS. */
 #define POLL_INTERVAL_USEC (2 * USEC_PER_SEC)
@@ -67,16 +67,6 @@ static void plan_retry(TlsSource *source, const char *kept, const Error *cause)
 {
 	source->due_usec = now_usec(CLOCK_MONOTONIC) + RETRY_INTERVAL_USEC;
 	error_format(&source->failure, "Central keeps its earlier %s. %s", kept, cause->text);
-}
-
-/* The file is in the unit's StateDirectory=. Without systemd it is beside the database. */
-static char *find_known_lists(const Site *site)
-{
-	AUTO_FREE char *database =
-		string_copy(site->database[0] == '/' ? site->database : DATABASE_PATH);
-	const char *folder = getenv("STATE_DIRECTORY");
-
-	return string_format("%s/" KNOWN_LISTS_FILE, folder ? folder : dirname(database));
 }
 
 static char *read_known_lists(const char *path)
@@ -196,7 +186,8 @@ int tls_files_start(TlsFiles *files, const Site *site, sd_event *loop, Error *er
 {
 	*files = (TlsFiles){ site, .generation = 1 };
 	files->problems = string_copy("");
-	files->known_lists_path = find_known_lists(site);
+	files->known_lists_path = service_state_path(
+		KNOWN_LISTS_FILE, site->database[0] == '/' ? site->database : DATABASE_PATH);
 	files->known_lists = read_known_lists(files->known_lists_path);
 	begin_reading(&files->identity_source, stamp_identity(site), USEC_INFINITY);
 	begin_reading(&files->authority_source, stamp_authority(site), RELOAD_INTERVAL_USEC);

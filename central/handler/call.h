@@ -8,7 +8,7 @@
 
 typedef struct Call {
 	const json_t *arguments; /* an object: the body, or the query's parameters as strings */
-	const Peer *peer;
+	const Peer *peer;        /* only the API sets it */
 	Sql *sql;
 	const Policy *policy;
 	const Error *policy_error; /* why `policy` is not the one on disk; empty if it is */

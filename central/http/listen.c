@@ -19,7 +19,7 @@
 
 DEFINE_AUTO(struct addrinfo, freeaddrinfo);
 
-static int listen_with_mode(const char *path, mode_t mode, Error *error)
+int listen_on_path(const char *path, mode_t mode, Error *error)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	AUTO_CLOSE int fd = socket(AF_UNIX, SOCKET_TYPE, 0);
@@ -43,11 +43,6 @@ static int listen_with_mode(const char *path, mode_t mode, Error *error)
 	    listen(fd, SOMAXCONN) < 0)
 		return fail_errno(error, -errno, "Cannot listen on %s", path);
 	return take_fd(&fd);
-}
-
-int listen_on_path(const char *path, Error *error)
-{
-	return listen_with_mode(path, 0666, error);
 }
 
 /* The feed runs as root but without CAP_DAC_OVERRIDE, and central may not change the socket's
@@ -76,7 +71,7 @@ int listen_for_admins(int listener, Error *error)
 		return fail_errno(error, -errno, "Cannot find the path of the socket");
 
 	AUTO_FREE char *path = string_format("%s" ADMIN_SOCKET_SUFFIX, address.sun_path);
-	int fd = listen_with_mode(path, 0600, error);
+	int fd = listen_on_path(path, 0600, error);
 	int r = fd < 0 || geteuid() == 0 ? 0 : grant_root_access(path);
 	if (r < 0)
 		log_write(

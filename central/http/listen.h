@@ -2,10 +2,11 @@
 #pragma once
 
 #include <netdb.h>
+#include <sys/types.h>
 
 #include "common/error.h"
 
-int listen_on_path(const char *path, Error *error);
+int listen_on_path(const char *path, mode_t mode, Error *error);
 
 /* Opens a second Unix socket beside `listener`, which only root and central's own user may use.
  * It is needed because any user can fill the kernel's queue of new connections on the first. */

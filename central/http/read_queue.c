@@ -133,23 +133,22 @@ static void start_next(ReadQueue *queue)
 	worker_submit(queue->worker, pause_thread, on_thread_free, queue);
 }
 
-int read_check_limit(const Client *client, Error *error)
+int read_submit(ReadQueue *queue, Read *read, Error *error)
 {
-	if (client->owner->waiting_reads < OWNER_READS_MAX)
-		return 0;
-	return fail(error, -EAGAIN, "Too many requests of %s are waiting. Try again.",
-		    client->owner->name);
-}
+	ClientOwner *owner = read->client->owner;
 
-void read_submit(ReadQueue *queue, Read *read)
-{
+	if (owner->waiting_reads >= OWNER_READS_MAX)
+		return fail(error, -EAGAIN, "Too many requests of %s are waiting. Try again.",
+			    owner->name);
+
 	read->queue = queue;
 	read->state = READ_WAITING;
 	read->client->on_drop = cancel;
 	read->client->context = read;
-	read->client->owner->waiting_reads++;
+	owner->waiting_reads++;
 	TAILQ_INSERT_TAIL(&queue->waiting, read, link);
 	start_next(queue);
+	return 0;
 }
 
 void read_finish(Read *read)

@@ -38,11 +38,9 @@ void read_queue_init(ReadQueue *queue, Worker *worker, bool for_admins);
 /* Cancels the waiting reads, and blocks the event loop until the running one is done. */
 void read_queue_stop(ReadQueue *queue);
 
-/* Fails with -EAGAIN if the client's owner has too many reads waiting. */
-int read_check_limit(const Client *client, Error *error);
-
-/* The caller has set the first four fields. */
-void read_submit(ReadQueue *queue, Read *read);
+/* The caller has set the first four fields. Fails with -EAGAIN if the client's owner has too many
+ * reads waiting. */
+int read_submit(ReadQueue *queue, Read *read, Error *error);
 
 /* Call this when the reply is sent or the connection is lost. The read need not have been
  * submitted. */

@@ -15,8 +15,6 @@
 /* By default, TCP buffers megabytes of a reply that nobody reads. Linux doubles this figure. */
 #define SEND_BUFFER_BYTES (128 << 10)
 
-#define JSON_TYPE "application/json"
-
 static unsigned status_for(int result)
 {
 	switch (-result) {
@@ -54,7 +52,7 @@ void http_set_reply(HttpRequest *request, const char *type, const char *text)
 
 void http_set_json_reply(HttpRequest *request, const json_t *reply)
 {
-	request->reply_type = JSON_TYPE;
+	request->reply_type = "application/json";
 	request->reply = json_to_text(reply);
 }
 
@@ -139,18 +137,15 @@ int http_run_read(HttpRequest *request, ReadQueue *queue, HttpStep *work, Error 
 {
 	HttpConnection *connection = request->connection;
 
-	int r = read_check_limit(&connection->client, error);
-	if (r < 0)
-		return r;
-
 	request->parameters = allocated(json_object());
 	MHD_get_connection_values(connection->handle, MHD_GET_ARGUMENT_KIND, take_parameter,
 				  request->parameters);
 	request->work = work;
 	request->read = (Read){ &connection->client, do_work, on_work_done, .context = request };
-	http_suspend(request);
-	read_submit(queue, &request->read);
-	return 0;
+	int r = read_submit(queue, &request->read, error);
+	if (r >= 0)
+		http_suspend(request);
+	return r;
 }
 
 const char *http_header(const HttpRequest *request, const char *name)
@@ -249,7 +244,7 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **s
 
 	if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
 		client_leave(&connection->client);
-		tls_session_clear(&connection->tls);
+		identity_unref(connection->tls.identity);
 		peer_clear(&connection->peer);
 		free(connection);
 		return;

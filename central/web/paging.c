@@ -36,13 +36,9 @@ bool paging_count_match(Paging *paging)
 
 void paging_end(const Paging *paging, json_t *reply)
 {
-	const JsonEntry entries[] = {
-		{ "offset", json_integer((json_int_t)paging->offset) },
-		{ "limit", json_integer((json_int_t)paging->limit) },
-		{ "total", json_integer((json_int_t)paging->total) },
-	};
-
-	json_add_entries(reply, entries, COUNT_OF(entries));
+	json_object_set_new(reply, "offset", json_integer((json_int_t)paging->offset));
+	json_object_set_new(reply, "limit", json_integer((json_int_t)paging->limit));
+	json_object_set_new(reply, "total", json_integer((json_int_t)paging->total));
 }
 
 static int compare_items(const void *left, const void *right)

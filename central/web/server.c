@@ -101,14 +101,12 @@ static json_t *without_blanks(json_t *arguments)
 
 static int run_view(void *context, HttpRequest *request, Error *error)
 {
-	static const Peer anyone = { RIGHT_READ, .label = "The web page" };
 	AUTO_JSON json_t *reply = allocated(json_object());
 	const ViewRoute *route = request->route;
 	WebServer *server = context;
 	Call call = executor_begin_call(server->reader);
 
 	call.arguments = without_blanks(request->parameters);
-	call.peer = &anyone;
 	int r = sql_end(call.sql, route->view(&call, &server->snapshot, reply, error), error);
 	if (r < 0)
 		return r;

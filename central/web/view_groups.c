@@ -35,13 +35,12 @@ static double first_rank(const Policy *policy, const json_t *standings, const Gr
 
 static json_t *group_to_json(const Policy *policy, const json_t *standings, const Group *group)
 {
-	const JsonEntry entries[] = {
-		{ "first_rank", json_real(first_rank(policy, standings, group)) },
-		{ "descendants", json_integer((json_int_t)count_descendants(policy, group)) },
-	};
+	json_t *row = allocated(json_copy(row_of(standings, group)));
 
-	return json_add_entries(allocated(json_copy(row_of(standings, group))), entries,
-				COUNT_OF(entries));
+	json_object_set_new(row, "first_rank", json_real(first_rank(policy, standings, group)));
+	json_object_set_new(row, "descendants",
+			    json_integer((json_int_t)count_descendants(policy, group)));
+	return row;
 }
 
 /* The root stands for the jobs in no group, and so is listed beside its children. */
