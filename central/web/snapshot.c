@@ -21,55 +21,30 @@ void snapshot_clear(Snapshot *snapshot)
 	timeline_clear(&snapshot->timeline);
 }
 
-static bool is_fresh(const Snapshot *snapshot, Freshness freshness)
+static int load_part(Snapshot *snapshot, const Call *call, SnapshotPart part, Error *error)
 {
-	return freshness.policy_stamp == snapshot->followed->stamp &&
-	       now_usec(CLOCK_MONOTONIC) < freshness.until_usec;
-}
-
-static Freshness freshness_after(const Snapshot *snapshot, uint64_t began_usec)
-{
-	uint64_t now = now_usec(CLOCK_MONOTONIC);
-
-	return (Freshness){ now + MIN(LIFETIME_FACTOR * (now - began_usec), REPORT_INTERVAL_USEC),
-			    snapshot->followed->stamp };
-}
-
-int snapshot_get(Snapshot *snapshot, const Call *call, SnapshotPart part, json_t **value,
-		 Error *error)
-{
-	uint64_t began_usec = now_usec(CLOCK_MONOTONIC);
-
-	if (!is_fresh(snapshot, snapshot->freshness[part])) {
-		snapshot->freshness[part] = (Freshness){ 0 };
-		json_decref(snapshot->parts[part]);
-		snapshot->parts[part] = allocated(json_object());
-
-		int r = queries[part](call, snapshot->parts[part], error);
-		if (r < 0)
-			return r;
-		snapshot->freshness[part] = freshness_after(snapshot, began_usec);
-	}
-	*value = snapshot->parts[part];
-	return 0;
-}
-
-int snapshot_get_timeline(Snapshot *snapshot, const Call *call, const Timeline **timeline,
-			  Error *error)
-{
-	uint64_t began_usec = now_usec(CLOCK_MONOTONIC);
-
-	if (!is_fresh(snapshot, snapshot->timeline_freshness)) {
-		snapshot->timeline_freshness = (Freshness){ 0 };
+	if (part == PART_TIMELINE) {
 		timeline_clear(&snapshot->timeline);
-
-		int r = timeline_load(call, &snapshot->timeline, error);
-		if (r < 0)
-			return r;
-		snapshot->timeline_freshness = freshness_after(snapshot, began_usec);
+		return timeline_load(call, &snapshot->timeline, error);
 	}
-	*timeline = &snapshot->timeline;
-	return 0;
+	json_decref(snapshot->parts[part]);
+	snapshot->parts[part] = allocated(json_object());
+	return queries[part](call, snapshot->parts[part], error);
+}
+
+int snapshot_refresh(Snapshot *snapshot, const Call *call, SnapshotPart part, Error *error)
+{
+	uint64_t began_usec = now_usec(CLOCK_MONOTONIC), stamp = snapshot->followed->stamp;
+	Freshness *freshness = &snapshot->freshness[part];
+
+	if (freshness->policy_stamp == stamp && began_usec < freshness->until_usec)
+		return 0;
+
+	int r = load_part(snapshot, call, part, error);
+	uint64_t now = now_usec(CLOCK_MONOTONIC);
+	uint64_t lifetime_usec = MIN(LIFETIME_FACTOR * (now - began_usec), REPORT_INTERVAL_USEC);
+	*freshness = (Freshness){ r < 0 ? 0 : now + lifetime_usec, stamp };
+	return r;
 }
 
 const char *const node_states[NODE_STATE_COUNT] = { "silent", "troubled", "other policy", "ok" };
@@ -91,19 +66,19 @@ int snapshot_get_overview(Snapshot *snapshot, const Call *call, Overview *overvi
 {
 	*overview = (Overview){ 0 };
 
-	int r = snapshot_get(snapshot, call, PART_STANDINGS, &overview->standings, error);
+	int r = snapshot_refresh(snapshot, call, PART_STANDINGS, error);
 	if (r >= 0)
-		r = snapshot_get(snapshot, call, PART_NODES, &overview->node_list, error);
+		r = snapshot_refresh(snapshot, call, PART_NODES, error);
 	if (r >= 0)
-		r = snapshot_get(snapshot, call, PART_HOLD_COUNTS, &overview->hold_counts, error);
+		r = snapshot_refresh(snapshot, call, PART_HOLD_COUNTS, error);
 	if (r < 0)
 		return r;
 
-	const json_t *nodes = json_object_get(overview->node_list, "nodes");
+	const json_t *nodes = json_object_get(snapshot->parts[PART_NODES], "nodes");
 	for (size_t i = 0; i < json_array_size(nodes); i++)
 		count_node(overview, json_array_get(nodes, i));
 
-	const json_t *groups = json_object_get(overview->standings, "groups");
+	const json_t *groups = json_object_get(snapshot->parts[PART_STANDINGS], "groups");
 	for (size_t i = 0; i < call->policy->group_count; i++)
 		if (call->policy->groups[i]->depth <= 1)
 			overview->running_cores +=

@@ -13,6 +13,7 @@ typedef enum SnapshotPart {
 	PART_NODES,     /* from get_nodes */
 	PART_HOLDS,     /* from get_holds */
 	PART_HOLD_COUNTS,
+	PART_TIMELINE, /* this one is in `timeline`, and not in `parts` */
 	PART_COUNT,
 } SnapshotPart;
 
@@ -24,18 +25,14 @@ typedef struct Freshness {
 typedef struct Snapshot {
 	const FollowedPolicy *followed; /* a change of the policy ends all freshness */
 	json_t *parts[PART_COUNT];
-	Freshness freshness[PART_COUNT];
 	Timeline timeline;
-	Freshness timeline_freshness;
+	Freshness freshness[PART_COUNT];
 } Snapshot;
 
 void snapshot_clear(Snapshot *snapshot);
 
-/* Each result belongs to the snapshot, and is valid until the end of the call. */
-int snapshot_get(Snapshot *snapshot, const Call *call, SnapshotPart part, json_t **value,
-		 Error *error);
-int snapshot_get_timeline(Snapshot *snapshot, const Call *call, const Timeline **timeline,
-			  Error *error);
+/* Loads the part again, unless it is still fresh. It is then valid until the end of the call. */
+int snapshot_refresh(Snapshot *snapshot, const Call *call, SnapshotPart part, Error *error);
 
 /* The states that need attention come first. */
 #define NODE_STATE_COUNT 4
@@ -47,9 +44,7 @@ typedef struct Overview {
 	double cores, jobs; /* of the nodes that are not silent */
 	double running_cores;
 	double set_aside, unbilled;
-
-	/* These belong to the snapshot, and are valid until the end of the call. */
-	json_t *standings, *node_list, *hold_counts;
 } Overview;
 
+/* This also refreshes PART_STANDINGS, PART_NODES and PART_HOLD_COUNTS. */
 int snapshot_get_overview(Snapshot *snapshot, const Call *call, Overview *overview, Error *error);

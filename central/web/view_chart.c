@@ -53,7 +53,7 @@ static void add_largest(json_t *array, const Series *series, size_t count, size_
 int view_timeline(const Call *call, Snapshot *snapshot, json_t *reply, Error *error)
 {
 	AUTO_FREE Series *series = NULL;
-	const Timeline *timeline;
+	const Timeline *timeline = &snapshot->timeline;
 	uint64_t day_count = DAYS_DEFAULT;
 	Series pool = { 0 };
 	const Group *top;
@@ -63,7 +63,7 @@ int view_timeline(const Call *call, Snapshot *snapshot, json_t *reply, Error *er
 	if (r >= 0)
 		r = call_read_count(call, "days", 1, TIMELINE_DAYS, &day_count, error);
 	if (r >= 0)
-		r = snapshot_get_timeline(snapshot, call, &timeline, error);
+		r = snapshot_refresh(snapshot, call, PART_TIMELINE, error);
 	if (r < 0)
 		return r;
 

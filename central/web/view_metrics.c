@@ -132,9 +132,10 @@ int view_metrics(const Call *call, Snapshot *snapshot, json_t *reply, Error *err
 
 	Metrics metrics = { .stream = text_stream_open(&stream) };
 	write_pool(&metrics, call, &overview);
-	write_holds(&metrics, json_object_get(overview.hold_counts, "rows"));
-	write_feed(&metrics, json_object_get(overview.node_list, "feed"));
-	write_groups(&metrics, call->policy, json_object_get(overview.standings, "groups"));
+	write_holds(&metrics, json_object_get(snapshot->parts[PART_HOLD_COUNTS], "rows"));
+	write_feed(&metrics, json_object_get(snapshot->parts[PART_NODES], "feed"));
+	write_groups(&metrics, call->policy,
+		     json_object_get(snapshot->parts[PART_STANDINGS], "groups"));
 
 	AUTO_FREE char *text = text_stream_close(&stream);
 	json_object_set_new(reply, "text", json_string_nocheck(text));

@@ -26,8 +26,9 @@ int view_pool(const Call *call, Snapshot *snapshot, json_t *reply, Error *error)
 		{ "cores", json_real(overview.cores) },
 		{ "running_cores", json_real(overview.running_cores) },
 		{ "jobs", json_real(overview.jobs) },
-		{ "holds", json_incref(json_object_get(overview.hold_counts, "rows")) },
-		{ "feed", json_incref(json_object_get(overview.node_list, "feed")) },
+		{ "holds",
+		  json_incref(json_object_get(snapshot->parts[PART_HOLD_COUNTS], "rows")) },
+		{ "feed", json_incref(json_object_get(snapshot->parts[PART_NODES], "feed")) },
 	};
 	json_add_entries(reply, entries, COUNT_OF(entries));
 	return 0;
@@ -49,18 +50,18 @@ static void list_nodes_in(Paging *paging, const json_t *nodes, const char *state
 int view_nodes(const Call *call, Snapshot *snapshot, json_t *reply, Error *error)
 {
 	const char *wanted = json_text_at(call->arguments, "state");
-	json_t *node_list;
 	Paging paging;
 
 	int r = paging_begin(&paging, call, reply, error);
 	if (r >= 0)
-		r = snapshot_get(snapshot, call, PART_NODES, &node_list, error);
+		r = snapshot_refresh(snapshot, call, PART_NODES, error);
 	if (r < 0)
 		return r;
 
+	const json_t *nodes = json_object_get(snapshot->parts[PART_NODES], "nodes");
 	for (size_t i = 0; i < NODE_STATE_COUNT; i++)
 		if (!wanted[0] || text_equal(wanted, node_states[i]))
-			list_nodes_in(&paging, json_object_get(node_list, "nodes"), node_states[i]);
+			list_nodes_in(&paging, nodes, node_states[i]);
 	paging_end(&paging, reply);
 	return 0;
 }
@@ -81,15 +82,14 @@ static bool is_wanted_hold(const Paging *paging, const Policy *policy, const jso
 int view_holds(const Call *call, Snapshot *snapshot, json_t *reply, Error *error)
 {
 	Paging paging;
-	json_t *holds;
 
 	int r = paging_begin(&paging, call, reply, error);
 	if (r >= 0)
-		r = snapshot_get(snapshot, call, PART_HOLDS, &holds, error);
+		r = snapshot_refresh(snapshot, call, PART_HOLDS, error);
 	if (r < 0)
 		return r;
 
-	const json_t *rows = json_object_get(holds, "rows");
+	const json_t *rows = json_object_get(snapshot->parts[PART_HOLDS], "rows");
 	for (size_t i = 0; i < json_array_size(rows); i++) {
 		json_t *hold = json_array_get(rows, i);
 
