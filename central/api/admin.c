@@ -5,7 +5,7 @@
 #include "central/billing/billing.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "policy/rank/standings.h"
+#include "policy/rank/rank.h"
 
 typedef struct Reset {
 	const Call *call;

@@ -40,14 +40,13 @@ static void on_connection(void *context, HttpConnection *connection)
 {
 	Client *client = &connection->client;
 	ApiServer *server = context;
-	struct ucred credentials = {
-		.uid = (uid_t)-1
-	}; /* nobody, unless the kernel names a user */
+	struct ucred credentials = { .uid = (uid_t)-1 };
 
 	if (server->tls) {
 		client_join(client, &server->unauthorized, origin_of(client->fd).name);
 		return;
 	}
+	/* Should this fail, the caller is no user in particular, and may only read. */
 	getsockopt(client->fd, SOL_SOCKET, SO_PEERCRED, &credentials,
 		   &(socklen_t){ sizeof(credentials) });
 	peer_from_credentials(&connection->peer, &credentials);

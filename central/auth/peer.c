@@ -5,7 +5,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "common/text.h"
+#include "common/memory.h"
 
 void peer_from_credentials(Peer *peer, const struct ucred *credentials)
 {

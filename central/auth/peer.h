@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/socket.h>
 
-#include "protocol/record.h"
+#include "common/text.h"
 #include "protocol/site.h"
 
 typedef enum Right {

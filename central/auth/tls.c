@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <gnutls/x509.h>
 
+#include "common/memory.h"
 #include "common/text.h"
 
 #define CHAIN_LENGTH_MAX 16

@@ -7,7 +7,6 @@
 
 #include "common/duration.h"
 #include "common/log.h"
-#include "common/memory.h"
 #include "protocol/wire.h"
 
 #define NODE_CLIENTS_MAX 120000U

@@ -5,11 +5,11 @@
  * keep everyone else out. */
 #pragma once
 
-#include <stdbool.h>
+#include <stdint.h>
 #include <sys/queue.h>
 
+#include "common/error.h"
 #include "common/map.h"
-#include "protocol/record.h"
 
 #define POOL_CLIENTS_MAX 1024U
 #define OWNER_CLIENTS_MAX 128U

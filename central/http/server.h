@@ -8,6 +8,7 @@
 
 #include "central/auth/tls.h"
 #include "central/http/read_queue.h"
+#include "common/json.h"
 
 typedef struct HttpServer HttpServer;
 typedef struct HttpRequest HttpRequest;

@@ -156,8 +156,7 @@ static int read_report(const json_t *body, Report *report, Error *error)
 int report_parse(const char *text, size_t length, const Peer *peer, Report *report, Error *error)
 {
 	struct obstack arena;
-	json_t *body; /* in the arena, so nothing may change it or keep a reference to a part of it
-		       */
+	json_t *body; /* Do not change it, and do not keep a reference to any part of it. */
 
 	*report = (Report){ .peer = peer, .refused = allocated(json_array()) };
 	obstack_specify_allocation(&arena, ARENA_CHUNK_SIZE, 0, malloc, free);

@@ -129,10 +129,10 @@ static void find_releases(const Call *call, const Report *report, json_t *releas
 		const char *host = releases_host_of(slot);
 
 		if (slot[0] && map_add_key(&hosts, host))
-			sql_each(
-				call->sql, sql_take_object, releases,
-				"SELECT slot, claimed FROM releases, feed WHERE host = $1 AND until_usec > $2",
-				sql_text(host), sql_count(call->now_usec));
+			sql_each(call->sql, sql_take_object, releases,
+				 "SELECT slot, claimed FROM releases, feed"
+				 " WHERE host = $1 AND until_usec > $2",
+				 sql_text(host), sql_count(call->now_usec));
 	}
 }
 

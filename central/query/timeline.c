@@ -53,9 +53,3 @@ int timeline_load(const Call *call, Timeline *timeline, Error *error)
 		 sql_count(loader.first_day), sql_count(today));
 	return running_for_each(call->sql, END_OF_TIME_USEC, take_running, &loader, error);
 }
-
-void timeline_clear(Timeline *timeline)
-{
-	free(timeline->core_seconds);
-	*timeline = (Timeline){ 0 };
-}

@@ -10,8 +10,8 @@ typedef struct Timeline {
 	double *core_seconds;
 } Timeline;
 
+/* The caller frees `core_seconds`, even if this fails. */
 int timeline_load(const Call *call, Timeline *timeline, Error *error);
-void timeline_clear(Timeline *timeline);
 
 /* The core-seconds of the group's own jobs, from the first day to the last. */
 static inline double *timeline_of(const Timeline *timeline, size_t group_index)

@@ -18,13 +18,8 @@ typedef struct Totals {
 	const char *kind; /* "group", "user" or "node", which is also the name of a column */
 	const Policy *policy;
 	Period period;
-	Map by_name; /* of UsageTotal */
+	Map *by_name; /* of UsageTotal */
 } Totals;
-
-static void totals_clear(Totals *totals)
-{
-	map_clear(&totals->by_name);
-}
 
 /* A group that was once declared in another letter case is still the same group. */
 static const char *spelling_of(const Totals *totals, const char *name)
@@ -50,7 +45,7 @@ static void take_sums(void *context, const SqlRow *row)
 	Totals *totals = context;
 
 	add_total(
-		&totals->by_name, row->at[0].text,
+		totals->by_name, row->at[0].text,
 		(UsageTotal){ row->at[1].real, row->at[2].real, row->at[3].real, row->at[4].real });
 }
 
@@ -65,7 +60,7 @@ static void take_running(void *context, const Attempt *job)
 	if (record_ended_usec(record) < totals->period.since_usec)
 		return;
 
-	UsageTotal *total = MAP_ENSURE(&totals->by_name, name, UsageTotal);
+	UsageTotal *total = MAP_ENSURE(totals->by_name, name, UsageTotal);
 	total->jobs++;
 	totals_add_usage(total, record, job_fraction_in(record, totals->period));
 }
@@ -141,7 +136,7 @@ static void add_rows(const Totals *totals, json_t *rows)
 {
 	AUTO_MAP Map merged = { 0 };
 
-	MAP_FOREACH (&totals->by_name, UsageTotal, total)
+	MAP_FOREACH (totals->by_name, UsageTotal, total)
 		add_total(&merged, spelling_of(totals, map_key_of(total)), *total);
 
 	AUTO_FREE void **sorted = totals_sorted(&merged);
@@ -154,8 +149,8 @@ int get_usage(const Call *call, json_t *reply, Error *error)
 	const char *by = json_object_get(call->arguments, "by")
 				 ? json_text_at(call->arguments, "by")
 				 : "group";
-	__attribute__((cleanup(totals_clear)))
-	Totals totals = { call->sql, by, .policy = call->policy };
+	AUTO_MAP Map by_name = { 0 };
+	Totals totals = { call->sql, by, call->policy, .by_name = &by_name };
 	uint64_t complete_since_usec = 0;
 	Period period;
 

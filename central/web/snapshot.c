@@ -18,13 +18,13 @@ void snapshot_clear(Snapshot *snapshot)
 {
 	for (SnapshotPart part = 0; part < PART_COUNT; part++)
 		json_decref(snapshot->parts[part]);
-	timeline_clear(&snapshot->timeline);
+	free(snapshot->timeline.core_seconds);
 }
 
 static int load_part(Snapshot *snapshot, const Call *call, SnapshotPart part, Error *error)
 {
 	if (part == PART_TIMELINE) {
-		timeline_clear(&snapshot->timeline);
+		free(snapshot->timeline.core_seconds);
 		return timeline_load(call, &snapshot->timeline, error);
 	}
 	json_decref(snapshot->parts[part]);
