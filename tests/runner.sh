@@ -15,8 +15,9 @@
 # Test files are sourced inside a function, so they declare their arrays with `declare -g`.
 
 SUITE=$(realpath "$0")
-TEST_SECONDS_MAX=${LONG:+3600}
-TEST_SECONDS_MAX=${TEST_SECONDS_MAX:-600}
+# A test fails after so many seconds. TEST_SECONDS_MAX in the environment overrides it, and 0 is no limit.
+TIME_LIMIT=600
+[[ -z ${LONG-} ]] || TIME_LIMIT=3600
 # A suite sets this to true if each of its tests builds on the one before.
 STOP_AT_FAILURE=false
 
@@ -59,7 +60,7 @@ report_test() {
 	fi
 
 	log=$(mktemp)
-	if supervise timeout "$TEST_SECONDS_MAX" bash "$SUITE" --one "${@:2}" &>"$log" </dev/null; then
+	if supervise timeout "${TEST_SECONDS_MAX:-$TIME_LIMIT}" bash "$SUITE" --one "${@:2}" &>"$log" </dev/null; then
 		echo "ok   $1 ($((SECONDS - began)) s)"
 		sed -n 's/^measured: /       /p' "$log"
 	else
